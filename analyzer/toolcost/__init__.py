@@ -1,0 +1,1 @@
+"""Finds what breaks prompt caching in Python LLM agents, and projects their bill."""

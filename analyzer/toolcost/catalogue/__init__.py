@@ -1,0 +1,1 @@
+"""What a tool list holds that could be merged, reworded or cut."""

@@ -1,0 +1,1 @@
+"""Prices, the cache model and projections."""

@@ -1,0 +1,67 @@
+"""Why a part of a request changes, how often, and where that starts."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Place(Struct, frozen=True, order=True):
+    """A span of a file. The path is relative to the project's root; the end is one past the last character."""
+
+    path: str
+    line: int = 1
+    column: int = 1
+    end_line: int = 1
+    end_column: int = 1
+
+
+class Hop(Struct, frozen=True):
+    place: Place
+    note: str
+
+
+class Unresolved(Struct, frozen=True):
+    reason: str
+    place: Place
+
+
+class Varies(StrEnum):
+    """How often a value changes, most often first."""
+
+    STEP = "step"
+    RUN = "run"
+    USER = "user"
+    PROCESS = "process"
+    HOST = "host"
+    DAY = "day"
+
+
+class Origin(StrEnum):
+    CLOCK = "clock"
+    RANDOM = "random"  # also ids, temporary paths and samples
+    COUNTER = "counter"
+    STATE = "state"  # model replies, tool results and what a loop builds up
+    ITEM = "item"  # the element that a loop of requests is working on
+    USER = "user"
+    ORDER = "order"
+    CHOICE = "choice"  # fixed alternatives, picked anew between the steps of a run
+    WINDOW = "window"  # earlier messages are dropped
+    EDIT = "edit"  # earlier messages are changed
+
+
+class Cause(Struct, frozen=True):
+    origin: Origin
+    varies: Varies
+    what: str  # a noun phrase: "the clock", "the order of a set"
+    trace: tuple[Hop, ...]  # from where it is made towards the request
+    sort_at: Place | None = None  # an expression that is certainly safe to wrap in sorted()
+    born: int = 0  # when inference made it, which tells one pass of a loop from the next
+
+    @property
+    def place(self) -> Place:
+        return self.trace[0].place
+
+
+class Variation(Struct, frozen=True):
+    cause: Cause
+    offset: int = 0  # characters of the known text that come before it

@@ -1,0 +1,2 @@
+class ToolcostError(Exception):
+    """The command cannot do its job. The message names the cause and is shown as it is."""

@@ -1,0 +1,103 @@
+"""One request to a model, from source code, a recording or a test. Any field may be partly unknown."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from toolcost.model.cause import Cause, Place, Unresolved, Variation
+
+Api = Literal["messages", "chat", "responses", "converse", "generateContent"]
+
+
+class Breakpoint(Struct, frozen=True, kw_only=True):
+    ttl: str | None = None
+    place: Place | None = None
+    certain: bool = True  # false if only some paths through the code set it
+
+
+class Tool(Struct, frozen=True, kw_only=True):
+    name: str  # empty if unknown
+    description: str = ""
+    parameters: dict[str, Any] = {}
+    extras: dict[str, Any] = {}  # the definition's other keys, such as `strict`; all of a hosted tool's
+    hosted: bool = False  # defined by the provider, so its size is unknown
+    deferred: bool = False
+    optional: bool = False  # only some paths through the code offer it
+    breakpoint: Breakpoint | None = None
+    place: Place | None = None
+    causes: tuple[Cause, ...] = ()  # what changes inside the definition
+    unresolved: tuple[Unresolved, ...] = ()
+
+
+class Block(Struct, frozen=True, kw_only=True):
+    """One block of system text or of a message: the unit that can carry a breakpoint."""
+
+    role: str  # empty if unknown
+    text: str  # the known text; JSON for a tool call
+    kind: Literal["text", "tool_call", "tool_result", "thinking", "media", "other"] = "text"
+    where: str = ""  # its path in the body, such as "messages[2].content[0]"
+    message: int | None = None  # the index of its message; None for top-level system text or instructions
+    optional: bool = False
+    history: bool = False  # source code only: it stands for the earlier turns, however many there are
+    breakpoint: Breakpoint | None = None
+    place: Place | None = None
+    variations: tuple[Variation, ...] = ()
+    unresolved: tuple[Unresolved, ...] = ()
+
+
+class ToolChoice(Struct, frozen=True, kw_only=True):
+    mode: Literal["auto", "none", "any", "tool", "allowed", "unknown"] = "auto"
+    name: str | None = None
+    every_step: bool = True  # false where a framework resets it after the first call
+    place: Place | None = None
+
+
+class Loop(Struct, frozen=True, kw_only=True):
+    """What repeats a request: the steps of a conversation, or a batch of runs that share no history."""
+
+    kind: Literal["conversation", "batch"] = "conversation"
+    limit: int | None = None
+    ends_only_on_text: bool = False  # short of its limit, nothing but a reply without tool calls ends it
+    place: Place | None = None
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    provider: str | None = None  # anthropic, openai, azure, bedrock, vertex, gemini, deepseek, xai, mistral, openrouter
+    api: Api | None = None
+    model: str | None = None
+    tools: tuple[Tool, ...] = ()
+    system: tuple[Block, ...] = ()  # top-level system text, then the system messages that open the conversation
+    messages: tuple[Block, ...] = ()
+    breakpoint: Breakpoint | None = None  # set on the request itself, so it marks the last block
+    tool_choice: ToolChoice = ToolChoice()
+    cache_key: str | None = None
+    settings: dict[str, Any] = {}  # other fields that bear on tokens or the cache, under their wire names
+
+    # The rest comes from source code only.
+    name: str = ""
+    library: str = ""
+    place: Place | None = None
+    catalogue_only: bool = False  # an MCP server or a tool-list file: tools that someone else sends
+    prompt_only: bool = False  # a system message that could not be followed to a request
+    loop: Loop | None = None
+    serves_callers: bool = False  # sent from a web or event handler, so repeated even with no loop
+    tool_causes: tuple[Cause, ...] = ()  # what changes the order or the members of the tool list
+    tool_gaps: tuple[Unresolved, ...] = ()  # where tools may be missing from `tools`
+    history_causes: tuple[Cause, ...] = ()  # what drops or edits earlier messages
+    setting_causes: dict[str, tuple[Cause, ...]] = {}  # by wire name; also model, tool_choice and prompt_cache_key
+    library_cache_key: bool = False  # the library makes up a new cache key for each run
+    breakpoints_known: bool = True  # false if an unknown part could hold one, so none may be called absent
+    enable_caching: str = ""  # how to switch caching on in this library, as one sentence
+    handoffs: tuple[str, ...] = ()  # the agents that it can hand over to
+    wrapper: str | None = None  # the qualified name of an unknown callee, for the `wrappers` setting
+
+    @property
+    def complete(self) -> bool:
+        """Whether every tool is listed."""
+        return not self.tool_gaps
+
+    @property
+    def unresolved(self) -> tuple[Unresolved, ...]:
+        """What is unknown in the tools and the system text."""
+        parts: tuple[Tool | Block, ...] = (*self.tools, *self.system)
+        return tuple(dict.fromkeys([*self.tool_gaps, *(found for part in parts for found in part.unresolved)]))

@@ -1,0 +1,1 @@
+"""Finds, parses and lowers a project's files."""

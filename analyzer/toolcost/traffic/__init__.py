@@ -1,0 +1,1 @@
+"""Recorded requests: reading, replaying and explaining them."""

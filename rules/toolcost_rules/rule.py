@@ -1,0 +1,16 @@
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from toolcost.config import AgentSettings
+from toolcost.model.fault import Fault
+from toolcost.model.request import Request
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    name: str
+    summary: str  # one sentence
+    explanation: str  # Markdown, shown by `toolcost explain` and on the rule's page
+    faulty: str = ""  # a whole program that the rule reports
+    mended: str = ""  # its twin, on which the rule is quiet
+    check: Callable[[Request, AgentSettings], Iterable[Fault]] | None = None  # None if the run itself reports it
