@@ -1,0 +1,81 @@
+"""A saved tool list, from an MCP server or in any provider's shape, as a catalogue."""
+
+import json
+import re
+from bisect import bisect_right
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from toolcost.model.cause import Place, Unresolved
+from toolcost.model.errors import ToolcostError
+from toolcost.model.request import Request, Tool
+from toolcost.providers.wire import read_tools
+
+EXPECTED = 'expected an MCP tools/list result, an object with "tools", or a provider\'s array of tool definitions'
+ENVELOPES = ("result", "toolConfig", "config")
+ARRAYS = ("tools", "functions", "functionDeclarations", "function_declarations")
+NAME = re.compile(r'"name"\s*:\s*("(?:[^"\\]|\\.)*")')
+
+
+def read_tool_file(path: Path, shown_as: str) -> Request:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        listing = _listing(json.loads(text), shown_as)
+        tools = _tools(listing, shown_as)
+    except OSError as error:
+        raise ToolcostError(f"cannot read {shown_as}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise ToolcostError(f"{shown_as} is not UTF-8 text; save it as UTF-8") from error
+    except json.JSONDecodeError as error:
+        raise ToolcostError(f"{shown_as} is not valid JSON: {error}") from error
+    except RecursionError as error:
+        raise ToolcostError(f"{shown_as} is nested too deeply to be a tool list") from error
+    place = Place(shown_as)
+    paged = Unresolved("this is one page of a longer listing (it has a `nextCursor`)", place)
+    return Request(
+        name=Path(shown_as).stem,
+        library="json",
+        place=place,
+        catalogue_only=True,
+        tools=tuple(_placed(tools, text, place)),
+        tool_gaps=(paged,) if listing.get("nextCursor") or listing.get("next_cursor") else (),
+    )
+
+
+def _listing(document: Any, shown_as: str) -> dict[str, Any]:
+    """The object that holds the array of tools."""
+    match document:
+        case list():
+            return {"tools": document}
+        case dict() if any(isinstance(document.get(key), list) for key in ARRAYS):
+            return document
+        case {"error": {"message": str(message)}}:
+            raise ToolcostError(f"{shown_as} holds an error reply ({message!r}), not a tool list: {EXPECTED}")
+        case dict() if envelope := next((key for key in ENVELOPES if key in document), None):
+            return _listing(document[envelope], shown_as)
+    raise ToolcostError(f"{shown_as} is not a tool list: {EXPECTED}")
+
+
+def _tools(listing: dict[str, Any], shown_as: str) -> tuple[Tool, ...]:
+    array = next(listing[key] for key in ARRAYS if isinstance(listing.get(key), list))
+    return read_tools(array)
+
+
+def _placed(tools: tuple[Tool, ...], text: str, whole_file: Place) -> Iterator[Tool]:
+    """Each tool with the place of its name."""
+    line_starts = [0, *(newline.end() for newline in re.finditer("\n", text))]
+    spans: defaultdict[str, deque[tuple[int, int]]] = defaultdict(deque)
+    for found in NAME.finditer(text):
+        spans[found[1][1:-1]].append(found.span(1))
+    for tool in tools:
+        place = whole_file
+        if spans[tool.name]:
+            start, end = spans[tool.name].popleft()
+            line = bisect_right(line_starts, start)
+            before = line_starts[line - 1] - 1
+            place = Place(whole_file.path, line, start - before, line, end - before)
+        yield replace(tool, place=place)
