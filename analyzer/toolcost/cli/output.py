@@ -1,0 +1,81 @@
+"""`--format` and `--output`, which every command shares."""
+
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+
+@dataclass(frozen=True)
+class Output:
+    format: str
+    files: dict[Path, str]
+
+    def write(self, render: Callable[[str], str]) -> None:
+        """Write `render(format)` to each file and to standard output.
+
+        The `text` format may hold colour codes, which reach only a terminal.
+        """
+        rendered = cache(lambda name: f"{text}\n" if (text := render(name).rstrip("\n")) else "")
+        for path, name in self.files.items():
+            text = click.unstyle(rendered(name)) if name == "text" else rendered(name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(text.encode(errors="backslashreplace"))
+        show(rendered(self.format), for_people=self.format == "text")
+
+
+def show(text: str, *, for_people: bool = True) -> None:
+    """Print in the terminal's encoding for people, and in UTF-8 for programs."""
+    encoding = sys.stdout.encoding if for_people else "utf-8"
+    data = text.encode(encoding, "backslashreplace")
+    try:
+        click.echo(
+            data.decode(encoding) if for_people else data, nl=False, color=False if os.getenv("NO_COLOR") else None
+        )
+    except BrokenPipeError:
+        # The reader has seen enough. The exit code still counts, and Python's last flush must not fail.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def output_options(*formats: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Add both options to a command, which receives them as `output: Output`. The first format is the default."""
+
+    def read_files(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> dict[Path, str]:
+        files: dict[Path, str] = {}
+        for value in values:
+            name, _, file = value.partition(":")
+            if name.lower() not in formats or not file:
+                raise click.BadParameter(f"{value!r} is not FORMAT:FILE with a FORMAT out of {', '.join(formats)}.")
+            if files.setdefault(Path(os.path.expanduser(file)), name.lower()) != name.lower():
+                raise click.BadParameter(f"{file!r} is named for two formats.")
+        return files
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @click.option(
+            "--format",
+            "format_name",
+            type=click.Choice(formats, case_sensitive=False),
+            default=formats[0],
+            show_default=True,
+            help="What to write to standard output.",
+        )
+        @click.option(
+            "--output",
+            "output_files",
+            multiple=True,
+            metavar="FORMAT:FILE",
+            callback=read_files,
+            help="Also write this format to a file. Repeatable.",
+        )
+        @wraps(command)
+        def with_output(*args: Any, format_name: str, output_files: dict[Path, str], **options: Any) -> None:
+            command(*args, output=Output(format_name, output_files), **options)
+
+        return with_output
+
+    return decorate

@@ -1,0 +1,50 @@
+"""A place as reports give it: relative to the current folder."""
+
+import os
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel
+
+from toolcost.model.cause import Place, Unresolved
+
+
+def shown_path(path: str, root: Path) -> str:
+    """A path that is relative to the project's root, made relative to the current folder."""
+    try:
+        return Path(os.path.relpath(root / path)).as_posix()
+    except ValueError:  # on another drive
+        return (root / path).as_posix()
+
+
+class Location(BaseModel, frozen=True):
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+
+    @classmethod
+    def of(cls, place: Place, root: Path, **more: str) -> Self:
+        return cls(
+            path=shown_path(place.path, root),
+            line=place.line,
+            column=place.column,
+            end_line=place.end_line,
+            end_column=place.end_column,
+            **more,
+        )
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}"
+
+
+class Gap(BaseModel, frozen=True):
+    """Something that could not be worked out from the source."""
+
+    reason: str
+    location: Location
+
+    @classmethod
+    def of(cls, unresolved: Unresolved, root: Path) -> Self:
+        return cls(reason=unresolved.reason, location=Location.of(unresolved.place, root))
