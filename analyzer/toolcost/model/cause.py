@@ -65,3 +65,4 @@ class Cause(Struct, frozen=True):
 class Variation(Struct, frozen=True):
     cause: Cause
     offset: int = 0  # characters of the known text that come before it
+    unknown_after: bool = False  # unknown text follows it in the same text
