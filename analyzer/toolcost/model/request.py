@@ -37,6 +37,7 @@ class Block(Struct, frozen=True, kw_only=True):
     kind: Literal["text", "tool_call", "tool_result", "thinking", "media", "other"] = "text"
     where: str = ""  # its path in the body, such as "messages[2].content[0]"
     message: int | None = None  # the index of its message; None for top-level system text or instructions
+    call_id: str = ""  # of a tool call or its result
     optional: bool = False
     history: bool = False  # source code only: it stands for the earlier turns, however many there are
     breakpoint: Breakpoint | None = None

@@ -27,8 +27,13 @@ def layout(request: Request) -> list[Segment]:
     """Deferred tools are left out, as they are no part of the prefix."""
     model = profile(request)
     tool_prompt = tokens.tool_prompt_tokens(request)
-    late_prompt = min(tool_prompt, model.tool_prompt_after_system)
-    tools = _tools(request, model, tool_prompt - late_prompt)
+    # The part that a forced choice lengthens comes late, so that such a choice loses only the messages.
+    early_prompt = (
+        min(tool_prompt, model.tool_prompt - model.tool_prompt_after_system)
+        if model.tool_prompt_after_system
+        else tool_prompt
+    )
+    tools = _tools(request, model, early_prompt)
     system = _blocks(request, model, "system", request.system)
     messages = _blocks(request, model, "messages", request.messages)
 
@@ -36,8 +41,8 @@ def layout(request: Request) -> list[Segment]:
     if model.instructions_last:
         last = [replace(part, cacheable=False, breakpoint=None) for part in system if _is_top_level(part)]
         system = [part for part in system if not _is_top_level(part)]
-    if late_prompt:
-        messages.insert(0, Segment(section="messages", tokens=late_prompt))
+    if added := tool_prompt - early_prompt + tokens.settings_tokens(request):
+        messages.insert(0, Segment(section="messages", tokens=added))
     if closing := tokens.closing_tokens(request):
         last.append(Segment(section="messages", tokens=closing, cacheable=False))
 

@@ -52,17 +52,24 @@ class ModelProfile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     context_window: int | None = None  # for models whose price entry has none
 
     rough: bool = True  # no bill backs the token counts
-    tool_format: Literal["json", "compact", "typescript"] = "json"
+    tool_format: Literal["json", "values", "typescript"] = "json"
     text_ratio: float = 1.0  # billed tokens for each o200k_base token of prose
     tool_ratio: float = 1.0  # the same for a rendered tool
     tokenizer_ratio: float = 1.0  # a later tokenizer against the one that the two ratios describe
+    splits_finely: bool = False  # each digit and each underscore is a token of its own
     per_tool: int = 0
+    per_value: float = 0  # the syntax around each value, in the "values" format
+    per_nested_object: int = 0  # in the "values" format
     per_message: int = 4
     per_request: int = 3
+    per_call: int = 4  # the frame of a tool call, and of a result
     tool_prompt: int = 0  # the provider's own text, added once if there are tools
     forced_tool_prompt: int | None = None  # the same when a call is forced, if it differs
     tool_prompt_after_system: int = 0  # how much of it follows the system text
-    thinking_prompt: int = 0
+    tools_in_system: bool = False  # tools are part of a system message, which is opened for them if there is none
+    named_choice_prompt: int = 0  # added, with the tool's name, when one tool is forced
+    serial_calls_prompt: int = 0  # added by `parallel_tool_calls=False`
+    thinking_prompt: int = 0  # added by thinking with a budget
 
     def lifetime(self, name: str | None = None) -> Lifetime:
         """The lifetime of this name, or else the default."""

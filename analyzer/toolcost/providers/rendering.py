@@ -1,24 +1,81 @@
 """A tool's definition as the text that a provider bills."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 from toolcost.model.request import Tool
+
+_MOST_INLINED = 200  # references that refer to each other could otherwise grow a small schema without bound
+_RESPONSE_KEYS = ("response", "responseJsonSchema", "response_json_schema")
 
 
 def as_json(tool: Tool) -> str:
     return _dumps({"name": tool.name, "description": tool.description, "input_schema": tool.parameters})
 
 
-def as_compact_json(tool: Tool) -> str:
-    definition = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
-    return json.dumps(definition, ensure_ascii=False, separators=(",", ":"), default=str)
-
-
 def as_typescript(tool: Tool) -> str:
     """OpenAI's rendering, which is public for gpt-oss (github.com/openai/harmony) and fits the hosted models."""
-    argument = f"_: {_type(tool.parameters)}" if tool.parameters.get("properties") else ""
+    schema = _inlined(tool.parameters)
+    argument = f"_: {_notes(schema)}{_type(schema)}" if schema.get("properties") else ""
     return f"{_comment(tool.description)}type {tool.name} = ({argument}) => any;\n\n"
+
+
+def as_values(tool: Tool) -> list[str]:
+    """Gemini bills a declaration's names, descriptions and values, and on some routes a fee for each one's syntax."""
+    schemas = [tool.parameters, *(tool.extras[key] for key in _RESPONSE_KEYS if key in tool.extras)]
+    values = [tool.name, tool.description, *(value for schema in schemas for value in _values(_inlined(schema)))]
+    return [value for value in values if value]
+
+
+def response_schema(settings: dict[str, Any]) -> str:
+    """The schema that OpenAI and Claude put into the prompt, or nothing."""
+    match settings:
+        case (
+            {"response_format": {"json_schema": {"schema": schema}}}
+            | {"text": {"format": {"schema": schema}}}
+            | {"output_config": {"format": {"schema": schema}}}
+            | {"output_format": {"schema": schema}}
+        ):
+            return json.dumps(schema, ensure_ascii=False, separators=(",", ":"), default=str)
+    return ""
+
+
+def _values(schema: Any) -> Iterator[str]:
+    if isinstance(schema, list):
+        for item in schema:
+            yield from _values(item)
+    elif isinstance(schema, dict):
+        for keyword, value in schema.items():
+            if keyword == "properties" and isinstance(value, dict):
+                yield from value
+                yield from _values(list(value.values()))
+            elif keyword == "type":
+                yield str(value).lower()
+            elif keyword in ("description", "enum", "required", "items", "anyOf", "any_of", "oneOf", "format"):
+                yield from _values(value)
+    else:
+        yield str(schema)
+
+
+def _inlined(root: Any) -> Any:
+    """The schema with each `$ref` replaced by its definition, short of a cycle."""
+    definitions = isinstance(root, dict) and (root.get("$defs") or root.get("definitions"))
+    if not isinstance(definitions, dict):
+        return root
+    budget = iter(range(_MOST_INLINED))
+
+    def inline(value: Any, within: tuple[str, ...]) -> Any:
+        if isinstance(value, list):
+            return [inline(item, within) for item in value]
+        if not isinstance(value, dict):
+            return value
+        name = str(value.get("$ref", "")).rpartition("/")[2]
+        if isinstance(definitions.get(name), dict) and name not in within and next(budget, None) is not None:
+            value, within = definitions[name] | value, (*within, name)
+        return {key: inline(item, within) for key, item in value.items() if item is not definitions}
+
+    return inline(root, ())
 
 
 def _dumps(value: Any) -> str:
@@ -29,6 +86,10 @@ def _comment(text: Any) -> str:
     return "".join(f"// {line}\n" for line in str(text or "").splitlines() if line.strip())
 
 
+def _notes(schema: Any) -> str:
+    return _comment(schema.get("title")) + _comment(schema.get("description")) if isinstance(schema, dict) else ""
+
+
 def _type(schema: Any) -> str:
     match schema:
         case {"enum": list(values)}:
@@ -36,12 +97,8 @@ def _type(schema: Any) -> str:
         case {"anyOf": list(options)} | {"oneOf": list(options)}:
             return " | ".join(map(_type, options))
         case {"properties": dict(properties)}:
-            required = schema.get("required")
-            members = (
-                _member(name, member, isinstance(required, list) and name in required)
-                for name, member in properties.items()
-            )
-            return "{\n" + "".join(members) + "}"
+            required = set(map(str, schema["required"])) if isinstance(schema.get("required"), list) else set()
+            return "{\n" + "".join(_member(name, properties[name], name in required) for name in properties) + "}"
         case {"type": "array", "items": items}:
             return f"{_type(items)}[]"
         case {"type": list(names)}:
@@ -52,6 +109,5 @@ def _type(schema: Any) -> str:
 
 
 def _member(name: str, schema: Any, required: bool) -> str:
-    notes = schema if isinstance(schema, dict) else {}
-    default = f" // default: {notes['default']}" if "default" in notes else ""
-    return f"{_comment(notes.get('title'))}{_comment(notes.get('description'))}{name}{'' if required else '?'}: {_type(schema)},{default}\n"
+    default = f" // default: {schema['default']}" if isinstance(schema, dict) and "default" in schema else ""
+    return f"{_notes(schema)}{name}{'' if required else '?'}: {_type(schema)},{default}\n"

@@ -1,5 +1,6 @@
 """The input tokens that a provider bills for each part of a request."""
 
+import re
 from collections.abc import Sequence
 
 from toolcost.model.request import Block, Request, Tool
@@ -7,7 +8,8 @@ from toolcost.providers import rendering
 from toolcost.providers.models import ModelProfile, profile
 from toolcost.providers.vocabulary import count_text as count_text
 
-_RENDERINGS = {"json": rendering.as_json, "compact": rendering.as_compact_json, "typescript": rendering.as_typescript}
+_MEDIA = 1000  # a guess for any image, document or sound, which are never decoded
+_DIGIT_GROUPS = re.compile(r"\d{2,3}")  # which o200k_base counts as one token
 
 
 def text_tokens(request: Request, text: str) -> int:
@@ -26,9 +28,13 @@ def tool_prompt_tokens(request: Request) -> int:
     if not request.tools:
         return 0
     model = profile(request)
-    if request.tool_choice.mode in ("any", "tool") and model.forced_tool_prompt is not None:
-        return model.forced_tool_prompt
-    return model.tool_prompt
+    forced = request.tool_choice.mode in ("any", "tool")
+    size = (forced and model.forced_tool_prompt) or model.tool_prompt
+    if model.tools_in_system and not request.system:
+        size += model.per_message
+    if request.settings.get("parallel_tool_calls") is False:
+        size += model.serial_calls_prompt
+    return size
 
 
 def catalogue_tokens(request: Request) -> int:
@@ -41,11 +47,11 @@ def block_tokens(request: Request, blocks: Sequence[Block]) -> list[int]:
     """The size of each block. The first of a message also pays for the message's frame."""
     model = profile(request)
     sizes = []
-    previous = None
-    for block in blocks:
-        opens_message = block.message is not None and block.message != previous
-        sizes.append(_text_tokens(model, block.text) + model.per_message * opens_message)
-        previous = block.message
+    for index, block in enumerate(blocks):
+        opens_message = index == 0 or block.message != blocks[index - 1].message
+        size = _MEDIA if block.kind == "media" else _text_tokens(model, block.text)
+        is_call = block.kind in ("tool_call", "tool_result")
+        sizes.append(size + model.per_message * opens_message + model.per_call * is_call)
     return sizes
 
 
@@ -55,20 +61,45 @@ def system_tokens(request: Request) -> int:
 
 def closing_tokens(request: Request) -> int:
     """What follows the last message, to open the reply."""
-    return profile(request).per_request
+    model = profile(request)
+    size = model.per_request
+    if model.named_choice_prompt and request.tool_choice.mode == "tool":
+        size += model.named_choice_prompt + count_text(request.tool_choice.name or "")
+    return size
+
+
+def settings_tokens(request: Request) -> int:
+    """What thinking and a response schema add."""
+    model = profile(request)
+    thinking = request.settings.get("thinking")
+    size = model.thinking_prompt if isinstance(thinking, dict) and thinking.get("type") == "enabled" else 0
+    return size + _text_tokens(model, rendering.response_schema(request.settings))
 
 
 def input_tokens(request: Request) -> int:
     messages = sum(block_tokens(request, request.messages))
-    return catalogue_tokens(request) + system_tokens(request) + messages + closing_tokens(request)
+    added = settings_tokens(request) + closing_tokens(request)
+    return catalogue_tokens(request) + system_tokens(request) + messages + added
 
 
 def _text_tokens(model: ModelProfile, text: str) -> int:
-    return round(count_text(text) * model.text_ratio * model.tokenizer_ratio)
+    return round(_count(model, text) * model.text_ratio * model.tokenizer_ratio)
+
+
+def _count(model: ModelProfile, text: str) -> int:
+    if not model.splits_finely:
+        return count_text(text)
+    return count_text(text) + text.count("_") + sum(len(group) - 1 for group in _DIGIT_GROUPS.findall(text))
 
 
 def _tool_tokens(model: ModelProfile, tool: Tool) -> int:
     if tool.hosted:
         return 0
-    rendered = count_text(_RENDERINGS[model.tool_format](tool))
-    return round((rendered * model.tool_ratio + model.per_tool) * model.tokenizer_ratio)
+    size: float = model.per_tool
+    if model.tool_format == "values":
+        pieces = rendering.as_values(tool)
+        size += model.per_value * len(pieces) + model.per_nested_object * max(pieces.count("object") - 1, 0)
+    else:
+        pieces = [rendering.as_json(tool) if model.tool_format == "json" else rendering.as_typescript(tool)]
+    size += model.tool_ratio * sum(_count(model, piece) for piece in pieces)
+    return round(size * model.tokenizer_ratio)

@@ -14,6 +14,7 @@ Kind = Literal["text", "tool_call", "tool_result", "thinking", "media", "other"]
 
 REWRITES = (Origin.WINDOW, Origin.EDIT)
 _SYSTEM_ROLES = ("system", "developer")
+_CALL_KEYS = ("toolUse", "toolResult", "functionCall", "functionResponse", "function", "custom")
 _ROLES = {"model": "assistant", "function": "tool"}
 # By the block's `type`, or where a format has none, by its key without underscores or capitals.
 _KINDS: dict[str, Kind] = {
@@ -69,7 +70,7 @@ def _message(message: object, index: int, where: str) -> list[Block]:
     empty = Block(
         role=role, text="", kind="tool_result" if role == "tool" else "text", where=f"{where}.{key}", message=index
     )
-    blocks = _content(message.get(key), empty)
+    blocks = _content(message.get(key), replace(empty, call_id=_call_id(message)) if role == "tool" else empty)
     if calls := get(message, "tool_calls", "function_call"):
         calls = calls if "tool_calls" in message else {"function": calls}
         blocks += _content(calls, replace(empty, kind="tool_call", where=f"{where}.tool_calls"))
@@ -130,6 +131,7 @@ def _block(part: object, empty: Block, where: str) -> Block:
         text=str(text),
         kind=kind,
         where=where,
+        call_id=_call_id(part) or empty.call_id if kind in ("tool_call", "tool_result") else "",
         optional=facts.optional,
         breakpoint=breakpoint_on(part) or _inner_breakpoint(part),
         place=facts_of(text).place or next((found.place for found in facts_within(part) if found.place), None),
@@ -153,8 +155,13 @@ def _kind(part: object) -> Kind:
     return next(filter(None, kinds), "other")
 
 
+def _call_id(part: object) -> str:
+    keys = ("call_id", "tool_call_id", "tool_use_id", "toolUseId", "id")
+    return known_text(get(part, *keys) or get(get(part, *_CALL_KEYS), *keys)) or ""
+
+
 def _text_of(part: object, kind: Kind) -> str:
-    inner = get(part, "toolUse", "toolResult", "functionCall", "functionResponse", "function") or part
+    inner = get(part, *_CALL_KEYS) or part
     match kind:
         case "tool_call":
             return f"{_flat(get(inner, 'name'))} {_flat(get(inner, 'input', 'arguments', 'args'))}"
@@ -174,7 +181,7 @@ def _flat(value: object) -> str:
         case str():
             return value
         case list():
-            return "\n".join(_flat(get(item, "text", "json") or item) for item in value)
+            return "\n".join(_flat(get(item, "text", "json") or item) for item in value if _kind(item) != "media")
         case dict():
             value = {str(key): item for key, item in value.items() if key not in MARKER_KEYS}
     return json.dumps(value, ensure_ascii=False, default=str)
