@@ -62,7 +62,25 @@ def _listing(document: Any, shown_as: str) -> dict[str, Any]:
 
 def _tools(listing: dict[str, Any], shown_as: str) -> tuple[Tool, ...]:
     array = next(listing[key] for key in ARRAYS if isinstance(listing.get(key), list))
+    for number, item in enumerate(array, 1):
+        if not _is_definition(item):
+            raise ToolcostError(f"{shown_as} is not a tool list: item {number} is no tool definition; {EXPECTED}")
     return read_tools(array)
+
+
+def _is_definition(item: Any) -> bool:
+    """Whether it reads as named tools. Any object with a `type` or an unknown key would pass for a hosted one."""
+    if not isinstance(item, dict) or not item:
+        return False
+    return all(_is_hosted_tool(tool) if tool.hosted else _is_function(tool) for tool in read_tools([item]))
+
+
+def _is_function(tool: Tool) -> bool:
+    return bool(tool.name and (tool.description or tool.parameters or not tool.extras.keys() - {"strict"}))
+
+
+def _is_hosted_tool(tool: Tool) -> bool:
+    return "type" in tool.extras or all(isinstance(value, dict) for value in tool.extras.values())
 
 
 def _placed(tools: tuple[Tool, ...], text: str, whole_file: Place) -> Iterator[Tool]:
