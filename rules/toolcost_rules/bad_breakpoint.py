@@ -1,0 +1,187 @@
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from toolcost.config import AgentSettings
+from toolcost.cost.prefix import PAYLOAD, Prefix, markers, prefix
+from toolcost.cost.stakes import stake
+from toolcost.model.cause import Hop, Varies
+from toolcost.model.fault import CacheOff, Fault, Severity
+from toolcost.model.request import Block, Breakpoint, Request, Tool
+from toolcost.providers.models import profile
+from toolcost_rules import remedies
+from toolcost_rules.cache_loss import sent_here
+from toolcost_rules.rule import Rule
+
+
+def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
+    if not profile(request).max_breakpoints or next(markers(request), None) is None:
+        return
+    offered = prefix(request)
+    yield from _too_many(request, offered)
+    yield from _refused(request, offered)
+    if request.breakpoints_known and offered.opt_in and not (request.prompt_only or request.catalogue_only):
+        yield from list(_never_resent(request, offered)) or _under_minimum(request, offered)
+
+
+def _too_many(request: Request, offered: Prefix) -> Iterator[Fault]:
+    limit = offered.model.max_breakpoints - (not offered.opt_in)  # an implicit breakpoint takes one
+    certain = [(marker, holder) for marker, holder in markers(request) if marker.certain]
+    piling = [marker for marker, holder in certain if isinstance(holder, Block) and holder.history]
+    fixed = [marker for marker, holder in certain if not (isinstance(holder, Block) and holder.history)]
+    steps = request.loop.limit if request.loop else None
+    # Only Claude's and Bedrock's refusal is confirmed.
+    refuses = offered.model.caching == "opt-in"
+    severity = Severity.ERROR if refuses else Severity.NOTE
+    outcome = f"the API refuses more than {limit}" if refuses else f"only {limit} can be written"
+    if len(fixed) > limit:
+        message = f"The request has {len(fixed)} cache breakpoints, and {outcome}."
+        remedy = "A breakpoint covers all that precedes it: mark only the last tool, static block or message."
+        yield from _fault(request, "count", severity, message, remedy, fixed)
+    elif piling and refuses and (steps is None or len(fixed) + steps - 1 > limit):
+        message = f"Every step adds a cache breakpoint to the history and none is removed, but {outcome}."
+        remedy = "Take the breakpoints off earlier messages when you mark the newest one."
+        yield from _fault(request, "count", severity, message, remedy, piling)
+
+
+def _refused(request: Request, offered: Prefix) -> Iterator[Fault]:
+    model = offered.model
+    if model.family != "claude":
+        return
+    certain = [(marker, holder) for marker, holder in markers(request) if marker.certain]
+    for index, (marker, _) in enumerate(certain):
+        shorter = [earlier for earlier, _ in certain[:index] if earlier.ttl in (None, "5m")]
+        if marker.ttl == "1h" and shorter:
+            message = "A 1h cache breakpoint follows a 5m one, which the API refuses."
+            remedy = 'Give the earlier breakpoints `"ttl": "1h"` too. The order is tools, system, messages.'
+            yield from _fault(request, "ttl", Severity.ERROR, message, remedy, [marker, *shorter])
+            break
+    if deferred := [marker for marker, holder in certain if isinstance(holder, Tool) and holder.deferred]:
+        message = "A tool with `defer_loading` carries a cache breakpoint, which the API refuses."
+        remedy = "Put the breakpoint on the last tool that is not deferred."
+        yield from _fault(request, "deferred", Severity.ERROR, message, remedy, deferred)
+    on_request = [marker for marker, holder in certain if holder is None]
+    if on_request and request.api == "messages" and model.confirmed and not model.request_breakpoint:
+        message = "Bedrock refuses `cache_control` on the request itself for this model."
+        remedy = "Put it on the last block of the newest message instead."
+        yield from _fault(request, "request", Severity.ERROR, message, remedy, on_request)
+
+
+def _never_resent(request: Request, offered: Prefix) -> Iterator[Fault]:
+    if offered.conversation or not (request.loop or request.serves_callers) or not offered.breakpoints:
+        return
+    varying = [
+        (index, cause)
+        for index, part in enumerate(offered.segments)
+        for cause in part.causes
+        if cause.varies in (Varies.STEP, Varies.RUN, Varies.USER)
+    ]
+    if not varying or min(offered.breakpoints) < varying[0][0]:
+        return
+    (index, cause), minimum = varying[0], offered.model.minimum
+    segment = offered.segments[index]
+    if segment.section != "messages" or segment.block is None:  # the value's own rule reports it
+        return
+    if cause.origin not in PAYLOAD and stake(request, cause).behind >= minimum:  # and here too
+        return
+    tokens = offered.position(index, min(found.offset for found in segment.block.variations if found.cause == cause))
+    if tokens < minimum:
+        return
+    # With an unmarked question behind it, the marked text may be a document that is asked about many times.
+    after = offered.segments[max(offered.breakpoints) + 1 :]
+    maybe_reused = any(part.block and (part.causes or part.block.unresolved) for part in after)
+    message = (
+        "Every cache breakpoint follows a message that changes, "
+        f"so {tokens:,} static tokens are written to the cache again with each new one."
+    )
+    remedy = f"End the static text with {remedies.marker(request)}, and mark a message only if it will be sent again."
+    severity = Severity.NOTE if maybe_reused else Severity.ERROR
+    offenders = [marker for marker, _ in markers(request)]
+    yield from _fault(request, "unread", severity, message, remedy, offenders, tokens=tokens)
+
+
+def _under_minimum(request: Request, offered: Prefix) -> Iterator[Fault]:
+    if not offered.known or not offered.breakpoints or (offered.conversation and offered.history_cached):
+        return
+    covered = offered.segments[: max(offered.breakpoints) + 1]
+    if any(part.causes or (part.block and (part.block.unresolved or part.block.kind == "media")) for part in covered):
+        return
+    tokens, minimum = offered.start_of(len(covered)), offered.model.minimum
+    if tokens < minimum:
+        message = f"The last cache breakpoint ends {tokens:,} tokens, and this model caches no fewer than {minimum:,}."
+        remedy = "Move the breakpoint behind more of the static content, or onto the conversation."
+        yield from _fault(request, "minimum", Severity.NOTE, message, remedy, [list(markers(request))[-1][0]])
+
+
+def _fault(
+    request: Request,
+    subject: str,
+    severity: Severity,
+    message: str,
+    remedy: str,
+    offenders: Sequence[Breakpoint],
+    tokens: int | None = None,
+) -> Iterator[Fault]:
+    """It sits on the place that most of the offenders share."""
+    places = Counter(marker.place for marker in offenders if marker.place)
+    if place := max(places, key=places.__getitem__, default=request.place):
+        yield Fault(
+            severity=severity,
+            message=message,
+            help=remedy,
+            place=place,
+            trace=(*(Hop(at, "a breakpoint is set here") for at in places), *sent_here(request)),
+            subject=subject,
+            tokens=tokens,
+            waste=CacheOff() if tokens else None,
+        )
+
+
+EXPLANATION = """\
+## What it does
+
+Reports cache breakpoints that the API refuses, or that can never give a hit:
+
+- More than four, including those that pile up because each step marks a message and none is unmarked.
+- A `1h` breakpoint after a `5m` one, a breakpoint on a deferred tool, or one on the request where Bedrock forbids it.
+- Breakpoints only on or after a message that differs in each request and is never sent again.
+- As a note, a last breakpoint that ends fewer tokens than the model's minimum.
+
+## Why it matters
+
+The first two kinds fail with a 400, often only some steps into a run. The third pays the fee for a cache write on every
+request and never reads it, which costs more than no caching. The last does nothing, and raises no error.
+
+## Remedy
+
+A breakpoint caches everything ahead of it, so two are usually enough: one at the end of the static text, and in a
+conversation one that moves to the newest message. Put the longer lifetime first.
+
+## Known limits
+
+Breakpoints that only some paths through the code set are not counted towards the limit.
+"""
+
+FAULTY = """\
+import anthropic
+
+POLICY = "Refunds above the limit need the approval of a supervisor. " * 400
+CACHED = {"cache_control": {"type": "ephemeral"}}
+
+
+def triage(tickets):
+    system = [{"type": "text", "text": POLICY}]
+    for ticket in tickets:
+        messages = [{"role": "user", "content": [{"type": "text", "text": ticket, **CACHED}]}]
+        yield anthropic.Anthropic().messages.create(
+            model="claude-sonnet-4-6", max_tokens=256, system=system, messages=messages
+        )
+"""
+
+RULE = Rule(
+    name="bad-breakpoint",
+    summary="The API will refuse the cache breakpoints, or they can never give a hit.",
+    explanation=EXPLANATION,
+    faulty=FAULTY,
+    mended=FAULTY.replace(", **CACHED", "").replace("POLICY}", "POLICY, **CACHED}"),
+    check=check,
+)

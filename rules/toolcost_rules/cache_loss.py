@@ -1,0 +1,142 @@
+"""Turns causes into faults, so that every cache rule weighs and words a loss in the same way."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from toolcost.cost.prefix import LITTLE, PAYLOAD, Prefix, prefix, same_source
+from toolcost.cost.stakes import Stake, stake
+from toolcost.model.cause import Cause, Hop, Origin, Varies
+from toolcost.model.fault import CacheLost, Fault, Severity
+from toolcost.model.request import Request
+
+HOW_OFTEN = {
+    Varies.STEP: "between steps",
+    Varies.RUN: "on every run",
+    Varies.USER: "for each user",
+    Varies.PROCESS: "in each process",
+    Varies.HOST: "from host to host",
+    Varies.DAY: "every day",
+}
+_SEVERITIES = {Varies.STEP: Severity.ERROR, Varies.RUN: Severity.ERROR, Varies.DAY: Severity.NOTE}
+
+
+def content_causes(request: Request) -> list[Cause]:
+    """What changes inside the tools and the text, less what is already reported for changing the tool list."""
+    blocks = (*request.system, *request.messages)
+    inside = [cause for tool in request.tools for cause in tool.causes]
+    inside += [found.cause for block in blocks for found in block.variations]
+    listed = [c for c in request.tool_causes if c.varies is Varies.STEP or c.origin in (Origin.ORDER, Origin.RANDOM)]
+    return [cause for cause in inside if not any(same_source(cause, other) for other in listed)]
+
+
+def cache_faults(
+    request: Request,
+    causes: Iterable[Cause],
+    remedy: str | Callable[[Cause], str],
+    *,
+    setting: str = "",
+    at_most: Severity = Severity.ERROR,
+) -> Iterator[Fault]:
+    """One fault for each place whose cause costs something. `setting` names the field that the causes change."""
+    reported = set()
+    for cause in sorted(causes, key=lambda cause: list(Varies).index(cause.varies)):
+        if cause.place in reported:
+            continue
+        offered, at = prefix(request), stake(request, cause)
+        rewrites = cause in request.history_causes
+        severity = _weigh_rewrite(offered, cause) if rewrites else _weigh(request, offered, cause, at)
+        if severity is None:
+            continue
+        reported.add(cause.place)
+        unconfirmed = at.assumed or not offered.model.order_confirmed
+        part = "earlier messages" if rewrites else f"`{setting}`" if setting else _part(request, cause, at)
+        change = f"{cause.what[:1].upper()}{cause.what[1:]} changes {part} {HOW_OFTEN[cause.varies]}"
+        loss = _rewrite_loss(offered) if rewrites else _loss(request, offered, cause, at)
+        yield Fault(
+            severity=mildest(severity, at_most, Severity.WARNING if unconfirmed else Severity.ERROR),
+            message=f"{change}, {loss}",
+            help=remedy if isinstance(remedy, str) else remedy(cause),
+            place=cause.place,
+            trace=(*cause.trace, *sent_here(request)),
+            varies=cause.varies,
+            tokens=None if rewrites else at.lost or None,
+            waste=CacheLost(cause),
+            sort_at=(cause.sort_at,) if cause.sort_at else (),
+        )
+
+
+def sent_here(request: Request) -> tuple[Hop, ...]:
+    note = "offered here" if request.catalogue_only else "sent here"
+    return (Hop(request.place, note),) if request.place else ()
+
+
+def mildest(*severities: Severity) -> Severity:
+    return max(severities, key=list(Severity).index)
+
+
+def _weigh(request: Request, offered: Prefix, cause: Cause, at: Stake) -> Severity | None:
+    if not at.cached:
+        return None
+    minimum = offered.model.minimum
+    per_step = cause.varies is Varies.STEP
+    severity = Severity.NOTE if _too_short(offered, cause) else _SEVERITIES.get(cause.varies, Severity.WARNING)
+
+    if at.segment and at.segment.section == "messages":
+        if per_step and at.history and cause.origin in (Origin.CLOCK, Origin.RANDOM, Origin.COUNTER):
+            return severity
+        if at.behind < minimum:
+            return None
+        return Severity.NOTE if cause.origin in PAYLOAD else severity
+
+    if per_step and at.history:
+        return severity
+    sizeable = at.lost - at.added >= LITTLE
+    if cause.origin in PAYLOAD and not per_step:
+        if at.lost >= minimum or request.catalogue_only:
+            return severity
+        return Severity.NOTE if sizeable or at.unknown else None
+    # Behind a start that is long enough to cache, unknown text is more likely a small detail than the prompt.
+    placed_late = at.kept >= minimum
+    if at.tools or sizeable or (at.unknown and not placed_late):
+        return severity
+    return Severity.NOTE if at.unknown or request.prompt_only or not placed_late else None
+
+
+def _weigh_rewrite(offered: Prefix, cause: Cause) -> Severity | None:
+    if offered.model.caching == "none":
+        return None
+    if not offered.history_cached:
+        return Severity.NOTE
+    return Severity.ERROR if cause.varies is Varies.STEP else Severity.WARNING
+
+
+def _too_short(offered: Prefix, cause: Cause) -> bool:
+    return offered.known and offered.static_tokens(overlooking=cause) < offered.model.minimum
+
+
+def _part(request: Request, cause: Cause, at: Stake) -> str:
+    if cause in request.tool_causes or at.segment is None:
+        return "the tool list"
+    if tool := at.segment.tool:
+        return f"the tool `{tool.name}`" if tool.name else "a tool"
+    return "the system text" if at.segment.section == "system" else "an opening message"
+
+
+def _loss(request: Request, offered: Prefix, cause: Cause, at: Stake) -> str:
+    if request.catalogue_only:
+        return "so an agent that uses these tools loses its cache from there on."
+    lost = []
+    if at.lost:
+        lost.append(f"{'at least ' * at.unknown}{at.lost:,} static tokens")
+    if at.history and cause.varies is Varies.STEP:
+        lost.append("any conversation behind it" if request.prompt_only else "the conversation")
+    loss = f"so {' and '.join(lost) or 'what follows it'} cannot be read from the cache."
+    if _too_short(offered, cause):
+        return f"{loss} The static prefix is under the model's minimum of {offered.model.minimum:,} for now."
+    if at.assumed and request.breakpoints_known and not request.prompt_only:
+        return f"{loss} This matters once caching is on."
+    return loss
+
+
+def _rewrite_loss(offered: Prefix) -> str:
+    loss = "so the conversation from there on cannot be read from the cache."
+    return loss if offered.history_cached else f"{loss} This matters once a breakpoint covers the history."

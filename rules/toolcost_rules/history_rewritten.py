@@ -1,0 +1,71 @@
+from collections.abc import Iterator
+
+from toolcost.config import AgentSettings
+from toolcost.model.cause import Cause, Origin
+from toolcost.model.fault import Fault
+from toolcost.model.request import Request
+from toolcost_rules.cache_loss import cache_faults
+from toolcost_rules.rule import Rule
+
+SERVER_HISTORY = ("previous_response_id", "conversation", "previous_interaction_id")
+
+
+def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
+    if not any(request.settings.get(name) is not None for name in SERVER_HISTORY):
+        yield from cache_faults(request, request.history_causes, _remedy)
+
+
+def _remedy(cause: Cause) -> str:
+    if cause.origin is Origin.WINDOW:
+        return "Only append to the history. When it grows too long, cut a large part at once, then append again."
+    return (
+        "Give a message its final form before it is first sent. If old ones must shrink, do many at once, and seldom."
+    )
+
+
+EXPLANATION = """\
+## What it does
+
+Reports code that drops or edits earlier messages as a conversation goes on, such as a sliding window, or old tool
+results that are blanked before each step. Moving a breakpoint is not an edit. Where the history would not be cached
+anyway, it is a note.
+
+## Why it matters
+
+An append-only conversation is read from the cache, and only its newest messages are paid for in full. Once an earlier
+message changes, all that follows it is paid for again. A window that slides on every step never gets a hit, and can
+cost more than the longer history would.
+
+## Remedy
+
+Only append. Cut a tool result to size before it is first sent. When the history nears its limit, drop or summarise a
+large part in one go, so that many steps share the new start.
+
+## Known limits
+
+A window is reported even if your conversations are too short to fill it.
+"""
+
+FAULTY = """\
+from openai import OpenAI
+
+SYSTEM = {"role": "system", "content": "Quote the catalogue entry for each title that you name. " * 400}
+
+
+def chat():
+    history = []
+    while question := input("> "):
+        history.append({"role": "user", "content": question})
+        reply = OpenAI().chat.completions.create(model="gpt-5.4", messages=[SYSTEM, *history[-6:]])
+        history.append({"role": "assistant", "content": reply.choices[0].message.content})
+        print(history[-1]["content"])
+"""
+
+RULE = Rule(
+    name="history-rewritten",
+    summary="Earlier messages are dropped or edited as the conversation goes on.",
+    explanation=EXPLANATION,
+    faulty=FAULTY,
+    mended=FAULTY.replace("history[-6:]", "history"),
+    check=check,
+)

@@ -1,0 +1,64 @@
+from collections.abc import Iterator
+
+from toolcost.config import AgentSettings
+from toolcost.model.cause import Origin, Varies
+from toolcost.model.fault import Fault, Severity
+from toolcost.model.request import Request
+from toolcost_rules import remedies
+from toolcost_rules.cache_loss import cache_faults, content_causes
+from toolcost_rules.rule import Rule
+
+
+def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
+    causes = [cause for cause in content_causes(request) if cause.origin is Origin.USER]
+    yield from cache_faults(request, causes, lambda cause: remedies.move_later(request, cause))
+    if request.complete:
+        # Tools picked by a user's role have only a few variants, each shared by many users.
+        picks = [c for c in request.tool_causes if c.origin is Origin.USER and c.varies is not Varies.STEP]
+        remedy = "Keep to a few fixed tool lists, or send one list and check permission when a tool is called."
+        yield from cache_faults(request, picks, remedy, at_most=Severity.NOTE)
+
+
+EXPLANATION = """\
+## What it does
+
+Reports data about the caller that stands ahead of static content: a field of a web request, an event, a run's context,
+or terminal input. It is a warning when the static tokens that are lost reach the model's minimum for caching, and
+otherwise a note.
+
+## Why it matters
+
+Users could share one cached copy of the static text. With a name ahead of it, each user's first request pays for all of
+it, and so does each request that comes after that user's cache has expired.
+
+## Remedy
+
+Put the static text first and the user's data after it. On Claude, and on OpenAI from GPT-5.6, end the static text with
+a breakpoint and put the data in a later block. Where the tools follow the system message, as in Chat Completions, put
+the data in the first user message.
+
+## Known limits
+
+The source does not say how many values the data takes. A language or a plan has few, and costs little.
+"""
+
+FAULTY = """\
+from openai import OpenAI
+
+POLICY = "A loan may be renewed twice, and no more than that. " * 400
+
+
+def main():
+    member = f"The member is {input('Your name? ')}. "
+    reply = OpenAI().responses.create(model="gpt-5.4", instructions=member + POLICY, input=input("Your question? "))
+    print(reply.output_text)
+"""
+
+RULE = Rule(
+    name="per-user-prefix",
+    summary="A user's data stands ahead of static content, so users cannot share its cache.",
+    explanation=EXPLANATION,
+    faulty=FAULTY,
+    mended=FAULTY.replace("member + POLICY", "POLICY + member"),
+    check=check,
+)

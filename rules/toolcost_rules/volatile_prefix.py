@@ -1,0 +1,65 @@
+from collections.abc import Iterator
+
+from toolcost.config import AgentSettings
+from toolcost.model.cause import Origin
+from toolcost.model.fault import Fault
+from toolcost.model.request import Request
+from toolcost_rules import remedies
+from toolcost_rules.cache_loss import cache_faults, content_causes
+from toolcost_rules.rule import Rule
+
+ORIGINS = (Origin.CLOCK, Origin.RANDOM, Origin.COUNTER, Origin.STATE, Origin.ITEM, Origin.CHOICE)
+
+
+def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
+    causes = [cause for cause in content_causes(request) if cause.origin in ORIGINS]
+    return cache_faults(request, causes, lambda cause: remedies.move_later(request, cause))
+
+
+EXPLANATION = """\
+## What it does
+
+Reports a clock, a random value, an id, a counter or a loop's state that stands in a tool, or ahead of anything else
+that would be cached: tools, static text or the conversation. Each request is judged in its provider's order of tools
+and text, with its own breakpoints. A value after the last breakpoint, or in the newest message, is not reported.
+
+## Why it matters
+
+A cache matches up to the first byte that differs, and everything behind that byte is paid for again. Claude, and OpenAI
+from GPT-5.6, match only at breakpoints, so static text in the same block is lost too. They also bill cache writes,
+which makes a prefix that changes on every request dearer than no caching.
+
+## Remedy
+
+Put the value in the newest user message or tool result, or offer a tool that returns it. On OpenAI, it can also go in a
+developer message at the end. On Claude, a value that lasts a whole run can go in a system block of its own, after the
+breakpoint. If the model needs only the date, send only the date.
+
+## Known limits
+
+A value that cannot be followed, such as a database row, is never taken to vary. Environment variables and settings
+count as constants.
+"""
+
+FAULTY = """\
+from datetime import datetime
+
+from openai import OpenAI
+
+POLICY = "Give fares with taxes included, and name the carrier. " * 400
+
+
+def answer(question):
+    now = f"It is {datetime.now()}. "
+    messages = [{"role": "system", "content": now + POLICY}, {"role": "user", "content": question}]
+    return OpenAI().chat.completions.create(model="gpt-5.4", messages=messages)
+"""
+
+RULE = Rule(
+    name="volatile-prefix",
+    summary="A value that keeps changing stands ahead of content that would be cached.",
+    explanation=EXPLANATION,
+    faulty=FAULTY,
+    mended=FAULTY.replace("now + POLICY", "POLICY").replace('"content": question', '"content": now + question'),
+    check=check,
+)
