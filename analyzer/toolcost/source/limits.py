@@ -1,0 +1,13 @@
+"""What toolcost refuses to read. docs/limits.md states the same figures."""
+
+MAX_FILE_BYTES = 2_000_000
+MAX_SEARCHED_DATA_BYTES = 200_000  # larger JSON, YAML and TOML files are data sets or lock files, not settings
+MAX_NESTING = 300
+MAX_WORKER_BYTES = 1_500_000_000
+MAX_PARSER_SECONDS = 60
+MAX_CACHE_BYTES = 256_000_000
+MAX_CACHE_ENTRIES = 20_000
+
+
+class Unreadable(Exception):
+    """A file cannot be used. The message is the reason that users see."""

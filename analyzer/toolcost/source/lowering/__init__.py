@@ -1,0 +1,45 @@
+"""From a file's bytes to the IR. libcst can crash on hostile input, so this runs in worker processes."""
+
+import re
+from bisect import bisect_right
+from importlib.util import decode_source
+
+import libcst as cst
+
+from toolcost.source import ir
+from toolcost.source.ignores import read_ignore
+from toolcost.source.limits import Unreadable
+from toolcost.source.lowering.reader import Reader
+from toolcost.source.lowering.statements import documented_block
+from toolcost.source.parsed import Parsed
+
+
+def lower(path: str, content: bytes) -> Parsed:
+    try:
+        text = decode_source(content)
+    except (SyntaxError, LookupError, ValueError):
+        return Parsed(problem="not text in UTF-8 or in the encoding that it declares")
+    if "\0" in text:
+        return Parsed(problem="holds NUL bytes")
+    try:
+        return _lower_text(path, text)
+    except cst.ParserSyntaxError as error:
+        return Parsed(problem=f"syntax error near line {error.raw_line}")
+    except (cst.CSTValidationError, cst.CSTLogicError, SyntaxError, UnicodeError) as error:
+        return Parsed(problem=f"syntax error: {error}")
+    except Unreadable as error:
+        return Parsed(problem=str(error))
+
+
+def _lower_text(path: str, text: str) -> Parsed:
+    reader = Reader(text)
+    doc, body = documented_block(reader, cst.parse_module(text).body)
+    reader.finish()
+    line_starts = [0, *(newline.end() for newline in re.finditer("\n", text))]
+    ignores = []
+    for start, end in reader.comments:
+        line = bisect_right(line_starts, start)
+        if ignore := read_ignore(text[start:end], path, line, start - line_starts[line - 1] + 1):
+            ignores.append(ignore)
+    module = ir.Module(path, body, doc, frozenset(reader.scope.calls), frozenset(reader.scope.words), line_starts)
+    return Parsed(module, tuple(ignores))

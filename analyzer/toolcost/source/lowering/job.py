@@ -1,0 +1,28 @@
+"""Lowering as a worker process does it."""
+
+import faulthandler
+import gc
+import sys
+
+import msgspec
+
+from toolcost.source.limits import MAX_NESTING, MAX_PARSER_SECONDS
+from toolcost.source.lowering import lower
+from toolcost.source.parsed import Parsed
+
+
+def parse(job: bytes) -> bytes:
+    """From an encoded path and content to an encoded `Parsed`."""
+    path, content = msgspec.msgpack.decode(job, type=tuple[str, bytes])
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), 20 * MAX_NESTING))
+    faulthandler.dump_traceback_later(MAX_PARSER_SECONDS, exit=True)  # it fires even inside native code
+    gc.disable()  # the trees hold no cycles, and collecting doubles the time
+    try:
+        return msgspec.msgpack.encode(lower(path, content))
+    except MemoryError:
+        raise
+    except Exception as error:
+        return msgspec.msgpack.encode(Parsed(problem=f"internal error while parsing: {error!r}"))
+    finally:
+        gc.enable()
+        faulthandler.cancel_dump_traceback_later()

@@ -1,0 +1,68 @@
+"""Parsed files, from memory, the cache or a worker."""
+
+from collections.abc import Callable, Iterable
+from contextlib import closing
+
+import msgspec
+
+from toolcost.source import workers
+from toolcost.source.cache import Cache
+from toolcost.source.files import Files
+from toolcost.source.parsed import Parsed
+from toolcost.source.progress import counted
+
+CRASHED = "the parser ran out of stack, memory or time"
+_PARSE = "toolcost.source.lowering.job:parse"
+
+
+def _parse_in_worker(job: bytes) -> bytes | None:
+    return workers.run(_PARSE, job)
+
+
+class Modules:
+    def __init__(self, files: Files, cache: Cache) -> None:
+        self.parse: Callable[[bytes], bytes | None] = _parse_in_worker
+        self.crashed: set[str] = set()  # the machine may be to blame, so what depends on these is never cached
+        self._files = files
+        self._cache = cache
+        self._encoded: dict[str, bytes] = {}
+        self._parsed: dict[str, Parsed] = {}
+
+    def get(self, path: str) -> Parsed:
+        if path not in self._parsed:
+            if self._needs_parsing(path):
+                self._keep(path, self.parse(self._job(path)))
+            if path in self._encoded:
+                self._parsed[path] = msgspec.msgpack.decode(self._encoded[path], type=Parsed)
+                del self._encoded[path]
+            else:
+                self._parsed[path] = Parsed(problem=CRASHED if path in self.crashed else str(self._files.read(path)))
+        return self._parsed[path]
+
+    def prefetch(self, paths: Iterable[str]) -> None:
+        wanted = [path for path in dict.fromkeys(paths) if self._needs_parsing(path)]
+        if self.parse is not _parse_in_worker:
+            return
+        wanted.sort(key=lambda path: -len(self._files.content(path)))  # so that the workers finish together
+        with closing(workers.run_all(_PARSE, [self._job(path) for path in wanted])) as answers:
+            for answer, path in zip(counted(answers, len(wanted), "Parsed"), wanted, strict=True):
+                self._keep(path, answer)
+
+    def _needs_parsing(self, path: str) -> bool:
+        if path in self._parsed or path in self._encoded or path in self.crashed:
+            return False
+        if not isinstance(self._files.read(path), bytes):
+            return False
+        if cached := self._cache.get("module", path, self._files.digest(path)):
+            self._encoded[path] = cached
+        return not cached
+
+    def _job(self, path: str) -> bytes:
+        return msgspec.msgpack.encode((path, self._files.content(path)))
+
+    def _keep(self, path: str, encoded: bytes | None) -> None:
+        if encoded is None:
+            self.crashed.add(path)
+        else:
+            self._encoded[path] = encoded
+            self._cache.put(encoded, "module", path, self._files.digest(path))

@@ -1,0 +1,96 @@
+"""The only door through which inference touches files."""
+
+import copy
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from toolcost.source import ir
+from toolcost.source.cache import Cache
+from toolcost.source.files import Files, Kind
+from toolcost.source.imports import Imports
+from toolcost.source.modules import Modules
+from toolcost.source.search import Search
+from toolcost.source.walk import Walker
+
+# A method's name and its arguments. See `answers.py`.
+Question = tuple[str, str, str, int]
+
+
+class Project:
+    """Paths are posix strings relative to the root. Those of data files may also be absolute.
+
+    It notes each question, so that a cached result can be checked by asking them again. Whatever is derived from
+    an answer may therefore be remembered per Project object, or per `ir.Module` if it needs no other file.
+    """
+
+    def __init__(
+        self, root: Path, *, named: Sequence[str] = (), exclude: Sequence[str] = (), cache: Cache | None = None
+    ) -> None:
+        self.files = Files(root)
+        self.root = self.files.root
+        self.walker = Walker(self.files, exclude)
+        self.search = Search(self.files, self.walker, named)
+        self.modules = Modules(self.files, cache or Cache())
+        self.imports = Imports(self.files, lambda: self.search.python_files)
+        self.asked: set[Question] = set()
+        self.skipped: dict[str, str] = {}
+
+    def fresh(self) -> "Project":
+        """The same project, sharing all that it has read, with nothing asked or skipped yet."""
+        view = copy.copy(self)
+        view.asked, view.skipped = set(), {}
+        return view
+
+    def module(self, path: str) -> ir.Module | None:
+        """None, and an entry in `skipped`, for a file that cannot be read or parsed."""
+        self.asked.add(("module", path, "", 0))
+        parsed = self.modules.get(path)
+        if parsed.module is None and self.files.kind(path) != "folder":  # a namespace package has no code
+            self.skipped[path] = parsed.problem
+        return parsed.module
+
+    def prefetch(self, paths: Iterable[str]) -> None:
+        """Parse these in parallel, since `module` will be asked for them."""
+        self.modules.prefetch(paths)
+
+    def resolve_import(self, name: str, importer: str, level: int = 0) -> str | None:
+        """The path of `x.py`, of `x/__init__.py` or of a namespace package's folder ("." for the root)."""
+        self.asked.add(("resolve_import", name, importer, level))
+        return self.imports.resolve(name, importer, level)
+
+    def submodule(self, package_path: str, name: str) -> str | None:
+        self.asked.add(("submodule", package_path, name, 0))
+        return self.imports.submodule(package_path, name)
+
+    def module_name(self, path: str) -> str:
+        self.asked.add(("module_name", path, "", 0))
+        return self.imports.module_name(path)
+
+    def files_mentioning(self, word: str) -> tuple[str, ...]:
+        """The project's own Python files that hold this identifier as a whole word, sorted."""
+        self.asked.add(("files_mentioning", word, "", 0))
+        return self.search.files_mentioning(word)
+
+    def mentions(self, pattern: re.Pattern[bytes]) -> bool:
+        """Whether any of the project's own Python files, or its smaller JSON, YAML and TOML files, matches."""
+        self.asked.add(("mentions", pattern.pattern.decode("latin-1"), "", pattern.flags))
+        return self.search.mentions(pattern)
+
+    def read_text(self, path: str) -> str | None:
+        """A UTF-8 file as Python's text mode reads it, without a byte order mark."""
+        self.asked.add(("read_text", path, "", 0))
+        content = self.files.read(path)
+        if not isinstance(content, bytes):
+            return None
+        return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+
+    def list_folder(self, path: str) -> tuple[str, ...] | None:
+        """The sorted names of its files and folders, but for `__pycache__`, which comes and goes."""
+        self.asked.add(("list_folder", path, "", 0))
+        listing = self.files.listing(path)
+        return None if listing is None else tuple(name for name in listing if name != "__pycache__")
+
+    def kind(self, path: str) -> Kind | None:
+        self.asked.add(("kind", path, "", 0))
+        return self.files.kind(path)

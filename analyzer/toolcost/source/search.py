@@ -1,0 +1,68 @@
+"""Searches through the bytes of all of a project's own files."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+from toolcost.source.cache import digest
+from toolcost.source.files import Files
+from toolcost.source.limits import MAX_SEARCHED_DATA_BYTES
+from toolcost.source.walk import Found, Walker
+
+_WORDS_APART = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "_" else 32 for byte in range(256))
+
+
+class Search:
+    def __init__(self, files: Files, walker: Walker, named: Sequence[str]) -> None:
+        self._files = files
+        self._walker = walker
+        self._named = named
+        self._mentions: dict[re.Pattern[bytes], bool] = {}
+        self._mentioning: dict[str, tuple[str, ...]] = {}
+
+    def under(self, paths: Sequence[str]) -> Found:
+        """The named files, and what a walk finds in the named folders."""
+        found = Found()
+        for path in paths:
+            part = self._walker.walk(path) if self._files.kind(path) == "folder" else Found([path])
+            found.python += part.python
+            found.data += part.data
+            found.problems |= part.problems
+        return Found(sorted(set(found.python)), sorted(set(found.data)), found.problems)
+
+    @cached_property
+    def _everything(self) -> Found:
+        return self.under(["", *self._named])
+
+    @cached_property
+    def python_files(self) -> tuple[str, ...]:
+        return tuple(self._everything.python)
+
+    @cached_property
+    def _searched(self) -> list[str]:
+        modest = [path for path in self._everything.data if self._files.size(path) <= MAX_SEARCHED_DATA_BYTES]
+        return [*self.python_files, *modest]
+
+    @cached_property
+    def state(self) -> bytes:
+        """A digest of all that a search can see."""
+        return digest(*self._searched, *map(self._files.digest, self._searched))
+
+    def mentions(self, pattern: re.Pattern[bytes]) -> bool:
+        if pattern not in self._mentions:
+            self._mentions[pattern] = any(pattern.search(self._files.content(path)) for path in self._searched)
+        return self._mentions[pattern]
+
+    def files_mentioning(self, word: str) -> tuple[str, ...]:
+        if word not in self._mentioning:
+            self._mentioning[word] = tuple(self._index.get(word.encode(errors="replace"), ()))
+        return self._mentioning[word]
+
+    @cached_property
+    def _index(self) -> dict[bytes, list[str]]:
+        index = defaultdict(list)
+        for path in self.python_files:
+            for word in set(self._files.content(path).removeprefix(b"\xef\xbb\xbf").translate(_WORDS_APART).split()):
+                index[word].append(path)
+        return index

@@ -1,0 +1,137 @@
+"""Which files are a project's own code: not ignored by git, installed, hidden, tests or excluded."""
+
+import os
+import re
+import subprocess
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from toolcost.source.files import Files, is_storable, join, parent
+from toolcost.source.root import repository_of
+
+_FOREIGN_FOLDERS = {"__pycache__", "__pypackages__", "node_modules", "site-packages"}
+_ENVIRONMENT_MARKERS = {"pyvenv.cfg", "conda-meta"}
+_TEST_FOLDERS = {"test", "tests"}
+_TEST_FILE = re.compile(r"(test_.*|.*_test|tests|conftest)\.py")
+_DATA_SUFFIXES = (".json", ".yaml", ".yml", ".toml")
+
+# Whether a path is ignored, or None if no pattern speaks of it. A folder's path ends with a slash.
+Matcher = Callable[[str], bool | None]
+
+
+@dataclass
+class Found:
+    python: list[str] = field(default_factory=list)
+    data: list[str] = field(default_factory=list)
+    problems: dict[str, str] = field(default_factory=dict)
+
+
+class Walker:
+    def __init__(self, files: Files, exclude: Sequence[str]) -> None:
+        self._files = files
+        self._found: dict[str, Found] = {}
+        self.excludes = _matcher("", [pattern.removeprefix("./") for pattern in exclude])
+
+    def walk(self, top: str) -> Found:
+        """What lies under a folder. A rule that would leave out the folder itself is dropped, since it was named."""
+        if top not in self._found:
+            self._found[top] = self._walk(top)
+        return self._found[top]
+
+    def _walk(self, top: str) -> Found:
+        found = Found()
+        with_tests = not _TEST_FOLDERS.isdisjoint(top.split("/"))
+        excludes = _matcher("", ()) if top and self._covers(self.excludes, top) else self.excludes
+        inherited = [matcher for folder in _folders_above(top) for matcher in self._gitignore(folder)]
+        pending = [(top, [matcher for matcher in inherited if not self._covers(matcher, top)])]
+        while pending:
+            folder, matchers = pending.pop()
+            try:
+                with os.scandir(self._files.root / folder) as listing:
+                    entries = {entry.name: entry for entry in listing}
+            except OSError as error:
+                found.problems[folder or "."] = f"cannot be read: {error.strerror}"
+                continue
+            if folder != top and not _ENVIRONMENT_MARKERS.isdisjoint(entries):
+                continue
+            matchers = [*matchers, *self._gitignore(folder)] if ".gitignore" in entries else matchers
+            for name, entry in entries.items():
+                is_folder, path = entry.is_dir(follow_symlinks=False), join(folder, name)
+                if not _is_wanted(name, is_folder, with_tests):
+                    continue
+                shown = f"{path}/" if is_folder else path
+                if excludes(shown) or self._is_ignored(shown, matchers):
+                    continue
+                if not is_storable(name):
+                    found.problems[path.encode(errors="replace").decode()] = "its name is not UTF-8"
+                elif is_folder:
+                    pending.append((path, matchers))
+                else:
+                    (found.python if name.endswith(".py") else found.data).append(path)
+        found.python.sort()
+        found.data.sort()
+        return found
+
+    @staticmethod
+    def _covers(matcher: Matcher, folder: str) -> bool:
+        return bool(matcher(f"{folder}/") or matcher(f"{folder}/-"))
+
+    def _is_ignored(self, path: str, matchers: list[Matcher]) -> bool:
+        if self._ignored_by_git is not None:
+            return path in self._ignored_by_git
+        verdicts = (matcher(path) for matcher in reversed(matchers))
+        return next((verdict for verdict in verdicts if verdict is not None), False)
+
+    def _gitignore(self, folder: str) -> list[Matcher]:
+        if self._ignored_by_git is not None:
+            return []
+        text = self._files.content(join(folder, ".gitignore")).decode("utf-8-sig", errors="replace")
+        return [_matcher(folder, text.splitlines())]
+
+    @cached_property
+    def _ignored_by_git(self) -> frozenset[str] | None:
+        """None where git cannot say. Only git knows the user's own rules, and what is tracked despite one."""
+        if repository_of(self._files.root) is None:
+            return None
+        command = ["git", "-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit", "ls-files", "-z"]
+        command += ["--others", "--ignored", "--exclude-standard", "--directory"]
+        # Git sets these for its hooks, where they may name another repository.
+        environment = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")}
+        try:
+            listed = subprocess.run(
+                command, cwd=self._files.root, env=environment, capture_output=True, check=True, timeout=10
+            )
+        except (OSError, subprocess.SubprocessError):
+            return None
+        ignored = frozenset(os.fsdecode(listed.stdout).split("\0"))
+        return None if "./" in ignored else ignored
+
+
+def _is_wanted(name: str, is_folder: bool, with_tests: bool) -> bool:
+    if is_folder:
+        return not name.startswith(".") and name not in _FOREIGN_FOLDERS and (with_tests or name not in _TEST_FOLDERS)
+    if name.endswith(".py"):
+        return with_tests or not _TEST_FILE.fullmatch(name)
+    return name.endswith(_DATA_SUFFIXES)
+
+
+def _folders_above(path: str) -> list[str]:
+    return [*_folders_above(parent(path)), parent(path)] if path else []
+
+
+def _matcher(folder: str, patterns: Iterable[str]) -> Matcher:
+    """Patterns in the syntax of a .gitignore file that lies in this folder."""
+    if not patterns:
+        return lambda path: None
+    from pathspec import GitIgnoreSpec
+
+    valid: list[Any] = []
+    for pattern in patterns:
+        try:
+            valid += GitIgnoreSpec.from_lines([pattern], backend="simple").patterns
+        except (ValueError, re.error):  # git passes over such a line too
+            continue
+    spec = GitIgnoreSpec(valid, backend="simple")
+    return lambda path: spec.check_file(path.removeprefix(f"{folder}/")).include
