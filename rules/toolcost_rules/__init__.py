@@ -7,6 +7,7 @@ from toolcost_rules import (
     forced_tool_loop,
     history_rewritten,
     invalid_tool,
+    over_budget,
     oversized_catalogue,
     oversized_tool,
     per_user_prefix,
@@ -14,6 +15,8 @@ from toolcost_rules import (
     tools_change_mid_run,
     unordered_content,
     unordered_tools,
+    unreadable_file,
+    unused_ignore,
     volatile_cache_key,
     volatile_prefix,
 )
@@ -35,4 +38,7 @@ RULES: tuple[Rule, ...] = (
     invalid_tool.RULE,
     tool_outside_role.RULE,
     forced_tool_loop.RULE,
+    over_budget.RULE,
+    unreadable_file.RULE,
+    unused_ignore.RULE,
 )

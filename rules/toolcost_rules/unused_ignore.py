@@ -1,0 +1,29 @@
+from toolcost_rules.rule import Rule
+
+EXPLANATION = """\
+## What it does
+
+Reports a `# toolcost: ignore[rule]` comment that silences nothing or names no known rule, and an agent's table in the
+settings that matches no agent. It is a note, but a warning for a table that holds a budget.
+
+## Why it matters
+
+A stale comment hides the next real fault on its line. A table stops applying when its agent is renamed, and its budget
+stops with it.
+
+## Remedy
+
+Remove the comment, or move it to the end of the finding's line or of a line in its trace. Name the table after an agent
+that `toolcost check` lists.
+
+## Known limits
+
+A comment is not judged for a rule that is switched off. When only part of a project is checked, a table may belong to
+the rest, so it is reported only if it holds a budget, and then as a note.
+"""
+
+RULE = Rule(
+    name="unused-ignore",
+    summary="An ignore comment silences nothing, or an agent's settings match no agent.",
+    explanation=EXPLANATION,
+)
