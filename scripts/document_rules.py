@@ -35,7 +35,10 @@ To silence a finding, write `# toolcost: ignore[rule] reason` on its line, or on
 def page(rule: Rule) -> str:
     parts = [f"# {rule.name}", rule.summary, rule.explanation.strip()]
     if rule.faulty:
-        parts += ["## Example", "Reported:", f"```python\n{rule.faulty.strip()}\n```"]
+        parts.append("## Example")
+        if rule.settings:
+            parts += ["With this `toolcost.toml`:", f"```toml\n{rule.settings.strip()}\n```"]
+        parts += ["Reported:", f"```python\n{rule.faulty.strip()}\n```"]
         parts += ["Mended:", f"```python\n{rule.mended.strip()}\n```"]
     return "\n\n".join(parts) + "\n"
 

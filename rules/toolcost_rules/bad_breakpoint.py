@@ -107,7 +107,7 @@ def _under_minimum(request: Request, offered: Prefix) -> Iterator[Fault]:
         return
     tokens, minimum = offered.start_of(len(covered)), offered.model.minimum
     if tokens < minimum:
-        message = f"The last cache breakpoint ends {tokens:,} tokens, and this model caches no fewer than {minimum:,}."
+        message = f"The cache breakpoints cover {tokens:,} tokens, and this model caches no fewer than {minimum:,}."
         remedy = "Move the breakpoint behind more of the static content, or onto the conversation."
         yield from _fault(request, "minimum", Severity.NOTE, message, remedy, [list(markers(request))[-1][0]])
 
@@ -144,7 +144,7 @@ Reports cache breakpoints that the API refuses, or that can never give a hit:
 - More than four, including those that pile up because each step marks a message and none is unmarked.
 - A `1h` breakpoint after a `5m` one, a breakpoint on a deferred tool, or one on the request where Bedrock forbids it.
 - Breakpoints only on or after a message that differs in each request and is never sent again.
-- As a note, a last breakpoint that ends fewer tokens than the model's minimum.
+- As a note, a last breakpoint that covers fewer tokens than the model's minimum.
 
 ## Why it matters
 

@@ -125,13 +125,17 @@ def _loss(request: Request, offered: Prefix, cause: Cause, at: Stake) -> str:
     if request.catalogue_only:
         return "so an agent that uses these tools loses its cache from there on."
     lost = []
-    if at.lost:
+    if at.lost - at.added >= LITTLE:
         lost.append(f"{'at least ' * at.unknown}{at.lost:,} static tokens")
+    elif at.tools:
+        lost.append("the tools")
     if at.history and cause.varies is Varies.STEP:
         lost.append("any conversation behind it" if request.prompt_only else "the conversation")
     loss = f"so {' and '.join(lost) or 'what follows it'} cannot be read from the cache."
     if _too_short(offered, cause):
-        return f"{loss} The static prefix is under the model's minimum of {offered.model.minimum:,} for now."
+        return (
+            f"{loss} So far the static prefix is too short to cache: the minimum is {offered.model.minimum:,} tokens."
+        )
     if at.assumed and request.breakpoints_known and not request.prompt_only:
         return f"{loss} This matters once caching is on."
     return loss

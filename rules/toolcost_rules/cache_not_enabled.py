@@ -39,7 +39,7 @@ def _no_breakpoint(request: Request, offered: Prefix) -> Iterator[Fault]:
     # Another maker's model behind the same API may have no cache, or an automatic one.
     foreign = request.model is not None and not profile_of(None, None, request.model).family
 
-    size = f"{'' if offered.known else 'at least '}{tokens:,} static tokens" if tokens else "its whole prefix"
+    size = f"{'' if offered.known else 'at least '}{tokens:,} static tokens" if tokens >= LITTLE else "its prefix"
     message = f"No cache breakpoint is set, so every request pays full price for {size}"
     message += " and the conversation." if offered.conversation else "."
     if offered.known and tokens < minimum:

@@ -38,7 +38,7 @@ def keep_tools(request: Request) -> str:
     elif family == "gemini":
         way = "use mode `NONE` to forbid calls, or `allowed_function_names` to narrow them"
     elif family == "gpt":
-        search = ", and `defer_loading` with `tool_search` for tools found on demand" * (request.api == "responses")
+        search = ", and use `defer_loading` with `tool_search` for tools found on demand" * (request.api == "responses")
         way = f"set `tool_choice` to `allowed_tools` or `none` to narrow the calls{search}"
     else:
         way = "set `tool_choice` to `none` to forbid calls, or refuse a call in the tool's result"

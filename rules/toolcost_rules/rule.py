@@ -13,4 +13,5 @@ class Rule:
     explanation: str  # Markdown, shown by `toolcost explain` and on the rule's page
     faulty: str = ""  # a whole program that the rule reports
     mended: str = ""  # its twin, on which the rule is quiet
+    settings: str = ""  # the toolcost.toml that both programs need, if any
     check: Callable[[Request, AgentSettings], Iterable[Fault]] | None = None  # None if the run itself reports it

@@ -53,8 +53,8 @@ deny-tools = ["*_refund"]
 
 ## Why it matters
 
-Agents often share one registry, so a tool that is added for one of them reaches all. Each then pays for it on every step,
-and can call it. Writing the role down makes such a change show up in review.
+Agents often share one registry, so a tool that is added for one of them reaches all. Each then pays for it on every
+step, and can call it. Writing the role down makes such a change show up in review.
 
 ## Remedy
 
@@ -82,5 +82,6 @@ RULE = Rule(
     explanation=EXPLANATION,
     faulty=FAULTY,
     mended=FAULTY.replace("[FIND, REFUND]", "[FIND]"),
+    settings='deny-tools = ["*_refund"]\n',
     check=check,
 )

@@ -9,19 +9,19 @@ from toolcost_rules import RULES
 WITH_EXAMPLES = [rule for rule in RULES if rule.faulty]
 
 
-def findings(project, run, program):
-    project({"agent.py": program})
+def findings(project, run, rule, program):
+    project({"agent.py": program, "toolcost.toml": rule.settings})
     return json.loads(run("check", "--format", "json").stdout)["findings"]
 
 
 @pytest.mark.parametrize("rule", WITH_EXAMPLES, ids=lambda rule: rule.name)
 def test_a_rule_reports_its_faulty_program(rule, project, run):
-    assert rule.name in {finding["rule"] for finding in findings(project, run, rule.faulty)}
+    assert rule.name in {finding["rule"] for finding in findings(project, run, rule, rule.faulty)}
 
 
 @pytest.mark.parametrize("rule", WITH_EXAMPLES, ids=lambda rule: rule.name)
 def test_a_mended_program_passes(rule, project, run):
-    found = findings(project, run, rule.mended)
+    found = findings(project, run, rule, rule.mended)
     assert [each["message"] for each in found if each["rule"] == rule.name or each["severity"] != "note"] == []
 
 

@@ -77,7 +77,7 @@ def prefix(request: Request) -> Prefix:
         opt_in=opt_in,
         breakpoints=breakpoints,
         known=not (hidden or request.unresolved),
-        conversation=in_loop or any(block.history for block in request.messages),
+        conversation=in_loop or bool(request.history_causes) or any(block.history for block in request.messages),
         history_cached=covered,
     )
 
