@@ -1,4 +1,4 @@
-"""Numbers as people type them. Each reader raises ValueError with a message that its caller puts after a flag or key."""
+"""Numbers as people type them. Each reader raises ValueError with a message to follow the flag or key."""
 
 import re
 from datetime import date, datetime

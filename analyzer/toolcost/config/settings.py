@@ -191,10 +191,14 @@ class Settings(AgentSettings):
         return sorted(matching, key=lambda key: (key in (name, f"{path}::{name}"), key == f"{path}::{name}"))
 
     def for_agent(self, name: str, path: str) -> AgentSettings:
-        values = self.given()
+        own: dict[str, Any] = {}
         for key in self.tables_for(name, path):
-            values |= self.agents[key].given()
-        values |= self._flags
+            own |= self.agents[key].given()
+        own |= self._flags
+        # A model's price table beats the top level, but not the agent's table or a flag.
+        rates = {field: own[field] for field in Rates.model_fields if field in own}
+        prices = {model: table.model_copy(update=rates) for model, table in self.prices.items()}
+        values: dict[str, Any] = self.given() | own | {"prices": prices}
         return AgentSettings.model_construct(
             **{field: value for field, value in values.items() if field in AgentSettings.model_fields}
         )
@@ -235,7 +239,8 @@ def first_problem(error: ValidationError) -> tuple[tuple[str, ...], str]:
         case "missing":
             return keys, "this key is required"
         case "less_than_equal":
-            return keys, f"{detail['input']} is over the limit of {context['le']:,}"
+            limit = f"{context['le']:.0%}" if str(detail["input"]).endswith("%") else f"{context['le']:,}"
+            return keys, f"{detail['input']} is over the limit of {limit}"
         case "greater_than_equal":
             return keys, f"must be at least {context['ge']}"
         case "model_type" | "dict_type":

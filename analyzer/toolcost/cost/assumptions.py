@@ -1,0 +1,178 @@
+"""What a projection rests on, and what it leaves out, in sentences."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+
+from toolcost.cost.plans import (
+    Plan,
+    assumes_breakpoints,
+    causes_in,
+    chosen_lifetime,
+    duration,
+    hit_rate,
+    static_tokens,
+    switches,
+)
+from toolcost.cost.prices import Price, nearest_models
+from toolcost.cost.workload import USUAL_RUNS, USUAL_STEPS, USUAL_WORKERS, Workload, forced_steps, has_size
+from toolcost.model.cause import Origin, Varies
+from toolcost.results.wording import counted
+
+MOST_NAMED = 3
+
+
+def assumptions(work: Workload, written: Plan | None) -> list[str]:
+    found = [*omissions(work), *_sizes(work)]
+    if work.price and has_size(work):
+        found += [
+            *_traffic(work),
+            *_cache(work),
+            *(_code(work, written) if written else ()),
+            *_prices(work, work.price),
+        ]
+    return found
+
+
+def omissions(work: Workload) -> Iterator[str]:
+    """What makes the figures too low, or missing."""
+    request, settings = work.request, work.settings
+    if work.price is None and request.model:
+        nearest = nearest_models(request.model)
+        yield (
+            f"{request.model}: price unknown. "
+            + (f"The nearest known names: {', '.join(nearest)}. " if nearest else "")
+            + "Give --input-price and --output-price, or a `like` under [prices] in the settings."
+        )
+    elif work.price is None:
+        yield "No model is known, so: price unknown. Give --model or --input-price."
+    elif settings.output_tokens and work.price.tiers[0].output is None:
+        yield "Output is uncounted, as its price is unknown. Give --output-price."
+    if hosted := [tool.name or str(tool.extras.get("type", "unnamed")) for tool in request.tools if tool.hosted]:
+        yield f"Uncounted: {counted(len(hosted), 'provider-defined tool')} ({', '.join(hosted)})."
+    if request.tool_gaps:
+        yield f"Uncounted: tools that the source does not show ({_some([gap.reason for gap in request.tool_gaps])})."
+    if partial := [tool.name or "unnamed" for tool in request.tools if tool.unresolved and not tool.hosted]:
+        yield f"Uncounted: unknown parts of {counted(len(partial), 'tool')} ({_some(partial)})."
+    holes = [hole.reason for block in request.system for hole in block.unresolved]
+    if holes and settings.system_tokens is None:
+        yield f"Uncounted: unknown parts of the system text ({_some(holes)}). Give its size with --system-tokens."
+    if not has_size(work):
+        yield "No size is known, so nothing is priced. Give --system-tokens or --user-tokens."
+
+
+def _sizes(work: Workload) -> Iterator[str]:
+    request, settings = work.request, work.settings
+    if settings.steps is None:
+        if work.steps == USUAL_STEPS:
+            yield f"{USUAL_STEPS} steps a run (--steps)."
+        elif request.loop and request.loop.kind == "conversation":
+            yield f"{counted(work.steps, 'step')} a run, the loop's limit in the code (--steps)."
+        else:
+            yield "1 step a run, as no conversation loop was found (--steps)."
+    elif request.loop and request.loop.kind == "conversation" and (request.loop.limit or work.steps) < work.steps:
+        yield f"The steps are as given, although the code's loop stops at {request.loop.limit:,}."
+    if work.prefix_only:
+        yield (
+            "Prefix only: the conversation and the output are not counted "
+            "(--user-tokens, --output-tokens, --result-tokens)."
+        )
+    else:
+        sizes = {
+            "the user's message": settings.user_tokens,
+            "output a step": settings.output_tokens,
+            "tool results a step": settings.result_tokens,
+        }
+        known = [f"{what} {size:,}" for what, size in sizes.items() if size is not None]
+        known += [f"messages in the source {work.message_text:,}"] if work.message_text else []
+        missing = [what.removesuffix(" a step") for what, size in sizes.items() if size is None]
+        yield f"Tokens: {', '.join(known)}." + (f" Not counted: {', '.join(missing)}." if missing else "")
+    if optional := sum(tool.optional for tool in request.tools):
+        yield f"Counted as always sent: {counted(optional, 'tool')} that only some paths offer."
+    if deferred := sum(tool.deferred for tool in request.tools):
+        yield f"Counted as never loaded: {counted(deferred, 'deferred tool')}."
+    if request.catalogue_only and not request.tools:
+        yield "Sizes are as given; any tool prompt that the provider adds is not included."
+    elif work.model.rough:
+        yield "Token counts are rough estimates: no bill backs them for this model."
+    elif work.model.family != "gpt":
+        yield "Token counts are estimates, fitted to this provider's bills."
+
+
+def _traffic(work: Workload) -> Iterator[str]:
+    hours = _plain(work.active_seconds / 3600)
+    if work.settings.runs_per_day is None:
+        yield f"The cache is as warm as at {USUAL_RUNS:,} runs a day (--runs-per-day)."
+    yield f"Runs arrive at random over {hours} hours a day (--active-hours). A month is 30 days."
+
+
+def _cache(work: Workload) -> Iterator[str]:
+    model, wanted = work.model, work.settings.ttl
+    if model.caching == "none":
+        yield "This model has no prompt cache."
+        return
+    lifetime = chosen_lifetime(work)
+    chance = "is always found" if hit_rate(work) == 1 else f"is found {_plain(hit_rate(work) * 100)}% of the time"
+    renewal = "its last use" if lifetime.renewed else "it is written"
+    yield f"A cache entry lasts {duration(lifetime.seconds)} after {renewal} (--ttl) and {chance} (--hit-rate)."
+    if wanted and wanted != lifetime.seconds:
+        yield f"This model offers no {duration(wanted)} lifetime, so {lifetime.name} is priced."
+    if static_tokens(work) + work.late_system < model.minimum:
+        yield f"The known prefix is under the model's minimum of {model.minimum:,} tokens, so alone it is not cached."
+    if not model.confirmed:
+        yield "The cache's rules for this model are unconfirmed, and borrowed from similar models."
+
+
+def _code(work: Workload, written: Plan) -> Iterator[str]:
+    settings = work.settings
+    if written.explicit and work.price:
+        yield (
+            f"As written: one explicit cache, kept through the active hours at {_rate(work.price.storage)} "
+            "per million tokens an hour (--storage-price)."
+        )
+    if assumes_breakpoints(work):
+        yield "As written: the source does not show the breakpoints, so they are taken to be well placed."
+    if limit := forced_steps(work):
+        yield f"As written: a forced tool call keeps every run going for {limit:,} steps."
+    varies = {often for entry in (*written.entries, written.history) if entry for often in entry.varies}
+    if varies & {Varies.PROCESS, Varies.HOST}:
+        workers = counted(settings.workers or USUAL_WORKERS, "worker")
+        yield f"As written: the traffic is split between the prefixes of {workers} (--workers)."
+    if Varies.USER in varies:
+        users = f"{settings.users_per_day:,} users a day" if settings.users_per_day else "a new user in each run"
+        yield f"As written: each user has a prefix of their own, with {users} (--users-per-day)."
+    if any(map(switches, causes_in(work))):
+        yield "As written: what is picked anew between steps changes once in each run, halfway."
+    if work.growth and any(cause.origin in (Origin.WINDOW, Origin.EDIT) for cause in work.request.history_causes):
+        yield "As written: the history is priced in full, although the code drops or shortens parts of it."
+
+
+def _prices(work: Workload, price: Price) -> Iterator[str]:
+    base, listing = price.tiers[0], price.listing
+    rates = [f"input {_rate(base.input)}"]
+    if work.model.caching != "none":
+        write = price.write(base, chosen_lifetime(work), work.model.lifetimes[0])
+        rates += [f"cache read {_rate(base.read)}", f"cache write {_rate(write)}"]
+    rates += [] if base.output is None else [f"output {_rate(base.output)}"]
+    yield f"Per million tokens: {', '.join(rates)}."
+    own = [field.replace("_", " ") for field, value in price.own if value is not None and field != "discount"]
+    if listing:
+        but = f", except your own {' and '.join(own)}" if own else ""
+        yield f"Prices are {listing.seller}'s for {listing.name} on {price.day}, from genai-prices{but}."
+    if listing and listing.by_hour and price.own.input_price is None:
+        yield "The price depends on the hour; this is its mean over a day."
+    if price.own.discount:
+        yield f"A discount of {_plain(price.own.discount * 100)}% comes off every figure."
+
+
+def _some(items: list[str]) -> str:
+    distinct = list(dict.fromkeys(items))
+    more = len(distinct) - MOST_NAMED
+    return "; ".join(distinct[:MOST_NAMED]) + (f"; and {more} more" if more > 0 else "")
+
+
+def _plain(number: Decimal) -> str:
+    return f"{float(number):,.6g}"
+
+
+def _rate(dollars: Decimal) -> str:
+    return f"${dollars:,.2f}" if dollars == round(dollars, 2) else f"${_plain(dollars)}"

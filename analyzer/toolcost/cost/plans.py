@@ -1,0 +1,194 @@
+"""Where a run's cache entries end, and what keeps each from being shared."""
+
+from decimal import Decimal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from toolcost.cost.prefix import LITTLE, PAYLOAD
+from toolcost.cost.stakes import stake
+from toolcost.cost.workload import Workload
+from toolcost.model.cause import Cause, Origin, Varies
+from toolcost.model.request import Breakpoint
+from toolcost.providers.layout import Segment, requested_lifetime
+from toolcost.providers.models import Lifetime
+
+
+class Entry(Struct, frozen=True):
+    """A cache entry for the first `tokens` of the prompt."""
+
+    tokens: int
+    lifetime: Lifetime
+    varies: frozenset[Varies] = frozenset()
+    switches: bool = False  # it changes once in each run
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    entries: tuple[Entry, ...] = ()
+    history: Entry | None = None  # moves to the end of each request; its `tokens` mean nothing
+    late_system: int = 0  # tokens that follow the history, uncached
+    explicit: bool = False  # the one entry is a named cache, always there and paid for by the hour
+
+
+UNCACHED = Plan()
+
+
+def stable_plan(work: Workload, lifetime: Lifetime | None = None) -> Plan:
+    """An entry after the static text, and one that follows the conversation."""
+    if work.model.caching == "none":
+        return UNCACHED
+    chosen = lifetime or chosen_lifetime(work)
+    static = static_tokens(work) + work.late_system
+    if not work.model.max_breakpoints:
+        return Plan(entries=(Entry(static, chosen),), history=Entry(0, chosen))
+    # Steps follow within seconds, so a conversation never needs a dearer lifetime.
+    cheapest = min(work.model.lifetimes, key=lambda offered: offered.write)
+    return Plan(entries=(Entry(static, chosen),), history=Entry(0, cheapest) if work.steps > 1 else None)
+
+
+def explicit_plan(work: Workload) -> Plan:
+    hour = Lifetime("1h", 3600)
+    return Plan(entries=(Entry(static_tokens(work), hour),), explicit=True)
+
+
+def written_plan(work: Workload) -> Plan:
+    """The code's own breakpoints, under everything in it that varies."""
+    plan = marked_plan(work)
+    if plan.explicit:
+        return plan
+    if work.request.library_cache_key and "prompt_cache_key" in work.model.invalidates:
+        plan = spoiled(plan, 0, Varies.RUN)
+    for cause in causes_in(work):
+        if (at_stake := stake(work.request, cause)).cached:
+            kept = work.moved(at_stake.kept)
+            if at_stake.assumed or not work.model.max_breakpoints:
+                plan = with_entry(plan, kept)
+            plan = spoiled(plan, kept, cause.varies, switches=switches(cause))
+    return plan
+
+
+def marked_plan(work: Workload) -> Plan:
+    """The code's own breakpoints, as if nothing in it varied but the user's message."""
+    request, offered = work.request, work.offered
+    if uses_explicit_cache(work):
+        return explicit_plan(work)
+    if work.model.caching == "none":
+        return UNCACHED
+    if offered.breakpoints is None or assumes_breakpoints(work):
+        stable = stable_plan(work)
+        entries = tuple(replace(entry, tokens=entry.tokens - work.late_system) for entry in stable.entries)
+        return replace(stable, entries=entries, late_system=work.late_system)
+
+    own, first_turn = _first_own_message(work), _first_turn(work)
+    marked: list[Entry] = []
+    history = None if offered.opt_in and not request.breakpoint else Entry(0, _lifetime(work, request.breakpoint))
+    if request.breakpoint and offered.opt_in and not work.model.request_breakpoint:
+        history = None
+    for at, segment in enumerate(offered.segments):
+        if not segment.breakpoint or segment.implicit or segment.breakpoint is request.breakpoint:
+            continue
+        entry = Entry(sum(work.sizes[: at + 1]), _lifetime(work, segment.breakpoint))
+        if at >= first_turn or (at >= own and at == len(offered.segments) - 1):
+            history = entry
+        elif at >= own:
+            tokens = entry.tokens + (work.settings.user_tokens or 0)
+            marked.append(replace(entry, tokens=tokens, varies=frozenset({Varies.RUN})))
+        else:
+            marked.append(entry)
+    return Plan(entries=tuple(marked), history=history, late_system=work.late_system)
+
+
+def spoiled(plan: Plan, kept: int, varies: Varies, *, switches: bool = False) -> Plan:
+    """The plan when what follows the first `kept` tokens varies."""
+
+    def spoil(entry: Entry) -> Entry:
+        return replace(entry, switches=True) if switches else replace(entry, varies=entry.varies | {varies})
+
+    entries = tuple(spoil(entry) if entry.tokens > kept else entry for entry in plan.entries)
+    return replace(plan, entries=entries, history=plan.history and spoil(plan.history))
+
+
+def with_entry(plan: Plan, tokens: int) -> Plan:
+    """The plan with one more entry, shared as widely as the next one is."""
+    later = next((at for at, entry in enumerate(plan.entries) if entry.tokens >= tokens), None)
+    if later is None:
+        return plan
+    added = replace(plan.entries[later], tokens=tokens)
+    return replace(plan, entries=(*plan.entries[:later], added, *plan.entries[later:]))
+
+
+def switches(cause: Cause) -> bool:
+    """Whether it picks among fixed alternatives, which is priced as one change in each run."""
+    return cause.origin is Origin.CHOICE and cause.varies is Varies.STEP
+
+
+def causes_in(work: Workload) -> list[Cause]:
+    """What varies ahead of the conversation's turns, or changes earlier ones."""
+    request = work.request
+    found = [cause for segment in work.offered.segments[: _first_turn(work)] for cause in segment.causes]
+    found += [cause for causes in request.setting_causes.values() for cause in causes]
+    return list(dict.fromkeys([*found, *request.history_causes]))
+
+
+def uses_explicit_cache(work: Workload) -> bool:
+    return work.model.explicit_caches and work.request.settings.get("cachedContent") is not None
+
+
+def assumes_breakpoints(work: Workload) -> bool:
+    """Whether the cache needs breakpoints, and the source does not show whether there are any."""
+    request = work.request
+    hidden = request.catalogue_only or request.prompt_only or not request.breakpoints_known
+    return bool(work.model.max_breakpoints) and (request.catalogue_only or (hidden and not work.offered.breakpoints))
+
+
+def static_tokens(work: Workload) -> int:
+    """How much of the first request all runs could share."""
+    if work.message_text:
+        return work.moved(work.offered.static_tokens())
+    if work.model.max_breakpoints:  # text that the provider adds after the system prompt can carry none
+        return sum(size for segment, size in work.sized() if segment.section != "messages")
+    return sum(work.sizes)
+
+
+def chosen_lifetime(work: Workload) -> Lifetime:
+    """The lifetime in the settings, or else the code's for its static text, or else the provider's default."""
+    model, wanted = work.model, work.settings.ttl
+    if wanted is None:
+        markers = [segment.breakpoint for segment in work.offered.segments if segment.breakpoint]
+        return model.lifetime(markers[0].ttl if markers and markers[0].ttl else requested_lifetime(work.request))
+    if not model.max_breakpoints:
+        return Lifetime(duration(wanted), wanted)
+    offered = sorted(model.lifetimes, key=lambda lifetime: lifetime.seconds)
+    return next((lifetime for lifetime in offered if lifetime.seconds >= wanted), offered[-1])
+
+
+def hit_rate(work: Workload) -> Decimal:
+    return Decimal(str(work.model.hit_rate)) if work.settings.hit_rate is None else work.settings.hit_rate
+
+
+def duration(seconds: int) -> str:
+    unit, size = next((unit, size) for unit, size in (("h", 3600), ("m", 60), ("s", 1)) if seconds % size == 0)
+    return f"{seconds // size}{unit}"
+
+
+def _lifetime(work: Workload, marker: Breakpoint | None) -> Lifetime:
+    named = (marker and marker.ttl) or requested_lifetime(work.request)
+    return work.model.lifetime(named) if named or work.settings.ttl is None else chosen_lifetime(work)
+
+
+def _first_turn(work: Workload) -> int:
+    segments = work.offered.segments
+    return next((at for at, part in enumerate(segments) if part.block and part.block.history), len(segments))
+
+
+def _first_own_message(work: Workload) -> int:
+    """The first segment that differs from run to run because a caller fills it in."""
+    segments = work.offered.segments
+
+    def is_own(at: int, segment: Segment) -> bool:
+        if segment.section != "messages" or not (block := segment.block):
+            return False
+        sample = at == _first_turn(work) - 1 and segment.tokens < LITTLE
+        return bool(sample or block.history or block.unresolved or any(c.origin in PAYLOAD for c in segment.causes))
+
+    return next((at for at, segment in enumerate(segments) if is_own(at, segment)), len(segments))

@@ -1,0 +1,205 @@
+"""What one run sends, on which model, and how often: the sizes that are known, given or assumed."""
+
+from decimal import Decimal
+from itertools import groupby
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from toolcost.config import AgentSettings
+from toolcost.cost.prefix import LITTLE, Prefix, prefix
+from toolcost.cost.prices import Price, find_price, price_table
+from toolcost.model.request import Api, Block, Request
+from toolcost.providers import tokens
+from toolcost.providers.layout import Segment
+from toolcost.providers.models import ModelProfile, identify, profile
+
+USUAL_STEPS = 10
+USUAL_WORKERS = 4
+USUAL_RUNS = Decimal(1000)
+PLAIN_CACHE = ModelProfile(minimum=0, hit_rate=1.0, confirmed=True)  # own rates, and no model that we know
+
+Part = Literal["tools", "system", "conversation", "output", "storage"]
+
+_APIS: dict[str | None, Api] = {"anthropic": "messages", "gemini": "generateContent", "bedrock": "converse"}
+
+
+class Workload(Struct, frozen=True, kw_only=True):
+    request: Request  # on the model whose rules apply, which `like` may name
+    settings: AgentSettings
+    price: Price | None
+    model: ModelProfile
+    offered: Prefix  # as the source has it
+    sizes: tuple[int, ...]  # of its segments, as they count here
+    steps: int
+    tools: int
+    system: int
+    late_system: int  # the part of `system` that the provider puts after the history
+
+    @property
+    def opening(self) -> int:
+        """The tokens of the first request, up to the end of the user's message."""
+        return sum(self.sizes) + (self.settings.user_tokens or 0)
+
+    @property
+    def first_request(self) -> int:
+        return self.opening + self.late_system
+
+    @property
+    def growth(self) -> int:
+        return (self.settings.output_tokens or 0) + (self.settings.result_tokens or 0)
+
+    @property
+    def message_text(self) -> int:
+        """The tokens of the messages that the source spells out."""
+        return sum(size for part, size in self.sized() if part.section == "messages" and part.block)
+
+    @property
+    def prefix_only(self) -> bool:
+        return not (self.growth or self.settings.user_tokens or self.message_text)
+
+    @property
+    def runs(self) -> Decimal:
+        """The runs a day that keep the cache warm."""
+        return USUAL_RUNS if self.settings.runs_per_day is None else self.settings.runs_per_day
+
+    @property
+    def active_seconds(self) -> Decimal:
+        return (self.settings.active_hours or Decimal(24)) * 3600
+
+    def sized(self) -> list[tuple[Segment, int]]:
+        return list(zip(self.offered.segments, self.sizes, strict=True))
+
+    def moved(self, position: int) -> int:
+        """Where a position among the source's tokens lies among those that count here."""
+        start = 0
+        for segment, size in self.sized():
+            if position < segment.tokens:
+                return start + size * position // segment.tokens
+            position, start = position - segment.tokens, start + size
+        return start
+
+    def parts(self) -> list[tuple[Part, int]]:
+        """The opening's tools, system text and messages, in order."""
+
+        def part_of(sized: tuple[Segment, int]) -> Part:
+            if sized[0].section != "messages":
+                return sized[0].section
+            return "tools" if self.tools and not sized[0].block else "conversation"
+
+        return [(part, sum(size for _, size in group)) for part, group in groupby(self.sized(), part_of)]
+
+
+def workload(request: Request, settings: AgentSettings) -> Workload:
+    request, price = _priced(request, settings)
+    if settings.system_tokens and not request.system:
+        request = replace(request, system=(Block(role="system", text="", message=0),))
+    offered = prefix(request)
+    written = tokens.system_tokens(request)
+    system = written if settings.system_tokens is None else settings.system_tokens
+    first_turn = next(
+        (at for at, part in enumerate(offered.segments) if part.block and part.block.history), len(offered.segments)
+    )
+    opening = [at for at, part in enumerate(offered.segments[:first_turn]) if part.section == "messages" and part.block]
+    if sum(offered.segments[at].tokens for at in opening) < LITTLE:
+        opening = []  # a sample question or a label, which says nothing of what users send
+
+    sizes, seen = [], 0
+    for at, part in enumerate(offered.segments):
+        if part.section == "system":
+            # Scaling the running total keeps the rounded sizes adding up.
+            before, seen = seen, seen + max(part.tokens, not written and not seen)
+            sizes.append(seen * system // (written or 1) - before * system // (written or 1))
+        else:
+            sizes.append(part.tokens if part.section == "tools" or not part.block or at in opening else 0)
+    return Workload(
+        request=request,
+        settings=settings,
+        price=price,
+        model=_rules(profile(request) if offered.model.caching == "none" else offered.model, price),
+        offered=offered,
+        sizes=tuple(sizes),
+        steps=settings.steps or usual_steps(request),
+        tools=tokens.catalogue_tokens(request),
+        system=system,
+        late_system=system - seen * system // (written or 1),
+    )
+
+
+def plain_workload(tool_tokens: int, settings: AgentSettings, like: Request | None = None) -> Workload:
+    """Tools of this size and the system text that the settings give, on the model of `like` or of the settings."""
+    like = like or Request()
+    request = Request(provider=like.provider, api=like.api, model=like.model, catalogue_only=True)
+    request, price = _priced(request, settings)
+    system = settings.system_tokens or 0
+    segments = [Segment(section="tools", tokens=tool_tokens), Segment(section="system", tokens=system)]
+    model = _rules(profile(request), price)
+    return Workload(
+        request=request,
+        settings=settings,
+        price=price,
+        model=model,
+        offered=Prefix(
+            model=model,
+            segments=segments,
+            opt_in=model.caching == "opt-in",
+            breakpoints=None,
+            known=True,
+            conversation=True,
+            history_cached=True,
+        ),
+        sizes=(tool_tokens, system),
+        steps=settings.steps or USUAL_STEPS,
+        tools=tool_tokens,
+        system=system,
+        late_system=0,
+    )
+
+
+def usual_steps(request: Request) -> int:
+    if request.loop is None:
+        return USUAL_STEPS if request.tools or request.tool_gaps or request.catalogue_only else 1
+    return 1 if request.loop.kind == "batch" else max(min(request.loop.limit or USUAL_STEPS, USUAL_STEPS), 1)
+
+
+def has_size(work: Workload) -> bool:
+    """Whether any tokens are known, beyond the frames around unknown text."""
+    request = work.request
+    known_text = work.settings.system_tokens or any(block.text for block in request.system)
+    return bool(work.tools or known_text or not work.prefix_only)
+
+
+def forced_steps(work: Workload) -> int | None:
+    """The loop's limit, if a forced tool call keeps every run going that long."""
+    choice, loop = work.request.tool_choice, work.request.loop
+    forced = choice.mode in ("any", "tool") and choice.every_step and loop and loop.ends_only_on_text
+    return loop.limit if forced and loop and loop.limit and loop.limit > work.steps else None
+
+
+def as_it_runs(work: Workload) -> Workload:
+    return replace(work, steps=forced_steps(work) or work.steps)
+
+
+def on_model(request: Request, model: str) -> Request:
+    """The request sent to another model. It keeps its route, such as Azure or Bedrock, if that serves the model."""
+    seller, bare = identify(model)
+    family = profile(Request(model=model)).family
+    names_route = seller != identify(bare)[0] or seller in ("bedrock", "vertex")
+    if seller is None or seller == request.provider or (family == profile(request).family and not names_route):
+        return replace(request, model=model, provider=request.provider or seller)
+    api = "messages" if family == "claude" and seller == "vertex" else _APIS.get(seller, "chat")
+    return replace(request, model=model, provider=seller, api=api)
+
+
+def _priced(request: Request, settings: AgentSettings) -> tuple[Request, Price | None]:
+    if request.model is None and settings.model:
+        request = on_model(request, settings.model)
+    if like := price_table(request.model, settings).like:
+        alike = on_model(request, like)
+        return alike, find_price(replace(alike, model=request.model), settings)
+    return request, find_price(request, settings)
+
+
+def _rules(model: ModelProfile, price: Price | None) -> ModelProfile:
+    return PLAIN_CACHE if not model.family and not model.max_breakpoints and not (price and price.listing) else model
