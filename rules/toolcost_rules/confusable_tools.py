@@ -43,14 +43,14 @@ def _message(alike: list[LookAlike]) -> str:
 EXPLANATION = """\
 ## What it does
 
-Warns of tools with identical descriptions, and notes tools that look alike: versions of one name, the same action on the
-same thing, the same job under two servers' prefixes, or a general tool that also does a narrow one's job. Siblings such
-as `create_issue` and `delete_issue` are not reported. A group of look-alikes is one finding.
+Warns of tools with identical descriptions, and notes tools that look alike: versions of one name, the same action on
+the same thing, the same job under two servers' prefixes, or a general tool that also does a narrow one's job. Siblings
+such as `create_issue` and `delete_issue` are not reported. A group of look-alikes is one finding.
 
 ## Why it matters
 
-A model chooses a tool by its name and description. When a request fits two of them and neither says which to prefer, the
-definitions give it nothing to choose by, and both are paid for on every step.
+A model chooses a tool by its name and description. When a request fits two of them and neither says which to prefer,
+the definitions give it nothing to choose by, and both are paid for on every step.
 
 ## Remedy
 

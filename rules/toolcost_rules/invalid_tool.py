@@ -59,7 +59,7 @@ def _illegal_names(request: Request, tools: list[Tool], fallback: Place) -> Iter
             yield Fault(
                 severity=Severity.WARNING if request.catalogue_only else Severity.ERROR,
                 message=f"The name `{tool.name}` does not match `{pattern}`, so {outcome}.",
-                help="Start with a letter, and use at most 64 letters, digits, `_` and `-`. Every provider accepts that.",
+                help="Use up to 64 letters, digits, `_` and `-`, starting with a letter: every provider takes that.",
                 place=tool.place or fallback,
                 subject=f"name of {tool.name}",
             )

@@ -29,7 +29,7 @@ def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
 EXPLANATION = """\
 ## What it does
 
-Notes a tool whose definition takes more tokens than `max-tool-tokens` (400 by default), counted as the provider bills it.
+Notes a tool whose definition takes more tokens than `max-tool-tokens` (400 by default), as the provider bills it.
 
 ## Why it matters
 
@@ -38,8 +38,8 @@ The definition is paid for on every step, including those that have nothing to d
 ## Remedy
 
 Keep in the definition what the model needs in order to choose the tool and fill in its arguments. Reference material,
-long lists of values and worked examples can come back in the tool's result or its error message, where they are paid for
-only when needed. `toolcost tools` lists such parts with what each saves.
+long lists of values and worked examples can come back in the tool's result or its error message, where they are paid
+for only when needed. `toolcost tools` lists such parts with what each saves.
 
 ## Known limits
 

@@ -77,7 +77,7 @@ def members(pairs: Iterable[LookAlike]) -> list[Tool]:
 def _candidates(signed: list[Signature]) -> set[tuple[int, int]]:
     buckets: defaultdict[Hashable, list[int]] = defaultdict(list)
     for at in sorted(range(len(signed)), key=lambda at: (sorted(signed[at].objects), signed[at].action)):
-        for key in [*signed[at].summary, ("description", _description(signed[at].tool))]:
+        for key in [*signed[at].summary, signed[at].unversioned, ("description", _description(signed[at].tool))]:
             buckets[key].append(at)
     return {
         (min(i, j), max(i, j))
@@ -98,7 +98,7 @@ def _judge(a: Signature, b: Signature, likeness: float, counterparts: bool) -> L
 
 def _verdicts(a: Signature, b: Signature, likeness: float, counterparts: bool) -> Iterator[tuple[float, str, str]]:
     """Each way in which the two may overlap: a score, the reason and the remedy."""
-    if (a.versioned or b.versioned) and (a.server, a.action, set(a.objects)) == (b.server, b.action, set(b.objects)):
+    if (a.versioned or b.versioned) and a.unversioned == b.unversioned:
         yield 0.99, "the same name but for a version", "keep one"
     if counterparts:
         score = 0.98 * likeness + COUNTERPART_BONUS * (1 - likeness)

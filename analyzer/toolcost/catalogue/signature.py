@@ -13,7 +13,7 @@ from toolcost.model.request import Tool
 Vector = dict[str, float]
 
 SERVER = re.compile(r"(.+)(?:__|[.:/])(?=.)")
-VERSION = re.compile(r"\b(?:v? ?\d+$|v \d+|old|new$|legacy|deprecated|alt$)\b")
+VERSION = re.compile(r"\b(?:v \d+|legacy|deprecated|^old|(?:2|old|new|alt)$)\b")
 PREPOSITION = re.compile(r"\b(?:by|to|from|for|with|in|of|on|at)\b")
 CAVEAT = re.compile(r"\b(?:(?:not|n.t|never|avoid) (?:be )?(?:us|call|for\b)|instead|rather than|prefer\b)", re.I)
 FAMILY = 3  # tools that must share a first word before it counts as a server's prefix
@@ -24,6 +24,7 @@ class Signature:
     tool: Tool
     server: str  # the prefix that says where it comes from
     versioned: bool  # its name has a mark such as `v2` or `legacy`
+    unversioned: tuple[str, ...]  # the server, then the stems of its name without that mark
     action: str  # a key of `words.ACTIONS`, or empty for any other verb
     head: str  # the thing acted on: "note" in `get_order_notes` and in `add_note_to_order`
     objects: Vector  # the name's words, less the server, the version and the action
@@ -54,6 +55,7 @@ def signatures(tools: Sequence[Tool]) -> list[Signature]:
             tool=tool,
             server=servers[at],
             versioned=names[at] != spoken[at],
+            unversioned=(servers[at], *(ACTION_OF.get(root, root) for root in stems(names[at]))),
             action=_action(tool, names[at], leads[at]),
             head=phrase[-1],
             objects=objects[at],
@@ -105,7 +107,8 @@ def _servers(tools: Sequence[Tool]) -> list[str]:
 
 def _action(tool: Tool, name: str, first_sentence: list[str]) -> str:
     action = next((ACTION_OF[root] for root in [*stems(name), *first_sentence[:1]] if root in ACTION_OF), "")
-    plural = re.search(r"[^siu]s$", PREPOSITION.split(name)[0].strip()) or "list of" in lead(tool)
+    phrase = " ".join(word for word in PREPOSITION.split(name)[0].split() if stems(word))
+    plural = re.search(r"[^siu]s$", phrase) or "list of" in lead(tool)
     return "list" if action == "read" and plural else action
 
 

@@ -9,9 +9,9 @@ SUFFIX = re.compile(r"(?<=\w{3})(?:ing|ed)$|(?<=\w\w[^su])s$")
 
 FILLER = """
 a about all also an and any are as at available based be by can current data detail detailed
-each existing for from full given has have id if in info information into is it its may more of on one optional optionally
-or over perform provided single specific specified such take that the their them then these this those through to tool
-up use used using via when which will with within you your
+each existing for from full given has have id if in info information into is it its may more of on one optional
+optionally or over perform provided single specific specified such take that the their them then these this those
+through to tool up use used using via when which will with within you your
 """
 ACTIONS = {
     "read": "get read fetch retrieve show view describe lookup look load return inspect display obtain download",
