@@ -47,6 +47,7 @@ class Origin(StrEnum):
     CHOICE = "choice"  # fixed alternatives, picked anew between the steps of a run
     WINDOW = "window"  # earlier messages are dropped
     EDIT = "edit"  # earlier messages are changed
+    RECENCY = "recency"  # messages are picked by their age; no fault in itself, so it stays inside inference
 
 
 class Cause(Struct, frozen=True):

@@ -78,6 +78,7 @@ class Request(Struct, frozen=True, kw_only=True):
     name: str = ""
     library: str = ""
     place: Place | None = None
+    route: tuple[Place, ...] = ()  # the calls that led to it, outermost first
     catalogue_only: bool = False  # an MCP server or a tool-list file: tools that someone else sends
     prompt_only: bool = False  # a system message that could not be followed to a request
     loop: Loop | None = None
