@@ -2,6 +2,7 @@
 
 import os
 import stat
+from importlib.util import decode_source
 from pathlib import Path
 from typing import Literal
 
@@ -16,7 +17,9 @@ class Missing(Unreadable):
 
 
 class TooLarge(Unreadable):
-    pass
+    def __init__(self, status: os.stat_result) -> None:
+        super().__init__(f"larger than {MAX_FILE_BYTES // 1_000_000} MB")
+        self.stamp = f"{status.st_size} {status.st_ctime_ns}"  # stands for the content, which is not read
 
 
 class Files:
@@ -27,6 +30,7 @@ class Files:
         self._prefix = os.path.join(self.root, "")
         self._real_folders: dict[str, str] = {}
         self._contents: dict[str, bytes | Unreadable] = {}
+        self._lines: dict[str, list[str]] = {}
         self._digests: dict[str, bytes] = {}
         self._listings: dict[str, dict[str, Kind] | None] = {}
 
@@ -90,7 +94,7 @@ class Files:
         if not stat.S_ISREG(status.st_mode):  # opening a named pipe would wait for ever
             raise Missing("not a regular file")
         if status.st_size > MAX_FILE_BYTES:
-            raise TooLarge(f"larger than {MAX_FILE_BYTES // 1_000_000} MB")
+            raise TooLarge(status)
         with open(real, "rb", buffering=0) as file:
             return file.readall()
 
@@ -99,10 +103,27 @@ class Files:
         content = self.read(path)
         return content if isinstance(content, bytes) else b""
 
+    def lines(self, path: str) -> list[str]:
+        if path not in self._lines:
+            content = self.content(path)
+            try:
+                text = decode_source(content)
+            except (SyntaxError, LookupError, ValueError):
+                text = content.decode("utf-8-sig", errors="replace")
+            self._lines[path] = text.split("\n")
+        return self._lines[path]
+
     def digest(self, path: str) -> bytes:
         if path not in self._digests:
             content = self.read(path)
-            self._digests[path] = digest(content) if isinstance(content, bytes) else digest(b"", str(content))
+            problem = (
+                content.stamp
+                if isinstance(content, TooLarge)
+                else str(content)
+                if isinstance(content, Unreadable)
+                else ""
+            )
+            self._digests[path] = digest(self.content(path), problem)
         return self._digests[path]
 
 

@@ -23,8 +23,8 @@ class Modules:
     def __init__(self, files: Files, cache: Cache) -> None:
         self.parse: Callable[[bytes], bytes | None] = _parse_in_worker
         self.crashed: set[str] = set()  # the machine may be to blame, so what depends on these is never cached
+        self.cache = cache
         self._files = files
-        self._cache = cache
         self._encoded: dict[str, bytes] = {}
         self._parsed: dict[str, Parsed] = {}
 
@@ -40,9 +40,9 @@ class Modules:
         return self._parsed[path]
 
     def prefetch(self, paths: Iterable[str]) -> None:
-        wanted = [path for path in dict.fromkeys(paths) if self._needs_parsing(path)]
-        if self.parse is not _parse_in_worker:
+        if self.parse is not _parse_in_worker:  # this is a worker, and the other cores are busy
             return
+        wanted = [path for path in dict.fromkeys(paths) if self._needs_parsing(path)]
         wanted.sort(key=lambda path: -len(self._files.content(path)))  # so that the workers finish together
         with closing(workers.run_all(_PARSE, [self._job(path) for path in wanted])) as answers:
             for answer, path in zip(counted(answers, len(wanted), "Parsed"), wanted, strict=True):
@@ -53,7 +53,7 @@ class Modules:
             return False
         if not isinstance(self._files.read(path), bytes):
             return False
-        if cached := self._cache.get("module", path, self._files.digest(path)):
+        if cached := self.cache.get("module", path, self._files.digest(path)):
             self._encoded[path] = cached
         return not cached
 
@@ -65,4 +65,4 @@ class Modules:
             self.crashed.add(path)
         else:
             self._encoded[path] = encoded
-            self._cache.put(encoded, "module", path, self._files.digest(path))
+            self.cache.put(encoded, "module", path, self._files.digest(path))

@@ -13,7 +13,7 @@ from toolcost.source.modules import Modules
 from toolcost.source.search import Search
 from toolcost.source.walk import Walker
 
-# A method's name and its arguments. See `answers.py`.
+# A method's name and its arguments. See `toolcost.analysis.answers`.
 Question = tuple[str, str, str, int]
 
 
@@ -27,14 +27,19 @@ class Project:
     def __init__(
         self, root: Path, *, named: Sequence[str] = (), exclude: Sequence[str] = (), cache: Cache | None = None
     ) -> None:
+        self.named, self.exclude = named, exclude
         self.files = Files(root)
-        self.root = self.files.root
         self.walker = Walker(self.files, exclude)
         self.search = Search(self.files, self.walker, named)
         self.modules = Modules(self.files, cache or Cache())
         self.imports = Imports(self.files, lambda: self.search.python_files)
         self.asked: set[Question] = set()
         self.skipped: dict[str, str] = {}
+
+    @property
+    def root(self) -> Path:
+        self.asked.add(("root", "", "", 0))
+        return self.files.root
 
     def fresh(self) -> "Project":
         """The same project, sharing all that it has read, with nothing asked or skipped yet."""

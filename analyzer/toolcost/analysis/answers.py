@@ -1,0 +1,48 @@
+"""Tells whether a stored result still holds, by putting the questions behind it to the project again."""
+
+import re
+from collections.abc import Iterable
+
+from toolcost.source.cache import digest
+from toolcost.source.project import Project, Question
+
+_SEARCHES = ("files_mentioning", "mentions")
+_ANY_SEARCH: Question = ("search", "", "", 0)
+
+
+class Answers:
+    def __init__(self, project: Project) -> None:
+        self._project = project.fresh()
+        self._given: dict[Question, str] = {}
+
+    def digest(self, questions: Iterable[Question]) -> bytes:
+        given = self._given
+        return digest("\n".join([given.get(question) or self._ask(question) for question in questions]))
+
+    def _ask(self, question: Question) -> str:
+        project = self._project
+        answer: object
+        match question:
+            case "module" | "read_text", path, _, _:
+                answer = project.files.digest(path)
+            case "resolve_import", name, importer, level:
+                answer = project.resolve_import(name, importer, level)
+            case "submodule", package, name, _:
+                answer = project.submodule(package, name)
+            case "mentions", pattern, _, flags:
+                answer = project.mentions(re.compile(pattern.encode("latin-1"), flags))
+            case "root", *_:
+                answer = project.root
+            case "search", *_:
+                answer = project.search.state
+            case "module_name" | "files_mentioning" | "list_folder" | "kind" as method, argument, _, _:
+                answer = getattr(project, method)(argument)
+            case _:
+                raise AssertionError(f"no answer to {question}")
+        self._given[question] = digest(repr(answer)).hex()
+        return self._given[question]
+
+
+def coarsened(questions: Iterable[Question]) -> list[Question]:
+    """The questions with every search replaced by "has any file changed?", which is far quicker to answer."""
+    return sorted({_ANY_SEARCH if question[0] in _SEARCHES else question for question in questions})

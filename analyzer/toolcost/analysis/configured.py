@@ -1,0 +1,59 @@
+"""What the settings add to a request: tools that arrive at run time, and a model where the code names none."""
+
+import os
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from toolcost.config import Settings
+from toolcost.model.errors import ToolcostError
+from toolcost.model.request import Api, Request
+from toolcost.source.files import Files
+from toolcost.source.limits import MAX_TOOL_FILE_BYTES, Unreadable
+
+_OWN_APIS: dict[str, Api] = {"anthropic": "messages", "bedrock": "converse", "gemini": "generateContent"}
+
+
+def read_catalogue(files: Files, path: str) -> Request:
+    """A tool-list file. The settings may come from a stranger, so it too must lie inside the project."""
+    from toolcost.catalogue.tool_file import read_tool_file
+
+    try:
+        real = files.root / files.real(path)
+    except Unreadable as problem:
+        raise ToolcostError(f"the tool list {path}: {problem}") from None
+    if files.kind(path) != "file":
+        problem_text = "not a regular file" if os.path.lexists(real) else f"no such file in {files.root}"
+        raise ToolcostError(f"the tool list {path}: {problem_text}")
+    if files.size(path) > MAX_TOOL_FILE_BYTES:
+        raise ToolcostError(f"the tool list {path}: larger than {MAX_TOOL_FILE_BYTES // 1_000_000} MB")
+    return read_tool_file(real, real.relative_to(files.root).as_posix())
+
+
+def configured(request: Request, settings: Settings, catalogue: Callable[[str], Request]) -> Request:
+    own = settings.for_agent(request.name, request.place.path if request.place else "")
+    if own.tool_files and request.library != "json":
+        request = _with_tools(request, [catalogue(path) for path in own.tool_files])
+    return _with_model(request, own.model) if own.model and not request.model else request
+
+
+def _with_tools(request: Request, catalogues: list[Request]) -> Request:
+    """The files stand for whatever the code left unknown. A tool that the code shows too counts once."""
+    known = [tool for tool in request.tools if tool.name or tool.hosted]
+    names = {tool.name for tool in known if tool.name}
+    added = [tool for catalogue in catalogues for tool in catalogue.tools if tool.name not in names]
+    gaps = tuple(gap for catalogue in catalogues for gap in catalogue.tool_gaps)
+    return replace(request, tools=(*known, *added), tool_gaps=gaps)
+
+
+def _with_model(request: Request, name: str) -> Request:
+    from toolcost.providers.models import identify
+
+    implied, model = identify(name)
+    provider = request.provider or implied
+    api = request.api
+    if api is None and provider == "vertex":
+        api = "messages" if "claude" in model else "generateContent"
+    elif api is None and provider:
+        api = _OWN_APIS.get(provider, "chat")
+    return replace(request, model=model, provider=provider, api=api)
