@@ -3,8 +3,8 @@ from toolcost_rules.rule import Rule
 EXPLANATION = """\
 ## What it does
 
-Reports a projected monthly cost above `monthly-budget`, or, with `--base`, a rise above `max-monthly-increase`, which is
-in dollars or a percentage. The cost is the `as_written` figure of `toolcost estimate`. In an agent's table, a budget
+Reports a projected monthly cost above `monthly-budget`, or, with `--base`, a rise above `max-monthly-increase`, which
+is in dollars or a percentage. The cost is the `as_written` figure of `toolcost estimate`. In an agent's table, a budget
 holds for that agent. At the top level, it holds for the sum of the agents that have none of their own.
 
 A budget that cannot be evaluated, because a price or the traffic is unknown, is a warning. One that is met by an agent
@@ -12,7 +12,7 @@ whose tools are only partly known is a note.
 
 ## Why it matters
 
-Tools and system text are sent again on every step of every run, so a small change in review can be a large one on the bill.
+Tools and system text are sent on every step of every run, so a small change in review can be a large one on the bill.
 
 ## Remedy
 

@@ -18,8 +18,8 @@ that `toolcost check` lists.
 
 ## Known limits
 
-A comment is not judged for a rule that is switched off. When only part of a project is checked, a table may belong to
-the rest, so it is reported only if it holds a budget, and then as a note.
+A comment is not judged for `over-budget`, or for a rule that is switched off. When only part of a project is checked, a
+table may belong to the rest, so it is reported only if it holds a budget, and then as a note.
 """
 
 RULE = Rule(

@@ -1,6 +1,6 @@
 """The command line: a file a command, each loaded only when it is asked for."""
 
-import sys
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -11,7 +11,7 @@ import click
 from toolcost.model.errors import ToolcostError
 
 COMMANDS = ["check", "estimate", "tools", "replay", "explain"]
-SHOW_TRACEBACKS = sys.flags.dev_mode
+SHOW_TRACEBACKS = bool(os.getenv("TOOLCOST_DEBUG"))
 
 
 class Refusal(click.ClickException):
@@ -42,7 +42,7 @@ def one_message() -> Iterator[None]:
         if SHOW_TRACEBACKS:
             raise
         raise Refusal(
-            f"toolcost has a bug: {type(error).__name__}: {error}. Set PYTHONDEVMODE=1 to see where."
+            f"toolcost has a bug: {type(error).__name__}: {error}. Set TOOLCOST_DEBUG=1 to see where."
         ) from error
 
 

@@ -21,22 +21,28 @@ class Output:
 
         The `text` format may hold colour codes, which reach only a terminal.
         """
-        rendered = cache(lambda name: f"{text}\n" if (text := render(name).rstrip("\n")) else "")
+        render = cache(render)
+        self.write_files(render)
+        text = _with_one_newline(render(self.format))
+        show(text if self.format == "text" else text.encode(errors="backslashreplace"))
+
+    def write_files(self, render: Callable[[str], str]) -> None:
         for path, name in self.files.items():
-            text = click.unstyle(rendered(name)) if name == "text" else rendered(name)
+            text = _with_one_newline(click.unstyle(render(name)) if name == "text" else render(name))
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(text.encode(errors="backslashreplace"))
-        show(rendered(self.format), for_people=self.format == "text")
 
 
-def show(text: str, *, for_people: bool = True) -> None:
-    """Print in the terminal's encoding for people, and in UTF-8 for programs."""
-    encoding = sys.stdout.encoding if for_people else "utf-8"
-    data = text.encode(encoding, "backslashreplace")
+def _with_one_newline(text: str) -> str:
+    return text.rstrip("\n") + "\n"
+
+
+def show(content: str | bytes) -> None:
+    """Print text in the terminal's encoding, or bytes as they are."""
+    if isinstance(content, str):
+        content = content.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)
     try:
-        click.echo(
-            data.decode(encoding) if for_people else data, nl=False, color=False if os.getenv("NO_COLOR") else None
-        )
+        click.echo(content, nl=False, color=False if os.getenv("NO_COLOR") else None)
     except BrokenPipeError:
         # The reader has seen enough. The exit code still counts, and Python's last flush must not fail.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,93 @@
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from toolcost.cli.output import Output, output_options, show
+from toolcost.report.escape import terminal, visible
+
+if TYPE_CHECKING:
+    from toolcost.jobs.check.fix import Rewrite
+    from toolcost.results.check import Report
+
+FIX_ROUNDS = 5  # sorting one expression can bring another to light
+
+
+@click.command("check")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--select", multiple=True, metavar="RULES", help="Run only these rules, separated by commas.")
+@click.option("--ignore", multiple=True, metavar="RULES", help="Leave these rules out.")
+@click.option(
+    "--fail-on",
+    type=click.Choice(["error", "warning", "note", "never"], case_sensitive=False),
+    help="The least severity that gives exit code 1.  [default: warning]",
+)
+@click.option("--base", metavar="REF", help="Report only what is new since this git revision, and the change in cost.")
+@click.option(
+    "--fix", is_flag=True, help="Sort the sets and directory listings that feed a prefix, where that is safe."
+)
+@click.option("--diff", is_flag=True, help="Print what --fix would change, and change nothing.")
+@click.option("--no-cache", is_flag=True, help="Neither read nor write the analysis cache.")
+@output_options("text", "json", "github", "sarif", "gitlab", "markdown")
+def command(paths: tuple[str, ...], fix: bool, diff: bool, no_cache: bool, output: Output, **options: Any) -> None:
+    """Report what breaks prompt caching, and its cost.
+
+    Each PATH is a folder, a Python file or a JSON tool list. The default is the current folder.
+    """
+    from toolcost.jobs.check import run_check
+    from toolcost.report.check import render
+
+    if diff and output.format != "text":
+        raise click.UsageError(f"--diff prints a patch. To get {output.format} too, use --output {output.format}:FILE.")
+    check = partial(run_check, paths, use_cache=not no_cache, **options)
+    report = _fixed(check) if fix and not diff else check()
+    if diff:
+        output.write_files(partial(render, report))
+        _show_patch(report)
+    else:
+        output.write(partial(render, report))
+    sys.exit(report.fails)
+
+
+def _fixed(check: Callable[[], "Report"]) -> "Report":
+    from toolcost.results.wording import counted
+
+    report = check()
+    told: set[str] = set()
+    for _ in range(FIX_ROUNDS):
+        if not (rewrites := _rewrites(report, told)):
+            break
+        for rewrite in rewrites:
+            rewrite.apply()
+            _tell(f"Sorted {counted(rewrite.expressions, 'expression')} in {rewrite.path}.")
+        report = check()
+    return report
+
+
+def _show_patch(report: "Report") -> None:
+    patch = b"".join(rewrite.patch() for rewrite in _rewrites(report, set()))
+    if not patch:
+        _tell("There is nothing that --fix would change.")
+    elif sys.stdout.isatty():
+        show("".join(visible(line.decode(errors="replace").expandtabs(4)) + "\n" for line in patch.splitlines()))
+    else:
+        show(patch)
+
+
+def _rewrites(report: "Report", told: set[str]) -> list["Rewrite"]:
+    if not any(finding.sort_at for finding in report.findings):
+        return []
+    from toolcost.jobs.check.fix import plan_fixes
+
+    rewrites, left_alone = plan_fixes(report)
+    for file in left_alone:
+        if file.path not in told:
+            told.add(file.path)
+            _tell(f"Left {file.path} alone: {file.reason}.")
+    return rewrites
+
+
+def _tell(message: str) -> None:
+    click.echo(terminal(message), err=True)

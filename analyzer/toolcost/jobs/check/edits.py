@@ -1,0 +1,46 @@
+"""Which lines differ between the base and the working tree."""
+
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+from functools import cache
+from pathlib import Path
+
+from toolcost.model.cause import Place
+
+
+class Edits:
+    def __init__(self, base_root: Path, root: Path, former_paths: dict[str, str]) -> None:
+        self._base_root, self._root, self._former_paths = base_root, root, former_paths
+        self._origins = cache(self._read_origins)
+
+    def former_path(self, path: str) -> str:
+        return self._former_paths.get(path, path)
+
+    def former_lines(self, place: Place) -> range:
+        """The base's lines that became the first line of this place: that line, or all that an edit replaced."""
+        return self._origins(place.path).get(place.line, (range(0), False))[0]
+
+    def first_changed(self, places: Iterable[Place]) -> Place | None:
+        """The first added or edited line that one of these places covers."""
+        for place in places:
+            origins = self._origins(place.path)
+            for line in range(place.line, place.end_line + 1):
+                if line in origins and origins[line][1]:
+                    return place if place.line == place.end_line else Place(place.path, line, 1, line, 1)
+        return None
+
+    def _read_origins(self, path: str) -> dict[int, tuple[range, bool]]:
+        """For each line: the base's lines that it comes from, and whether it was changed."""
+        matcher = SequenceMatcher(None, _lines(self._base_root / self.former_path(path)), _lines(self._root / path))
+        origins = {}
+        for action, old_start, old_end, start, end in matcher.get_opcodes():
+            for step, line in enumerate(range(start + 1, end + 1)):
+                if action == "equal":
+                    origins[line] = range(old_start + step + 1, old_start + step + 2), False
+                else:
+                    origins[line] = range(old_start + 1, old_end + 1), True
+        return origins
+
+
+def _lines(path: Path) -> list[bytes]:
+    return path.read_bytes().splitlines() if path.is_file() else []

@@ -1,0 +1,58 @@
+"""GitHub's workflow commands, which become annotations."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from toolcost.model.fault import Severity
+from toolcost.report.check import wording
+from toolcost.report.check.repository import repository_path
+from toolcost.report.escape import terminal, visible
+from toolcost.results.check import Report
+from toolcost.results.place import Location
+from toolcost.results.wording import counted, dollars
+
+LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
+MOST_PER_LEVEL = 10  # GitHub drops a step's further annotations
+LONGEST_MESSAGE = 4096
+
+
+def render(report: Report) -> str:
+    lines = []
+    tally: Counter[str] = Counter()
+    for level, title, location, message in _annotations(report):
+        tally[level] += 1
+        if tally[level] <= MOST_PER_LEVEL:
+            lines.append(_command(level, title, location, message, report))
+    left_out = [
+        counted(count - MOST_PER_LEVEL, f"more {level}") for level, count in tally.items() if count > MOST_PER_LEVEL
+    ]
+    sentences = wording.summary(report)
+    if report.base:
+        sentences.append(wording.headline(report.base))
+    if left_out:
+        sentences.append(f"Not annotated, as GitHub shows {MOST_PER_LEVEL} of each level: {', '.join(left_out)}.")
+    return "\n".join([*lines, *map(terminal, sentences)])
+
+
+def _annotations(report: Report) -> Iterator[tuple[str, str, Location, str]]:
+    for change in wording.changed_agents(report.base) if report.base else ():
+        if change.location and (change.per_run is None or change.per_run > 0):
+            adds = f"This change adds {dollars(change.per_month)} a month. " if change.per_month else ""
+            yield "notice", "toolcost", change.location, f"{adds}{wording.change_sentence(change)}."
+    for finding in report.findings:
+        yield LEVELS[finding.severity], f"toolcost ({finding.rule})", finding.annotate_at, wording.in_full(finding)
+
+
+def _command(level: str, title: str, at: Location, message: str, report: Report) -> str:
+    path = repository_path(at.path, report)
+    # A long span would put the annotation under its last line.
+    columns = f",col={at.column},endColumn={at.end_column}" if at.line == at.end_line else ""
+    # The log shows the message without its properties.
+    text = terminal(f"{path}:{at.line}: {message}")[:LONGEST_MESSAGE].replace("%", "%25")
+    return (
+        f"::{level} file={_property(path)},line={at.line},endLine={at.line}{columns},title={_property(title)}::{text}"
+    )
+
+
+def _property(value: str) -> str:
+    return visible(value.translate({ord(letter): f"%{ord(letter):02X}" for letter in "%\r\n:,"}))

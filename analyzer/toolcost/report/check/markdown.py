@@ -1,0 +1,62 @@
+"""A summary for a CI job's page or a pull request's comment."""
+
+from collections.abc import Iterable
+
+from toolcost.report.check import wording
+from toolcost.report.check.repository import repository_path
+from toolcost.report.escape import markdown
+from toolcost.results.check import Report
+from toolcost.results.place import Location
+
+LONGEST_TABLE = 28_000  # characters: two tables and the rest fit in a GitHub comment's 65,536
+LONGEST_CELL = 600
+
+
+def render(report: Report) -> str:
+    def where(at: Location) -> str:
+        return f"{repository_path(at.path, report)}:{at.line}"
+
+    parts = ["## toolcost"]
+    if report.base and (headline := wording.headline(report.base)):
+        parts.append(f"**{markdown(headline)}**")
+    parts.append(" ".join(markdown(sentence[:LONGEST_CELL]) for sentence in wording.summary(report)))
+    findings = (
+        [found.severity, found.rule, where(found.location), found.message, wording.price(found), found.help]
+        for found in report.findings
+    )
+    parts.append(_table(["Severity", "Rule", "Where", "Finding", "Cost", "Remedy"], findings))
+    if report.base:
+        changes = (
+            [wording.name_of(change), *wording.size_changes(change), wording.cost_change(change)]
+            for change in wording.changed_agents(report.base)
+        )
+        parts.append(_table(["Agent", "Tools", "Tokens a request", "Cost"], changes))
+    else:
+        agents = (
+            [
+                agent.name,
+                where(agent.location),
+                agent.model or "unknown",
+                f"{floor}{agent.tools:,}",
+                f"{floor}{agent.tool_tokens:,}",
+            ]
+            for agent in report.agents
+            for floor in ["" if agent.complete else "at least "]
+        )
+        parts.append(_table(["Agent", "Where", "Model", "Tools", "Tool tokens"], agents))
+    return "\n\n".join(filter(None, parts))
+
+
+def _table(headings: list[str], rows: Iterable[list[str]]) -> str:
+    lines = [f"| {' | '.join(headings)} |", "|---" * len(headings) + "|"]
+    room, left_out = LONGEST_TABLE, 0
+    for row in rows:
+        line = f"| {' | '.join(markdown(cell[:LONGEST_CELL]) for cell in row)} |"
+        room -= len(line) + 1
+        if room < 0:
+            left_out += 1
+        else:
+            lines.append(line)
+    if left_out:
+        lines += ["", f"And {left_out:,} more."]
+    return "\n".join(lines) if len(lines) > 2 else ""

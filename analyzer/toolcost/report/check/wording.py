@@ -1,0 +1,114 @@
+"""The sentences that the formats share. They hold users' text as it is: each format escapes them."""
+
+from collections import Counter
+
+from toolcost.model.cause import Varies
+from toolcost.model.fault import Severity
+from toolcost.results.check import Change, Comparison, Report, ReportedFinding, Size
+from toolcost.results.wording import counted, dollars
+
+HOW_OFTEN = {
+    Varies.STEP: "on every step",
+    Varies.RUN: "on every run",
+    Varies.USER: "for each user",
+    Varies.PROCESS: "in each process",
+    Varies.HOST: "on each host",
+    Varies.DAY: "once a day",
+}
+
+
+def price(finding: ReportedFinding) -> str:
+    cost = finding.cost
+    parts = []
+    if cost.per_month:
+        parts.append(f"{dollars(cost.per_month)} a month")
+    elif cost.per_run:
+        parts.append(f"{dollars(cost.per_run * 1000)} per 1,000 runs")
+    elif cost.tokens and cost.per_run is None:
+        parts.append("price unknown")
+    if finding.cold_start:
+        parts.append(f"{dollars(finding.cold_start)} a cold start")
+    if cost.tokens:
+        parts.append(f"{counted(cost.tokens, 'token')} a request")
+    return "; ".join(parts)
+
+
+def with_price(finding: ReportedFinding) -> str:
+    return f"{finding.message} Cost: {price(finding)}." if price(finding) else finding.message
+
+
+def in_full(finding: ReportedFinding) -> str:
+    elsewhere = f" The cause is at {finding.location}." if str(finding.annotate_at) != str(finding.location) else ""
+    return f"{with_price(finding)}{elsewhere} {finding.help}"
+
+
+def summary(report: Report) -> list[str]:
+    tally = Counter(finding.severity for finding in report.findings)
+    new = "new " if report.base else ""
+    found = ", ".join(counted(tally[severity], new + severity) for severity in Severity if tally[severity])
+    sentences = []
+    if report.agents:
+        scope = f"{counted(len(report.agents), 'agent')}, {counted(report.files, 'file')}"
+        sentences.append(f"{found or f'No {new}findings'} ({scope}).")
+    else:
+        sentences += [f"{found}."] if found else []
+        sentences.append(
+            f"No agent was found in {counted(report.files, 'file')}, so no prompt or tool list was checked. "
+            "toolcost looked for calls to the Anthropic, OpenAI, Gemini, Bedrock and LiteLLM SDKs, agent frameworks, "
+            "MCP servers, system messages, and calls that pass both `tools` and `messages`. "
+            "If your requests go through another library, describe it under `wrappers` in the settings."
+        )
+    if base := report.base:
+        name = base.commit[:8] if base.commit.startswith(base.ref) else f"{base.ref} ({base.commit[:8]})"
+        sentences.append(f"Against {name}: {counted(base.mended, 'finding')} mended, {base.existing:,} already there.")
+        if base.skipped:
+            paths = ", ".join(skipped.path for skipped in base.skipped[:3]) + ", ..." * (len(base.skipped) > 3)
+            sentences.append(f"The base's {paths} could not be read, so what it holds now counts as new.")
+    return sentences
+
+
+def changed_agents(base: Comparison) -> list[Change]:
+    changed = [change for change in base.agents if change.before != change.after]
+    return sorted(changed, key=lambda change: (-(change.per_month or 0), -(change.per_run or 0)))
+
+
+def headline(base: Comparison) -> str:
+    """What the whole change does to the bill."""
+    changed = changed_agents(base)
+    if not changed:
+        return "This change leaves every agent's tools, tokens and cost as they were." if base.agents else ""
+    monthly = [change.per_month for change in changed if change.per_month is not None]
+    if not monthly:
+        return "Set `runs-per-day`, and `model` where it is unknown, to see what this change costs a month."
+    total, unknown = sum(monthly), len(changed) - len(monthly)
+    rest = f", leaving out {counted(unknown, 'agent')} of unknown price or traffic" if unknown else ""
+    return f"This change {'saves' if total < 0 else 'adds'} {dollars(abs(total))} a month{rest}."
+
+
+def cost_change(change: Change) -> str:
+    if change.per_month is not None:
+        return f"{dollars(change.per_month, signed=True)} a month"
+    if change.per_run is not None:
+        return f"{dollars(change.per_run * 1000, signed=True)} per 1,000 runs"
+    return "price unknown"
+
+
+def size_changes(change: Change) -> tuple[str, str]:
+    """Its tools, and its tokens in each request."""
+
+    def figures(size: Size | None) -> tuple[str, str]:
+        floor = "at least " if size and not size.complete else ""
+        return (f"{floor}{size.tools:,}", f"{floor}{size.tool_tokens + size.system_tokens:,}") if size else ("0", "0")
+
+    pairs = zip(figures(change.before), figures(change.after), strict=True)
+    tools, tokens = (after if before == after else f"{before} -> {after}" for before, after in pairs)
+    return tools, tokens
+
+
+def name_of(change: Change) -> str:
+    return change.name + (" (new)" if change.before is None else " (removed)" if change.after is None else "")
+
+
+def change_sentence(change: Change) -> str:
+    tools, tokens = size_changes(change)
+    return f"{name_of(change)}: {cost_change(change)}; tools {tools}; tokens a request {tokens}"

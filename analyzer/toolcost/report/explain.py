@@ -1,0 +1,47 @@
+import json
+import textwrap
+from collections.abc import Sequence
+
+import click
+
+from toolcost_rules.rule import Rule
+
+WIDTH = 80
+
+
+def render(rules: Sequence[Rule], format_name: str, *, in_full: bool) -> str:
+    if format_name == "json":
+        fields = ("name", "summary", "explanation", "faulty", "mended", "settings")
+        listed = [{field: getattr(rule, field) for field in fields} for rule in rules]
+        return json.dumps({"version": 1, "rules": listed}, indent=2)
+    return _page(rules[0]) if in_full else _index(rules)
+
+
+def _index(rules: Sequence[Rule]) -> str:
+    indent = " " * (max(len(rule.name) for rule in rules) + 2)
+    rows = [
+        click.style(rule.name, bold=True)
+        + textwrap.fill(rule.summary, WIDTH, initial_indent=indent, subsequent_indent=indent)[len(rule.name) :]
+        for rule in rules
+    ]
+    return "\n".join([*rows, "", "`toolcost explain RULE` says more."])
+
+
+def _page(rule: Rule) -> str:
+    parts = [
+        click.style(rule.name, bold=True),
+        *map(_paragraph, [rule.summary, *rule.explanation.strip().split("\n\n")]),
+    ]
+    for title, program in (("toolcost.toml", rule.settings), ("Reported", rule.faulty), ("Mended", rule.mended)):
+        if program:
+            parts += [click.style(title, bold=True), textwrap.indent(program.strip(), "    ")]
+    return "\n\n".join(parts)
+
+
+def _paragraph(text: str) -> str:
+    if text.startswith("## "):
+        return click.style(text.removeprefix("## "), bold=True)
+    if text.startswith("- "):
+        items = [" ".join(item.split()) for item in text[2:].split("\n- ")]
+        return "\n".join(textwrap.fill(item, WIDTH, initial_indent="- ", subsequent_indent="  ") for item in items)
+    return text if text.startswith(("|", "```")) else textwrap.fill(text, WIDTH, break_on_hyphens=False)

@@ -1,0 +1,119 @@
+"""What `check` finds: the JSON's models, and a report that adds what only the other formats show."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel
+
+from toolcost.model.cause import Varies
+from toolcost.model.fault import Severity
+from toolcost.results.place import Gap, Location
+
+RANK = {Severity.NOTE: 0, Severity.WARNING: 1, Severity.ERROR: 2}
+
+
+class Part(BaseModel, frozen=True, defer_build=True):
+    pass
+
+
+class TraceStep(Location, frozen=True):
+    note: str
+
+
+class Cost(Part, frozen=True):
+    tokens: int | None
+    per_run: float | None
+    per_month: float | None
+
+
+class Finding(Part, frozen=True):
+    rule: str
+    severity: Severity
+    message: str
+    help: str
+    location: Location
+    trace: tuple[TraceStep, ...]
+    varies: Varies | None
+    fingerprint: str
+    cost: Cost
+
+
+class Agent(Part, frozen=True):
+    name: str
+    location: Location
+    library: str
+    provider: str | None
+    model: str | None
+    tools: int
+    complete: bool
+    tool_tokens: int
+    unresolved: tuple[Gap, ...]
+
+
+class Skipped(Part, frozen=True):
+    path: str
+    reason: str
+
+
+class Size(Part, frozen=True):
+    """One revision of an agent. Money is the `as_written` projection."""
+
+    model: str | None
+    tools: int
+    complete: bool
+    tool_tokens: int
+    system_tokens: int
+    per_run: float | None
+    per_month: float | None
+
+
+class Change(Part, frozen=True):
+    name: str
+    location: Location | None  # the changed line that most likely explains it, else the agent; None if removed
+    before: Size | None
+    after: Size | None
+    per_run: float | None
+    per_month: float | None
+
+
+class Comparison(Part, frozen=True):
+    ref: str
+    commit: str
+    existing: int
+    mended: int
+    agents: tuple[Change, ...]
+    skipped: tuple[Skipped, ...]
+
+
+class CheckResult(Part, frozen=True):
+    version: Literal[1] = 1
+    findings: tuple[Finding, ...]
+    agents: tuple[Agent, ...]
+    skipped: tuple[Skipped, ...]
+    base: Comparison | None
+
+    @classmethod
+    def of(cls, report: "Report") -> Self:
+        return cls.model_validate(report.model_dump())
+
+
+class ReportedFinding(Finding, frozen=True):
+    source_line: str
+    annotate_at: Location  # the location, unless a change touched only the trace
+    cold_start: float | None
+    sort_at: tuple[Location, ...]
+
+
+class ReportedAgent(Agent, frozen=True):
+    wrapper: str | None
+
+
+class Report(CheckResult, frozen=True):
+    findings: tuple[ReportedFinding, ...]
+    agents: tuple[ReportedAgent, ...]
+    files: int
+    root: str
+    fail_on: Severity | None
+
+    @property
+    def fails(self) -> bool:
+        return self.fail_on is not None and any(RANK[found.severity] >= RANK[self.fail_on] for found in self.findings)
