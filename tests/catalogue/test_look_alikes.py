@@ -87,7 +87,7 @@ def test_a_general_tool_covers_a_narrow_one():
         tool("set_ticket_priority", "Set a ticket's priority.", "ticket_id", "priority"),
         tool("add_ticket_attachment", "Attach a file to a ticket.", "ticket_id", "file"),
     )
-    assert found == {("update_ticket", "set_ticket_priority"): "update_ticket also does the narrower job"}
+    assert found == {("update_ticket", "set_ticket_priority"): "update_ticket covers a narrower job"}
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 from toolcost.catalogue.schema import DEFINITIONS, Edit, Keys, Schema, schemas
@@ -22,7 +23,8 @@ REPEATS = 3  # tools
 REFERENCE = re.compile(r'"\$\w*[rR]ef": "(?!#"|#/properties/)(?:#/(?:\$defs|definitions)/)?([^/"]*)')
 SENTENCE = re.compile(r"\S.*?(?:(?<!e\.g)(?<!i\.e)[.!?](?=\s+[A-Z]|\s*$)|$)", re.MULTILINE)
 EXAMPLE = re.compile(
-    r"<example>.*?</example>|^[ \t#*]*(?:usage )?examples?(?: \w+)?[*:]*(?::|[ \t]*$)\s*(?:```.*?```|.*?(?=\n\s*\n|\Z))",
+    r"<example>.*?</example>"
+    r"|^[ \t#*]*(?:usage )?examples?(?: \w+)?[*:]*(?::|[ \t]*$)\s*(?:```.*?```|.*?(?=\n\s*\n|\Z))",
     re.IGNORECASE | re.MULTILINE | re.DOTALL,
 )
 
@@ -192,7 +194,7 @@ def _letters(text: str) -> str:
 
 def _name(keys: Keys) -> str:
     """The innermost parameter or definition on the way to a schema."""
-    named = [key for above, key in zip(keys, keys[1:], strict=False) if above in ("properties", *DEFINITIONS)]
+    named = [key for above, key in pairwise(keys) if above in ("properties", *DEFINITIONS)]
     return str(named[-1] if named else keys[-1])
 
 

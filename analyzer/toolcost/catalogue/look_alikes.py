@@ -106,8 +106,8 @@ def _verdicts(a: Signature, b: Signature, likeness: float, counterparts: bool) -
     yield 0.98 * likeness, "the same action on the same thing", "merge them, or say when to use each"
     for broad, narrow in (a, b), (b, a):
         if share := _covers(broad, narrow):
-            reason = f"{broad.tool.name} also does the narrower job"
-            yield 0.9 * share, reason, "keep either the general tool or the narrow ones"
+            reason = f"{broad.tool.name} covers a narrower job"
+            yield 0.9 * share, reason, "drop one kind, general or narrow"
 
 
 def _likeness(a: Signature, b: Signature) -> float:

@@ -1,0 +1,188 @@
+"""`toolcost tools`: each catalogue's sizes, its look-alikes, and what to trim."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from toolcost.analysis import analyse, find_root
+from toolcost.catalogue import selection
+from toolcost.catalogue.architectures import price_architectures
+from toolcost.catalogue.look_alikes import LookAlike, find_look_alikes, group, members
+from toolcost.catalogue.trim import Saving, plan_trim
+from toolcost.config import AgentSettings, load_settings
+from toolcost.cost.projection import Projection, money, project
+from toolcost.cost.workload import on_model
+from toolcost.model.cause import Place
+from toolcost.model.request import Request, Tool
+from toolcost.providers.tokens import tool_tokens
+from toolcost.results import tools as results
+from toolcost.results.check import Skipped
+from toolcost.results.place import Gap, Location, shown_path
+
+# A projection's assumptions name the flags of `estimate`. Those that `tools` lacks are keys of the settings too.
+FOREIGN_FLAG = re.compile(r"--(?!model|steps|runs-per-day|(?:user|output|result)-tokens)([a-z-]+)")
+SELECTION_ASSUMPTIONS = (
+    f"Luce's choice rule is an illustration with assumed margins: the right tool leads an unrelated one by "
+    f"{selection.MARGIN} and a look-alike by {selection.LOOK_ALIKE_MARGIN}. Each tool is needed equally often.",
+    "The bits left assume that a group's members cannot be told apart, and the groups are a heuristic on text.",
+)
+HANDOFF_ASSUMPTION = "A handoff's bound holds only if the specialist sees the route and nothing of the request."
+
+
+def list_tools(paths: Sequence[Path], **flags: str | None) -> results.ToolsResult:
+    root = find_root(paths)
+    settings = load_settings(root).with_flags(**flags)
+    analysis = analyse(paths, root, settings)
+    requests = analysis.requests
+    if flags.get("model") is not None and settings.model:
+        requests = [on_model(request, settings.model) for request in requests]
+    agents = {request.name: request for request in requests}
+    return results.ToolsResult(
+        catalogues=tuple(
+            _catalogue(request, place, settings.for_agent(request.name, place.path), agents, root)
+            for request in requests
+            if (place := request.place) and (request.tools or request.tool_gaps or request.catalogue_only)
+        ),
+        skipped=tuple(Skipped(path=shown_path(file.path, root), reason=file.reason) for file in analysis.skipped),
+    )
+
+
+def _catalogue(
+    request: Request, place: Place, settings: AgentSettings, agents: Mapping[str, Request], root: Path
+) -> results.Catalogue:
+    projection = project(request, settings)
+    total = projection.work.tools
+    sized = list(zip(request.tools, tool_tokens(projection.work.request), strict=True))
+    pairs = find_look_alikes(request.tools)
+    groups = _groups(pairs, {tool.name: 0 if tool.deferred else tokens for tool, tokens in sized})
+    return results.Catalogue(
+        name=request.name,
+        location=Location.of(place, root),
+        model=request.model,
+        steps=projection.steps,
+        complete=request.complete,
+        tokens=total,
+        tools=tuple(_listed(tool, tokens, total, root) for tool, tokens in sized),
+        unresolved=tuple(
+            Gap.of(gap, root)
+            for gap in dict.fromkeys([*request.tool_gaps, *(gap for tool in request.tools for gap in tool.unresolved)])
+        ),
+        wrapper=request.wrapper,
+        overlaps=tuple(
+            results.Overlap(tools=(pair.first.name, pair.second.name), score=pair.score, reason=pair.reason)
+            for pair in pairs
+        ),
+        groups=groups,
+        selection=_selection(request, pairs, groups, agents) if request.tools else None,
+        trim=_trim(request, settings, projection, root),
+        architectures=tuple(
+            results.Architecture(
+                name=priced.design.name,
+                how=priced.how,
+                extra_steps=priced.design.extra_steps,
+                cache_lost=priced.design.cache_lost,
+                cost=_dollars(priced.per_run, projection),
+                dearer=priced.dearer,
+                dearer_from_result_tokens=priced.dearer_from,
+            )
+            for priced in price_architectures(request, settings)
+        ),
+        assumptions=tuple(FOREIGN_FLAG.sub(r"`\1` in the settings", line) for line in projection.assumptions),
+    )
+
+
+def _listed(tool: Tool, tokens: int, total: int, root: Path) -> results.ListedTool:
+    return results.ListedTool(
+        name=tool.name,
+        description=tool.description,
+        parameters=tool.parameters,
+        tokens=tokens,
+        share=round(tokens / total, 4) if total and not tool.deferred else 0,
+        hosted=tool.hosted,
+        deferred=tool.deferred,
+        optional=tool.optional,
+        location=tool.place and Location.of(tool.place, root),
+    )
+
+
+def _groups(pairs: list[LookAlike], sizes: Mapping[str, int]) -> tuple[results.Group, ...]:
+    """Most tokens first. Within each, the tool that is in most pairs comes first."""
+    groups = []
+    for alike in group(pairs):
+        names = Counter(tool.name for pair in alike for tool in (pair.first, pair.second))
+        telling = [pair for pair in alike if pair.identical] or alike
+        (reason, remedy), _ = Counter((pair.reason, pair.remedy) for pair in telling).most_common(1)[0]
+        tokens = [sizes[tool.name] for tool in members(alike)]
+        tools = tuple(name for name, _ in names.most_common())
+        groups.append(results.Group(tools=tools, reason=reason, remedy=remedy, tokens=sum(tokens) - max(tokens)))
+    return tuple(sorted(groups, key=lambda found: -found.tokens))
+
+
+def _selection(
+    request: Request, pairs: list[LookAlike], groups: Sequence[results.Group], agents: Mapping[str, Request]
+) -> results.Selection:
+    count, handoff = len(request.tools), None
+    if request.handoffs:
+        routes, tools = selection.narrowest_handoff(request, agents)
+        tool_bits = round(selection.bits(tools), 4) if tools else None
+        handoff = results.Handoff(
+            routes=routes, bits=round(selection.bits(routes), 4), tools=tools, tool_bits=tool_bits
+        )
+    return results.Selection(
+        margin=selection.MARGIN,
+        look_alike_margin=selection.LOOK_ALIKE_MARGIN,
+        luce=round(selection.mean_luce(count, pairs), 4),
+        luce_told_apart=round(selection.luce(count, 0), 4),
+        bits_offered=round(selection.bits(count), 4),
+        bits_left=round(selection.bits(count, [len(found.tools) for found in groups]), 4),
+        handoff=handoff,
+        assumptions=(*SELECTION_ASSUMPTIONS, HANDOFF_ASSUMPTION) if handoff else SELECTION_ASSUMPTIONS,
+    )
+
+
+def _trim(request: Request, settings: AgentSettings, projection: Projection, root: Path) -> results.Trim:
+    plan = plan_trim(projection.work.request)
+    total = sum(saving.tokens for saving in plan.savings)
+    before = projection.expected
+    after = project(replace(request, tools=plan.trimmed.tools), settings).expected if total else None
+
+    def worth(tokens: int) -> results.Dollars | None:
+        """Their share of the whole plan's saving, so that the items add up to it."""
+        return _dollars((before.per_run - after.per_run) * tokens / total, projection) if before and after else None
+
+    items = (
+        results.TrimItem(
+            kind=saving.cut.kind,
+            advice=saving.cut.advice,
+            mechanical=saving.cut.mechanical,
+            tokens=saving.tokens,
+            saving=worth(saving.tokens),
+            targets=_targets(saving, request.tools, root),
+        )
+        for saving in sorted(plan.savings, key=lambda saving: -saving.tokens)
+    )
+    return results.Trim(tokens=total, saving=worth(total), items=tuple(items))
+
+
+def _targets(saving: Saving, tools: Sequence[Tool], root: Path) -> tuple[results.Target, ...]:
+    paths = defaultdict(list)
+    for edit in saving.cut.edits:
+        paths[edit.tool].append("".join(f"/{str(key).replace('~', '~0').replace('/', '~1')}" for key in edit.keys))
+    return tuple(
+        results.Target(
+            tool=tools[at].name,
+            location=(place := tools[at].place) and Location.of(place, root),
+            paths=tuple(paths[at]),
+            tokens=tokens,
+        )
+        for at, tokens in saving.by_tool.items()
+    )
+
+
+def _dollars(per_run: Decimal, projection: Projection) -> results.Dollars:
+    per_month = money(per_run, projection.work).per_month
+    return results.Dollars(per_run=float(per_run), per_month=None if per_month is None else float(per_month))

@@ -1,0 +1,202 @@
+"""`toolcost tools` for a terminal. By default each catalogue takes about one screen, with what to do first."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from click import style
+
+from toolcost.report.escape import terminal
+from toolcost.results.tools import Architecture, Catalogue, Dollars, ListedTool, Selection, ToolsResult, TrimItem
+from toolcost.results.wording import counted, dollars
+
+T = TypeVar("T")
+
+WIDTH = 100
+TOP = 3  # entries of each ranked list, without --all
+SHORT = 20  # tools; a catalogue of up to this many is listed whole
+NOTHING_FOUND = (
+    "No tool catalogue was found. toolcost looked for tools passed to an SDK or an agent framework, and for MCP "
+    "servers. To read a saved tool list, name its JSON file."
+)
+
+
+def render(result: ToolsResult, everything: bool) -> str:
+    alone = len(result.catalogues) == 1
+    sections = [section for catalogue in result.catalogues for section in _sections(catalogue, everything, alone)]
+    closing = [f"Skipped {file.path}: {file.reason}" for file in result.skipped]
+    if not result.catalogues:
+        closing.append(NOTHING_FOUND)
+    elif not everything:
+        closing.append("--all lists every tool, pair, cut and assumption.")
+    return "\n\n".join("\n".join(lines) for lines in [*sections, [_wrapped(line) for line in closing]] if lines)
+
+
+def _sections(catalogue: Catalogue, everything: bool, alone: bool) -> Iterator[list[str]]:
+    short = len(catalogue.tools) <= SHORT
+    yield [*_head(catalogue, everything), *(_tools(catalogue) if short else ())]
+    yield list(_look_alikes(catalogue, everything))
+    yield list(_trim(catalogue, everything))
+    if everything or alone or not short:
+        yield list(_architectures(catalogue, everything))
+    if everything and not short:
+        yield [_heading("Tools", "in the order sent"), *_tools(catalogue)]
+    if (selection := catalogue.selection) and (everything or catalogue.overlaps or selection.handoff):
+        yield list(_selection(selection))
+    if everything:
+        assumed = [*catalogue.assumptions, *(catalogue.selection.assumptions if catalogue.selection else ())]
+        yield [_heading("Assumptions"), *(_wrapped(line, "  - ") for line in assumed)]
+
+
+def _head(catalogue: Catalogue, everything: bool) -> Iterator[str]:
+    size = f"{counted(len(catalogue.tools), 'tool')}, {counted(catalogue.tokens, 'token')} a request"
+    if not catalogue.complete:
+        size = f"at least {size}" if catalogue.tools else "tools unknown"
+    facts = f"{catalogue.location}  {size}" + (f" on {catalogue.model}" if catalogue.model else "")
+    yield f"{style(terminal(catalogue.name), fg='cyan', bold=True)}  {terminal(facts)}"
+    for gap in _top(catalogue.unresolved, everything):
+        yield _wrapped(f"{gap.location}  {gap.reason}", "  unresolved: ")
+    if not everything and len(catalogue.unresolved) > TOP:
+        yield f"  and {len(catalogue.unresolved) - TOP:,} more"
+    if catalogue.wrapper:
+        yield _wrapped(f"To resolve its request, describe {catalogue.wrapper} under `wrappers` in the settings.", "  ")
+    if not catalogue.complete:
+        yield "  To count the rest, save their list as JSON and name it under `tool-files` in the settings."
+    if len(catalogue.tools) > SHORT:
+        largest = sorted(catalogue.tools, key=lambda tool: -tool.share)[:TOP]
+        yield _wrapped(", ".join(f"{tool.name} {tool.tokens:,} ({tool.share:.0%})" for tool in largest), "  Largest: ")
+    if catalogue.tools and not catalogue.model:
+        yield "  Give --model for that model's token counts, and for dollars."
+
+
+def _tools(catalogue: Catalogue) -> Iterator[str]:
+    if not catalogue.tools:
+        return
+    yield "  tokens  share  tool"
+    for tool in catalogue.tools:
+        size = f"{'?':>8}{'':7}" if tool.hosted else f"{tool.tokens:>8,}{tool.share:>7.1%}"
+        yield f"{size}  {terminal(tool.name or '(name unknown)')}{_remarks(tool)}"
+    if added := catalogue.tokens - sum(tool.tokens for tool in catalogue.tools if not tool.deferred):
+        yield f"{added:>8,}{added / catalogue.tokens:>7.1%}  (the provider's own text about tools)"
+
+
+def _remarks(tool: ListedTool) -> str:
+    remarks = {"defined by the provider": tool.hosted, "deferred": tool.deferred, "on some paths": tool.optional}
+    return "".join(f" ({remark})" for remark, holds in remarks.items() if holds)
+
+
+def _look_alikes(catalogue: Catalogue, everything: bool) -> Iterator[str]:
+    if not catalogue.groups:
+        return
+    found = f"{counted(len(catalogue.overlaps), 'look-alike pair')} in {counted(len(catalogue.groups), 'group')}"
+    yield _heading("Merge or reword", f"{found}, judged from their text; tokens saved if one stays")
+    for group in _top(catalogue.groups, everything):
+        named = group.tools if everything or len(group.tools) <= TOP else group.tools[:2]
+        names = ", ".join(named) + (f" and {more:,} more" if (more := len(group.tools) - len(named)) else "")
+        yield _wrapped(names, f"{group.tokens:>8,}  ")
+        yield _wrapped(f"{group.reason}: {group.remedy}", " " * 12)
+    if everything:
+        yield _heading("Pairs", "closest first")
+        for pair in catalogue.overlaps:
+            yield _wrapped(f"{' and '.join(pair.tools)}: {pair.reason}", f"{pair.score:>8.2f}  ")
+
+
+def _trim(catalogue: Catalogue, everything: bool) -> Iterator[str]:
+    trim = catalogue.trim
+    if not trim.items:
+        return
+    saved = (
+        f"{counted(len(trim.items), 'cut')} for {counted(trim.tokens, 'token')} ({trim.tokens / catalogue.tokens:.0%})"
+    )
+    yield _heading("Shrink", saved + (f", or {_amount(trim.saving)} {_period(trim.saving)}" if trim.saving else ""))
+    if trim.saving and trim.saving.per_run < 0:
+        yield "  Together they take the prefix under the size that is cached, so they would raise the bill."
+    for item in _top(trim.items, everything):
+        lead = f"{item.tokens:>8,}  " + (f"{_amount(item.saving):>7}  " if item.saving else "")
+        advice = item.advice + " (mechanical)" * item.mechanical
+        yield _wrapped(advice, lead, max_lines=None if everything else 1)
+        yield from (_wrapped(place, " " * (len(lead) + 2)) for place in _places(item, everything))
+
+
+def _places(item: TrimItem, everything: bool) -> list[str]:
+    places = [f"{target.tool}  {target.location or ''}".rstrip() for target in item.targets]
+    if everything:
+        return [
+            f"{place}  {target.paths[0]}" + (f" and {more:,} more" if (more := len(target.paths) - 1) else "")
+            for place, target in zip(places, item.targets, strict=True)
+        ]
+    return [places[0] + (f"  and {counted(len(places) - 1, 'more tool')}" if places[1:] else "")]
+
+
+def _architectures(catalogue: Catalogue, everything: bool) -> Iterator[str]:
+    if not catalogue.architectures:
+        if catalogue.model:
+            yield from (_wrapped(line) for line in catalogue.assumptions if "price unknown" in line)
+        return
+    whole = catalogue.architectures[0].cost
+    scope = (
+        "; prefix only, as no message sizes are given"
+        if any(line.startswith("Prefix only") for line in catalogue.assumptions)
+        else ""
+    )
+    yield _heading("Move", f"the cost {_period(whole)} at {counted(catalogue.steps, 'step')} a run{scope}")
+    width = max(len(design.name) for design in catalogue.architectures)
+    for design in catalogue.architectures:
+        trips = f", +{counted(design.extra_steps, 'step')}" if design.extra_steps else ""
+        lead = f"{_amount(design.cost):>10}  {design.name:<{width}}  "
+        yield _wrapped(f"{design.how}{trips}{_verdict(design)}", lead)
+        if everything and design.cache_lost:
+            yield f"{' ' * len(lead)}cache lost: {design.cache_lost}"
+
+
+def _verdict(design: Architecture) -> str:
+    if design.dearer:
+        return "; costs more than doing nothing"
+    size = design.dearer_from_result_tokens
+    return f"; dearer if tools return {size:,} tokens a step" if size else ""
+
+
+def _selection(models: Selection) -> Iterator[str]:
+    yield _heading("Selection", "illustrative models, not measured accuracy")
+    yield _wrapped(
+        f"Luce's rule with assumed margins {models.margin} and {models.look_alike_margin} gives the right tool "
+        f"{models.luce:.2f}, or {models.luce_told_apart:.2f} with look-alikes told apart. The list offers "
+        f"{models.bits_offered:.2f} bits; {models.bits_left:.2f} are left if a group's members cannot be told apart.",
+        "  ",
+    )
+    if handoff := models.handoff:
+        offered = f", where {counted(handoff.tools, 'tool')} offer {handoff.tool_bits:.2f}" if handoff.tool_bits else ""
+        yield _wrapped(
+            f"The narrowest handoff has {counted(handoff.routes, 'route')}: at most {handoff.bits:.2f} bits{offered}. "
+            "That binds only if the specialist sees the route and not the request.",
+            "  ",
+        )
+
+
+def _amount(money: Dollars) -> str:
+    return dollars(money.per_run * 1000 if money.per_month is None else money.per_month)
+
+
+def _period(money: Dollars) -> str:
+    return "per 1,000 runs" if money.per_month is None else "a month"
+
+
+def _top(entries: Sequence[T], everything: bool) -> Sequence[T]:
+    return entries if everything else entries[:TOP]
+
+
+def _heading(title: str, remark: str = "") -> str:
+    return style(title, bold=True) + (f": {remark}" if remark else "")
+
+
+def _wrapped(text: str, lead: str = "", max_lines: int | None = None) -> str:
+    return textwrap.fill(
+        terminal(text),
+        WIDTH,
+        initial_indent=lead,
+        subsequent_indent=" " * len(lead),
+        break_long_words=False,
+        break_on_hyphens=False,
+        max_lines=max_lines,
+        placeholder=" ...",
+    )
