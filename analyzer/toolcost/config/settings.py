@@ -132,7 +132,7 @@ class AgentTable(Rates):
     hit_rate: Annotated[Decimal, BeforeValidator(numbers.chance), Field(le=1)] | None = None
     months: Annotated[Count, Field(ge=1, le=MAX_MONTHS)] | None = None
     growth: Annotated[Share, Field(le=10)] | None = None
-    prices_on: Annotated[date, BeforeValidator(numbers.day)] | None = None
+    prices_on: Annotated[date, BeforeValidator(numbers.day), Field(le=date(2999, 12, 31))] | None = None
 
     select: RuleNames = ()  # empty selects every rule
     ignore: RuleNames = ()
@@ -191,8 +191,14 @@ class Settings(AgentSettings):
         return sorted(matching, key=lambda key: (key in (name, f"{path}::{name}"), key == f"{path}::{name}"))
 
     def for_agent(self, name: str, path: str) -> AgentSettings:
+        return self._flattened(self.tables_for(name, path))
+
+    def for_top_level(self) -> AgentSettings:
+        return self._flattened([])
+
+    def _flattened(self, tables: list[str]) -> AgentSettings:
         own: dict[str, Any] = {}
-        for key in self.tables_for(name, path):
+        for key in tables:
             own |= self.agents[key].given()
         own |= self._flags
         # A model's price table beats the top level, but not the agent's table or a flag.
@@ -239,7 +245,9 @@ def first_problem(error: ValidationError) -> tuple[tuple[str, ...], str]:
         case "missing":
             return keys, "this key is required"
         case "less_than_equal":
-            limit = f"{context['le']:.0%}" if str(detail["input"]).endswith("%") else f"{context['le']:,}"
+            limit = context["le"]
+            if isinstance(limit, int):
+                limit = f"{limit:.0%}" if str(detail["input"]).endswith("%") else f"{limit:,}"
             return keys, f"{detail['input']} is over the limit of {limit}"
         case "greater_than_equal":
             return keys, f"must be at least {context['ge']}"

@@ -16,6 +16,7 @@ from toolcost.cost.plans import (
 from toolcost.cost.prices import Price, nearest_models
 from toolcost.cost.workload import USUAL_RUNS, USUAL_STEPS, USUAL_WORKERS, Workload, forced_steps, has_size
 from toolcost.model.cause import Origin, Varies
+from toolcost.model.request import Request
 from toolcost.results.wording import counted
 
 MOST_NAMED = 3
@@ -47,7 +48,7 @@ def omissions(work: Workload) -> Iterator[str]:
         yield "No model is known, so: price unknown. Give --model or --input-price."
     elif settings.output_tokens and work.price.tiers[0].output is None:
         yield "Output is uncounted, as its price is unknown. Give --output-price."
-    if hosted := [tool.name or str(tool.extras.get("type", "unnamed")) for tool in request.tools if tool.hosted]:
+    if hosted := hosted_names(request):
         yield f"Uncounted: {counted(len(hosted), 'provider-defined tool')} ({', '.join(hosted)})."
     if request.tool_gaps:
         yield f"Uncounted: tools that the source does not show ({_some([gap.reason for gap in request.tool_gaps])})."
@@ -58,6 +59,10 @@ def omissions(work: Workload) -> Iterator[str]:
         yield f"Uncounted: unknown parts of the system text ({_some(holes)}). Give its size with --system-tokens."
     if not has_size(work):
         yield "No size is known, so nothing is priced. Give --system-tokens or --user-tokens."
+
+
+def hosted_names(request: Request) -> list[str]:
+    return [tool.name or str(tool.extras.get("type") or "unnamed") for tool in request.tools if tool.hosted]
 
 
 def _sizes(work: Workload) -> Iterator[str]:

@@ -68,6 +68,6 @@ def _cache_lost(work: Workload, price: Price, cause: Cause) -> tuple[Decimal | N
     per_run = run_cost(work, broken, price) - run_cost(work, sound, price)
     if cause.varies not in COLD_STARTS:
         return per_run, None
-    busy = replace(work, steps=1, settings=work.settings.model_copy(update={"runs_per_day": Decimal(10**12)}))
+    busy = replace(work, steps=1).under(runs_per_day=Decimal(10**12))
     cold_start = run_cost(busy, spoiled(sound, kept, Varies.RUN), price) - run_cost(busy, sound, price)
     return per_run, cold_start if cold_start > 0 else None

@@ -27,6 +27,7 @@ _APIS: dict[str | None, Api] = {"anthropic": "messages", "gemini": "generateCont
 
 class Workload(Struct, frozen=True, kw_only=True):
     request: Request  # on the model whose rules apply, which `like` may name
+    model_name: str | None  # as the user spells it
     settings: AgentSettings
     price: Price | None
     model: ModelProfile
@@ -68,6 +69,10 @@ class Workload(Struct, frozen=True, kw_only=True):
     def active_seconds(self) -> Decimal:
         return (self.settings.active_hours or Decimal(24)) * 3600
 
+    def under(self, **settings: object) -> "Workload":
+        """The same run under other settings for traffic or dates."""
+        return replace(self, settings=self.settings.model_copy(update=settings))
+
     def sized(self) -> list[tuple[Segment, int]]:
         return list(zip(self.offered.segments, self.sizes, strict=True))
 
@@ -92,6 +97,7 @@ class Workload(Struct, frozen=True, kw_only=True):
 
 
 def workload(request: Request, settings: AgentSettings) -> Workload:
+    model_name = request.model or settings.model
     request, price = _priced(request, settings)
     if settings.system_tokens and not request.system:
         request = replace(request, system=(Block(role="system", text="", message=0),))
@@ -115,6 +121,7 @@ def workload(request: Request, settings: AgentSettings) -> Workload:
             sizes.append(part.tokens if part.section == "tools" or not part.block or at in opening else 0)
     return Workload(
         request=request,
+        model_name=model_name,
         settings=settings,
         price=price,
         model=_rules(profile(request) if offered.model.caching == "none" else offered.model, price),
@@ -131,12 +138,14 @@ def plain_workload(tool_tokens: int, settings: AgentSettings, like: Request | No
     """Tools of this size and the system text that the settings give, on the model of `like` or of the settings."""
     like = like or Request()
     request = Request(provider=like.provider, api=like.api, model=like.model, catalogue_only=True)
+    model_name = request.model or settings.model
     request, price = _priced(request, settings)
     system = settings.system_tokens or 0
     segments = [Segment(section="tools", tokens=tool_tokens), Segment(section="system", tokens=system)]
     model = _rules(profile(request), price)
     return Workload(
         request=request,
+        model_name=model_name,
         settings=settings,
         price=price,
         model=model,

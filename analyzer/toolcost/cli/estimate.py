@@ -1,0 +1,61 @@
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from toolcost.cli.output import Output, output_options
+
+REPEATABLE = ("--agent", "--model", "--steps", "--runs-per-day")
+# Values stay text here: the settings read them, so that a flag and a key accept the same spellings.
+FLAGS = [
+    ("--agent", "NAME", "Only this agent: a name, or a glob over path::name."),
+    ("--tools", "N", "Estimate from numbers alone, for this many tools."),
+    ("--tokens-per-tool", "N", "The mean size of those tools."),
+    ("--model", "NAME", "Price on this model, whichever the code names."),
+    ("--steps", "N", "Requests in a run. [default: 10, or the loop's lower limit; 1 with no loop and no tools]"),
+    ("--runs-per-day", "N", "Without it, costs are per 1,000 runs."),
+    ("--system-tokens", "N", "The size of the system text, in place of the code's."),
+    ("--user-tokens", "N", "The size of the user's message."),
+    ("--output-tokens", "N", "Output in each step."),
+    ("--result-tokens", "N", "Tool results in each step."),
+    ("--workers", "N", "Processes or hosts, where each builds its own prefix. [default: 4]"),
+    ("--users-per-day", "N", "Users, where each has their own prefix. [default: a new one in each run]"),
+    ("--active-hours", "N", "The hours of a day over which runs arrive. [default: 24]"),
+    ("--ttl", "TIME", "The cache's lifetime, such as 5m or 1h. [default: the code's or the provider's]"),
+    ("--hit-rate", "SHARE", "The chance that a live cache entry is found. [default: the provider's]"),
+    ("--months", "N", "Project this many months ahead."),
+    ("--growth", "SHARE", "Growth of the traffic in each month, such as 15%."),
+    ("--prices-on", "DATE", "Use the list prices of this day. [default: today]"),
+    ("--input-price", "DOLLARS", "Your own price for a million input tokens."),
+    ("--output-price", "DOLLARS", "Your own price for a million output tokens."),
+    ("--cache-read", "MULTIPLE", "The price of a cache read, as a multiple of the input price."),
+    ("--cache-write", "MULTIPLE", "The price of a cache write, as a multiple of the input price."),
+    ("--storage-price", "DOLLARS", "An hour of a million tokens in a Gemini explicit cache."),
+    ("--discount", "SHARE", "Comes off every price, such as 15%."),
+]
+
+
+def flags(command: Callable[..., None]) -> Callable[..., None]:
+    for name, metavar, text in reversed(FLAGS):
+        repeatable = name in REPEATABLE
+        command = click.option(name, metavar=metavar, multiple=repeatable, help=text + " Repeatable." * repeatable)(
+            command
+        )
+    return command
+
+
+@click.command("estimate")
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@flags
+@output_options("text", "json", "markdown", "csv", "html")
+def command(paths: tuple[str, ...], output: Output, **given: Any) -> None:
+    """Project what agents cost: a run, a day and a month.
+
+    PATH is a folder, a Python file or a JSON tool list; the default is the current folder.
+    Repeat --model, --steps or --runs-per-day for a grid. Write numbers as you like: 10,000, 10k, $3, 15%.
+    """
+    from toolcost.jobs.estimate import report
+    from toolcost.report.estimate import render
+
+    projected = report(*paths, **given)
+    output.write(lambda name: render(projected, name))

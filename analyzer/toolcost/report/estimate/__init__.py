@@ -1,0 +1,11 @@
+"""The formats of `estimate`."""
+
+from importlib import import_module
+
+from toolcost.jobs.estimate import Report
+
+
+def render(report: Report, name: str) -> str:
+    if name == "json":
+        return report.result.model_dump_json(indent=2)
+    return str(import_module(f"{__name__}.{name}").render(report))

@@ -1,0 +1,43 @@
+from collections.abc import Iterator
+
+from toolcost.jobs.estimate import Report
+from toolcost.report.escape import markdown
+from toolcost.report.estimate.outline import Section, outline
+from toolcost.report.estimate.tables import Table
+
+
+def render(report: Report) -> str:
+    said = outline(report)
+    alone = len(said.sections) == 1
+    blocks = ["# Cost estimate"]
+    blocks += [block for section in said.sections for block in _section(section, said.assumptions if alone else [])]
+    if said.assumptions and not alone:
+        blocks += ["## Assumptions throughout", _bullets(said.assumptions)]
+    return "\n\n".join(filter(None, [*blocks, markdown(said.key)]))
+
+
+def _section(section: Section, shared: list[str]) -> Iterator[str]:
+    if section.title != "Estimate" or section.where:
+        yield f"## {markdown(section.title)}"
+    yield _bullets([*filter(None, [section.where]), *section.facts])
+    yield from (f"> {markdown(warning)}" for warning in section.warnings)
+    for table in section.tables:
+        yield f"**{markdown(table.caption)}**" if table.caption else ""
+        yield _table(table)
+    for heading, lines in (("Advice", section.advice), ("Assumptions", shared + section.assumptions)):
+        yield f"**{heading}**\n\n{_bullets(lines)}" if lines else ""
+
+
+def _bullets(lines: list[str]) -> str:
+    return "\n".join(f"- {markdown(line)}" for line in lines)
+
+
+def _table(table: Table) -> str:
+    def cells(row: list[str]) -> list[str]:
+        return [markdown(cell) if at < table.labels else cell for at, cell in enumerate(row)]
+
+    alignment = [":--" if at < table.labels else "--:" for at in range(len(table.header))]
+    rows = [table.header, alignment, *map(cells, table.rows)]
+    if table.footer:
+        rows.append([f"**{cell}**" if cell else "" for cell in cells(table.footer)])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)

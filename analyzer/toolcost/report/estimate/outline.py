@@ -1,0 +1,178 @@
+"""What text, Markdown and HTML all say, in order. It holds users' text as it is: each format escapes it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from toolcost.jobs.estimate import Priced, Report
+from toolcost.report.estimate.tables import (
+    FIGURES,
+    MEANINGS,
+    Table,
+    agents_table,
+    figures_table,
+    grid_table,
+    months_table,
+    number,
+    runs_a_day,
+    shown_figures,
+)
+from toolcost.results.estimate import Estimate, Total
+from toolcost.results.wording import counted
+
+MOST_NAMED = 8
+
+Row = Estimate | Total
+R = TypeVar("R", bound=Row)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Section:
+    title: str
+    where: str = ""
+    facts: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    advice: list[str] = field(default_factory=list)
+    assumptions: list[str] = field(default_factory=list)
+    priced: Sequence[Priced] = ()
+
+
+@dataclass(frozen=True)
+class Outline:
+    sections: list[Section]
+    assumptions: list[str]  # those that hold throughout
+    key: str  # what the figures' names mean
+
+
+def outline(report: Report) -> Outline:
+    result = report.result
+    priced = [estimate for estimate in result.estimates if estimate.cached]
+    shared = (
+        [line for line in _assumed(priced[0]) if all(line in each.assumptions for each in priced)] if priced else []
+    )
+    sections = [_agent(row, shared) for row in report.agents]
+    if any(total.cached for total in result.totals):
+        sections.append(_all_agents(result.estimates, result.totals))
+    if not sections:
+        sections.append(Section(title="No agent was found", facts=[_looked_for(report.files)]))
+    if result.skipped:
+        skipped = [f"{file.path}: {file.reason}" for file in result.skipped]
+        sections.append(Section(title="Skipped, so any agent in them is missing", warnings=skipped))
+    key = "; ".join(f"{FIGURES[name]} = {MEANINGS[name]}" for name in shown_figures(priced))
+    return Outline(sections, shared, f"Figures: {key}." if key else "")
+
+
+def label(row: Row, among: Sequence[Row]) -> str:
+    """What tells this row of a grid from the others."""
+    return ", ".join(axis(row) for axis in AXES if len({axis(other) for other in among}) > 1)
+
+
+AXES: list[Callable[[Row], str]] = [
+    lambda row: row.model or "",
+    lambda row: counted(row.steps, "step") if row.steps else "",
+    lambda row: "" if row.runs_per_day is None else runs_a_day(row.runs_per_day),
+]
+
+
+def _agent(row: Sequence[Priced], shared: list[str]) -> Section:
+    estimates = [priced.estimate for priced in row]
+    first = estimates[0]
+    tables = []
+    if any(estimate.cached for estimate in estimates):
+        tables = [grid_table(estimates) if len(row) > 1 else figures_table(first)]
+    return Section(
+        title=first.agent or ("Estimate" if first.agent is None else "(unnamed)"),
+        where=str(first.location or ""),
+        facts=[*filter(None, [_scenario(estimates)]), *_scoped(estimates, _sizes)],
+        warnings=_scoped(estimates, lambda estimate: estimate.warnings),
+        tables=tables + _months(estimates),
+        advice=_scoped(estimates, lambda estimate: estimate.advice),
+        assumptions=_scoped(estimates, lambda estimate: [line for line in _assumed(estimate) if line not in shared]),
+        priced=row,
+    )
+
+
+def _all_agents(estimates: Sequence[Estimate], totals: Sequence[Total]) -> Section:
+    def left_out(total: Total) -> list[str]:
+        lines = [f"Left out, as not priced: {_names(total.unpriced)}."] if total.unpriced else []
+        if total.without_traffic and len(total.without_traffic) < total.agents:
+            lines.append(f"Left out, as their traffic is unknown: {_names(total.without_traffic)}.")
+        return lines
+
+    table = grid_table(totals) if len(totals) > 1 else agents_table(estimates, totals[0])
+    mixed = any(each.as_written for each in estimates) and any(
+        each.cached and not each.as_written for each in estimates
+    )
+    return Section(
+        title="All agents",
+        warnings=_scoped(totals, left_out),
+        tables=[table, *_months(totals)],
+        assumptions=["A catalogue that no code here sends adds its cached cost to the total as written."] * mixed,
+    )
+
+
+def _months(rows: Sequence[Row]) -> list[Table]:
+    return [months_table(row.months, label(row, rows)) for row in rows if row.months]
+
+
+def _scenario(estimates: Sequence[Estimate]) -> str:
+    first = estimates[0]
+    fixed = [axis(first) for axis in AXES if len({axis(estimate) for estimate in estimates}) == 1]
+    prefix_only = all(any(line.startswith("Prefix only") for line in each.assumptions) for each in estimates)
+    return ", ".join(filter(None, [*fixed, "prefix only" * prefix_only]))
+
+
+def _sizes(estimate: Estimate) -> list[str]:
+    tokens, context = estimate.tokens, estimate.context
+    lines = []
+    if tokens.tools:
+        share = f"; {number(float(f'{context.tools_share * 100:.2g}'))}% of the context window" if context else ""
+        lines.append(f"Tools: {tokens.tools:,} tokens a request, {tokens.tools_per_run:,} a run{share}.")
+    if tokens.system:
+        lines.append(f"System text: {counted(tokens.system, 'token')} a request.")
+    if tokens.output_per_run or tokens.input_per_run > (tokens.tools + tokens.system) * estimate.steps:
+        fills = (
+            f" The window would be full at step {context.full_at_step:,}." if context and context.full_at_step else ""
+        )
+        lines.append(f"A run: {tokens.input_per_run:,} tokens in, {tokens.output_per_run:,} out.{fills}")
+    return lines
+
+
+def _assumed(estimate: Estimate) -> list[str]:
+    return [line for line in estimate.assumptions if estimate.cached and line not in estimate.warnings]
+
+
+def _scoped(rows: Sequence[R], lines_of: Callable[[R], Sequence[str]]) -> list[str]:
+    """Each line once. One that holds for a part of the grid says which part, and follows those that hold for all."""
+    holders: dict[str, list[R]] = {}
+    for row in rows:
+        for line in lines_of(row):
+            holders.setdefault(line, []).append(row)
+    general = [line for line, held in holders.items() if len(held) == len(rows)]
+    by_scope: dict[str, list[str]] = {}
+    for line, held in holders.items():
+        if len(held) < len(rows):
+            by_scope.setdefault(_scope(held, rows), []).append(line)
+    return general + [f"{scope}: {' '.join(lines).removeprefix(f'{scope}: ')}" for scope, lines in by_scope.items()]
+
+
+def _scope(held: Sequence[Row], rows: Sequence[Row]) -> str:
+    values = [(axis, list(dict.fromkeys(map(axis, held)))) for axis in AXES]
+    narrowed = [(axis, some) for axis, some in values if len(some) < len(set(map(axis, rows)))]
+    if sum(all(axis(row) in some for axis, some in narrowed) for row in rows) == len(held):
+        return ", ".join(" or ".join(some) for _, some in narrowed)
+    return "; ".join(label(row, rows) for row in held)
+
+
+def _names(names: Sequence[str]) -> str:
+    more = len(names) - MOST_NAMED
+    return ", ".join(names[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _looked_for(files: int) -> str:
+    return (
+        f"toolcost looked in {counted(files, 'file')} for calls to LLM SDKs, agent frameworks, MCP servers and system "
+        "messages. Name a JSON tool list as PATH, describe your own wrapper under `wrappers` in the settings, "
+        "or estimate from numbers with --tools and --tokens-per-tool."
+    )

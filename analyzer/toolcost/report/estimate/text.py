@@ -1,0 +1,69 @@
+import textwrap
+from collections.abc import Iterator
+
+from click import style
+from rich.cells import cell_len
+
+from toolcost.jobs.estimate import Report
+from toolcost.report.escape import terminal
+from toolcost.report.estimate.outline import Section, outline
+from toolcost.report.estimate.tables import Table
+
+WIDTH = 80
+
+
+def render(report: Report) -> str:
+    said = outline(report)
+    alone = len(said.sections) == 1
+    blocks = [block for section in said.sections for block in _section(section, said.assumptions if alone else [])]
+    if said.assumptions and not alone:
+        blocks.append([style("Assumptions throughout", bold=True), *_bullets(said.assumptions)])
+    blocks.append([_wrapped(said.key)] if said.key else [])
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _section(section: Section, shared: list[str]) -> Iterator[list[str]]:
+    yield [
+        f"{style(terminal(section.title), bold=True)}  {terminal(section.where)}".rstrip(),
+        *(_wrapped(fact, "  ", "    ") for fact in section.facts),
+        *(style(_wrapped(warning, "  ! ", "    "), fg="yellow") for warning in section.warnings),
+    ]
+    yield from map(_table, section.tables)
+    for heading, lines in (("Advice", section.advice), ("Assumptions", shared + section.assumptions)):
+        yield [f"  {heading}", *_bullets(lines)] if lines else []
+
+
+def _bullets(lines: list[str]) -> list[str]:
+    return [_wrapped(line, "  - ", "    ") for line in lines]
+
+
+def _wrapped(text: str, lead: str = "", indent: str = "") -> str:
+    return textwrap.fill(
+        terminal(text),
+        WIDTH,
+        initial_indent=lead,
+        subsequent_indent=indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _table(table: Table) -> list[str]:
+    rows = [[terminal(cell) for cell in row] for row in (table.header, *table.rows, *filter(None, [table.footer]))]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    # Names that would push the figures past the edge go on lines of their own.
+    stacked = table.labels and sum(widths) + 2 * len(widths) > WIDTH
+    lines = [_wrapped(table.caption, "  ", "    ")] if table.caption else []
+    for at, row in enumerate(rows):
+        pads = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        cells = [
+            cell + pad if i < table.labels else pad + cell for i, (cell, pad) in enumerate(zip(row, pads, strict=True))
+        ]
+        repeated = at > 1 and table.labels and table.header[0] == "model" and row[0] == rows[at - 1][0]
+        if stacked and at and not repeated:
+            lines.append(f"  {row[0]}")
+        if stacked or repeated:
+            cells[0] = "" if stacked else " " * widths[0]
+        line = "  " + "  ".join(cells).rstrip()
+        lines.append(style(line, bold=True) if at == 0 or at > len(table.rows) else line)
+    return lines
