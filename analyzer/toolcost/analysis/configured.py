@@ -1,6 +1,5 @@
 """What the settings add to a request: tools that arrive at run time, and a model where the code names none."""
 
-import os
 from collections.abc import Callable
 
 from msgspec.structs import replace
@@ -19,15 +18,14 @@ def read_catalogue(files: Files, path: str) -> Request:
     from toolcost.catalogue.tool_file import read_tool_file
 
     try:
-        real = files.root / files.real(path)
+        shown_as = files.relative(path)
     except Unreadable as problem:
         raise ToolcostError(f"the tool list {path}: {problem}") from None
     if files.kind(path) != "file":
-        problem_text = "not a regular file" if os.path.lexists(real) else f"no such file in {files.root}"
-        raise ToolcostError(f"the tool list {path}: {problem_text}")
+        raise ToolcostError(f"the tool list {path}: no such file; the path starts from {files.root}")
     if files.size(path) > MAX_TOOL_FILE_BYTES:
         raise ToolcostError(f"the tool list {path}: larger than {MAX_TOOL_FILE_BYTES // 1_000_000} MB")
-    return read_tool_file(real, real.relative_to(files.root).as_posix())
+    return read_tool_file(files.root / shown_as, shown_as)
 
 
 def configured(request: Request, settings: Settings, catalogue: Callable[[str], Request]) -> Request:

@@ -40,13 +40,17 @@ class Files:
             raise Missing("not a valid path")
         folder, name = os.path.split(os.path.join(self._prefix, path))
         if folder not in self._real_folders:
-            self._real_folders[folder] = os.path.realpath(folder)
+            self._real_folders[folder] = _followed(folder)
         real = os.path.join(self._real_folders[folder], name)
         if name in ("", ".", "..") or os.path.islink(real):
-            real = os.path.realpath(real)
+            real = _followed(real)
         if not (real + os.sep).startswith(self._prefix):
             raise Unreadable("leads outside the project")
         return real
+
+    def relative(self, path: str) -> str:
+        """From the root, with its links followed."""
+        return self.real(path)[len(self._prefix) :].replace(os.sep, "/")
 
     def kind(self, path: str) -> Kind | None:
         try:
@@ -125,6 +129,13 @@ class Files:
             )
             self._digests[path] = digest(self.content(path), problem)
         return self._digests[path]
+
+
+def _followed(path: str) -> str:
+    try:
+        return os.path.realpath(path, strict=True)  # otherwise a loop of links ends the following early
+    except (OSError, RecursionError):
+        raise Missing("no such file") from None
 
 
 def is_storable(name: str) -> bool:

@@ -4,11 +4,13 @@ import os
 import re
 import subprocess
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from toolcost.source.files import Files, is_storable, join, parent
+from toolcost.source.limits import Unreadable
 from toolcost.source.root import repository_of
 
 _FOREIGN_FOLDERS = {"__pycache__", "__pypackages__", "node_modules", "site-packages"}
@@ -32,7 +34,8 @@ class Walker:
     def __init__(self, files: Files, exclude: Sequence[str]) -> None:
         self._files = files
         self._found: dict[str, Found] = {}
-        self.excludes = _matcher("", [pattern.removeprefix("./") for pattern in exclude])
+        self._exclude = [pattern.removeprefix("./") for pattern in exclude]
+        self.excludes = _matcher("", self._exclude)
 
     def walk(self, top: str) -> Found:
         """What lies under a folder. A rule that would leave out the folder itself is dropped, since it was named."""
@@ -43,7 +46,7 @@ class Walker:
     def _walk(self, top: str) -> Found:
         found = Found()
         with_tests = not _TEST_FOLDERS.isdisjoint(top.split("/"))
-        excludes = _matcher("", ()) if top and self._covers(self.excludes, top) else self.excludes
+        excludes = _matcher("", [rule for rule in self._exclude if not self._covers(_matcher("", [rule]), top)])
         inherited = [matcher for folder in _folders_above(top) for matcher in self._gitignore(folder)]
         pending = [(top, [matcher for matcher in inherited if not self._covers(matcher, top)])]
         while pending:
@@ -69,14 +72,15 @@ class Walker:
                 elif is_folder:
                     pending.append((path, matchers))
                 else:
+                    if entry.is_symlink():  # so that a file and a link to it count once
+                        with suppress(Unreadable):
+                            path = self._files.relative(path)
                     (found.python if name.endswith(".py") else found.data).append(path)
-        found.python.sort()
-        found.data.sort()
         return found
 
     @staticmethod
     def _covers(matcher: Matcher, folder: str) -> bool:
-        return bool(matcher(f"{folder}/") or matcher(f"{folder}/-"))
+        return bool(folder and (matcher(f"{folder}/") or matcher(f"{folder}/-")))
 
     def _is_ignored(self, path: str, matchers: list[Matcher]) -> bool:
         if self._ignored_by_git is not None:

@@ -1,14 +1,18 @@
-"""Lowering as a worker process does it."""
+"""Lowering as a worker process does it. Only workers import this, since it changes libcst and the interpreter."""
 
 import faulthandler
 import gc
 import sys
 
+import libcst
 import msgspec
 
 from toolcost.source.limits import MAX_NESTING, MAX_PARSER_SECONDS
 from toolcost.source.lowering import lower
 from toolcost.source.parsed import Parsed
+
+# libcst checks each node as if it had been built by hand. That is a quarter of the parse, and refuses some valid code.
+libcst.CSTNode.__post_init__ = lambda self: None  # type: ignore[method-assign]
 
 
 def parse(job: bytes) -> bytes:
