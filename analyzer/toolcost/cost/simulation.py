@@ -113,20 +113,19 @@ def _prefixes(request: Request, model: ModelProfile, segments: list[Segment]) ->
     digest = blake2b(str(request.provider).encode(), digest_size=12)
     default = model.lifetime(requested_lifetime(request))
     tokens = position = 0
-    section = kind = None
+    section = kind = ""
     for segment in segments:
         if not segment.cacheable or (model.max_cached and tokens + segment.tokens > model.max_cached):
             return
         if segment.section != section:
             section = segment.section
             digest.update(repr([value for lost, value in settings if lost in ("tools", section)]).encode())
-        previous_kind, kind = kind, segment.block.kind if segment.block else None
+        previous_kind, kind = kind, segment.block.kind if segment.block else ""
         position += not (kind == previous_kind and kind in ("tool_call", "tool_result"))
         text = content(segment).encode(errors="replace") + b"\0"
         if model.max_breakpoints:
             digest.update(text)
-            marker = segment.breakpoint
-            lifetime = marker and (model.lifetime(marker.ttl) if marker.ttl else default)
+            lifetime = model.lifetime(segment.breakpoint.ttl or default.name) if segment.breakpoint else None
             yield _Prefix(digest.digest(), tokens + segment.tokens, position, lifetime)
         else:
             step = len(text) if kind == "media" else _PIECE

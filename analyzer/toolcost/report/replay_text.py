@@ -1,0 +1,189 @@
+import json
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from click import style
+
+from toolcost.report.escape import terminal
+from toolcost.results.replay import Accuracy, Agent, Cause, RequestRow, Routing, Summary, Tokens, Totals
+from toolcost.results.wording import counted, dollars
+
+WIDTH = 80
+MOST_ROWS = 20
+_MOST_ITEMS = 10
+_ENOUGH_REPEATS = 15
+_MEANINGS = {
+    "tools-reordered": "The same tools came in another order. Sort them.",
+    "tools-changed": "A tool was added, removed or edited. Send the same list every time.",
+    "system-changed": "The system text changed. Move what changes into the newest message.",
+    "history-rewritten": "Earlier messages were dropped or edited. Append only, or trim seldom and in large steps.",
+    "model-changed": "Each model has a cache of its own.",
+    "cache-key-changed": "The cache key changed. Give requests that share a prefix the same one.",
+    "setting-changed": "A setting changed that the cache depends on.",
+    "expired": "The entry outlived its lifetime. `toolcost estimate` says whether a longer one pays.",
+    "under-minimum": "What could be cached is shorter than the model's minimum.",
+    "no-breakpoint": "No breakpoint covers this, or none is near enough to an earlier one.",
+    "unexplained": "The prefix was the same, yet the provider did not read it. Automatic caches miss now and then.",
+}
+
+
+def render(summary: Summary, first_rows: Sequence[RequestRow]) -> str:
+    sections = [
+        _requests(first_rows, summary.totals),
+        _totals(summary.totals),
+        _causes(summary),
+        *(_tool_use(agent) for agent in summary.agents[:_MOST_ITEMS]),
+        _routing(summary.routing) if summary.routing else (),
+        _accuracy(summary.accuracy) if summary.accuracy else (),
+        _settings(summary.agents),
+        _notes(summary),
+    ]
+    return "\n\n".join(filter(None, map("\n".join, sections)))
+
+
+def _heading(text: str) -> str:
+    return style(terminal(text), bold=True)
+
+
+def _wrapped(text: str, lead: str = "  ") -> str:
+    return textwrap.fill(
+        terminal(text), WIDTH, initial_indent=lead, subsequent_indent=" " * len(lead), break_on_hyphens=False
+    )
+
+
+def _more(items: Sequence[object]) -> list[str]:
+    return [f"  and {len(items) - _MOST_ITEMS:,} more, in --format json"] * (len(items) > _MOST_ITEMS)
+
+
+def _columns(tokens: Tokens | None, width: int) -> str:
+    counts = (tokens.input_tokens, tokens.cache_read_tokens, tokens.cache_write_tokens) if tokens else ()
+    return "".join(f" {count:>{width},}" for count in counts)
+
+
+def _requests(rows: Sequence[RequestRow], totals: Totals) -> Iterator[str]:
+    groups = ["predicted", "billed"][: 1 + any(row.billed for row in rows)]
+    yield _heading("Requests" + (f" (the first {len(rows)})" if totals.requests > len(rows) else ""))
+    yield " " * 6 + "".join(f"{f' {name} ':-^22}".rjust(25) for name in groups)
+    yield "  line" + f" {'input':>8}{'read':>8}{'written':>8}" * len(groups) + "  miss"
+    log = None
+    for row in rows:
+        if row.log != log and any(other.log != row.log for other in rows):
+            yield f"  {terminal(log := row.log)}"
+        figures = "".join(f" {_columns(tokens, 7):24}" for tokens in (row.predicted, row.billed)[: len(groups)])
+        yield f"{row.line:>6}{figures}  {row.miss.cause if row.miss else ''}".rstrip()
+
+
+def _totals(totals: Totals) -> Iterator[str]:
+    yield _heading(f"Totals of {counted(totals.requests, 'request')}")
+    yield f"{'input':>38}{'read':>14}{'written':>14}{'% read':>8}"
+    lines = {"predicted": totals.predicted}
+    if totals.billed and totals.predicted_where_billed:
+        if totals.billed_requests < totals.requests:
+            lines["predicted, where billed"] = totals.predicted_where_billed
+        lines["billed"] = totals.billed
+    for name, tokens in lines.items():
+        yield f"  {name:22}{_columns(tokens, 13)}{tokens.cache_read_tokens / max(tokens.input_tokens, 1):>8.0%}"
+    if totals.input_dollars is not None:
+        yield f"  The input cost {dollars(totals.input_dollars)}."
+
+
+def _causes(summary: Summary) -> Iterator[str]:
+    if not summary.causes:
+        yield _heading("No misses")
+        yield "  No request paid again for what an earlier one had sent."
+        return
+    yield _heading(f"Misses in {counted(summary.totals.misses, 'request')}, dearest first")
+    for number, cause in enumerate(summary.causes[:_MOST_ITEMS]):
+        yield from [""] * bool(number)
+        yield from _cause(cause, several_agents=len(summary.agents) > 1)
+    yield from _more(summary.causes)
+
+
+def _cause(cause: Cause, *, several_agents: bool) -> Iterator[str]:
+    price = "price unknown" if cause.dollars is None else f"{dollars(cause.dollars)} lost"
+    agent = f" of {terminal(cause.agent)}" * several_agents
+    extent = f"{counted(cause.tokens, 'token')} in {counted(cause.requests, 'request')}"
+    yield f"  {style(cause.cause, fg='yellow', bold=True)}: {price}, {extent}{agent}"
+    yield _wrapped(_MEANINGS[cause.cause], "    ")
+    yield f"    first   {terminal(f'{cause.log}:{cause.line}, at {cause.where}')}"
+    for label, quote in (("before", cause.before), ("after", cause.after)):
+        if quote is not None:
+            yield f"    {label:8}{terminal(quote) or '(nothing)'}"
+    if source := cause.source:
+        yield f"    source  {terminal(str(source.location))}" + (f" [{source.rule}]" if source.rule else "")
+        yield _wrapped(source.message, " " * 12)
+
+
+def _tool_use(agent: Agent) -> Iterator[str]:
+    if not agent.tools:
+        return
+    yield _heading(f"Tool use of {agent.name}, in {counted(agent.replies_seen, 'turn')} of the model")
+    if not agent.replies_seen:
+        yield "  The log shows no reply. Record `response` to see which tools are called."
+        return
+    called = [tool for tool in agent.tools if tool.calls]
+    yield from (f"{tool.calls:>9,}  {terminal(tool.name)}" for tool in called[:_MOST_ITEMS])
+    yield from _more(called)
+    if unused := agent.tools[len(called) :]:
+        prices = [tool.dollars for tool in unused if tool.dollars is not None]
+        cost = counted(sum(tool.tokens for tool in unused), "token") + (f", {dollars(sum(prices))}" if prices else "")
+        names = ", ".join(tool.name for tool in unused[: 3 * _MOST_ITEMS]) + ", ..." * (len(unused) > 3 * _MOST_ITEMS)
+        yield _wrapped(f"Never called ({counted(len(unused), 'tool')}, {cost}): {names}")
+
+
+def _routing(routing: Routing) -> Iterator[str]:
+    repeats = " to ".join(map(str, dict.fromkeys((routing.fewest_repeats, routing.most_repeats))))
+    noise = f"{routing.N:.2f}" if routing.most_repeats > 1 else "not measured"
+    yield _heading(f"Routing in this log, in bits ({counted(routing.tasks, 'task')}, repeats of each: {repeats})")
+    yield f"  S  the choice that the tools offer    {routing.S:.2f}"
+    yield f"  I  steered by the task                {routing.I:.2f}"
+    yield f"  N  noise from run to run              {noise}"
+    yield f"  U  unused, or unevenly used           {routing.U:.2f}"
+    yield f"  capacity: I at the best mix of tasks  {routing.capacity:.2f}"
+    yield f"  I with the tasks shuffled             {routing.baseline:.2f}"
+    if routing.fewest_repeats < _ENOUGH_REPEATS:
+        yield _wrapped("Few repeats inflate I and the capacity: only what I has over the shuffled figure is evidence.")
+    yield _wrapped("Bits are not accuracy: two tools that are always swapped lose none.")
+
+
+def _accuracy(accuracy: Accuracy) -> Iterator[str]:
+    yield _heading("Accuracy")
+    share = accuracy.right / accuracy.requests
+    yield f"  The expected tool was chosen in {accuracy.right:,} of {accuracy.requests:,} ({share:.0%})."
+    for pair in accuracy.confused[:_MOST_ITEMS]:
+        yield f"{pair.count:>9,}  {terminal(pair.chosen)} instead of {terminal(pair.expected)}"
+    yield from _more(accuracy.confused)
+
+
+def _settings(agents: Sequence[Agent]) -> Iterator[str]:
+    if not agents:
+        return
+    yield _heading("Measured settings, for pyproject.toml")
+    for agent in sorted(agents, key=lambda agent: -agent.requests)[:_MOST_ITEMS]:
+        nameless = re.fullmatch(r"agent-\d+|other-agents", agent.name)
+        if nameless and len(agents) == 1:
+            yield "[tool.toolcost]"
+        else:
+            yield f"[tool.toolcost.agents.{_toml(agent.name)}]" + "  # put its name in the code here" * bool(nameless)
+        yield f"# from {counted(agent.requests, 'request')} in {counted(agent.runs, 'run')}"
+        for key, value in agent.settings.items():
+            scaled = key == "runs-per-day" and "active-hours" not in agent.settings
+            yield f"{key} = {_toml(value)}" + "  # scaled up from less than a day" * scaled
+
+
+def _toml(value: object) -> str:
+    return json.dumps(terminal(value) if isinstance(value, str) else value, ensure_ascii=False)
+
+
+def _notes(summary: Summary) -> Iterator[str]:
+    damaged = summary.totals.damaged_lines
+    if summary.notes or damaged:
+        yield _heading("Notes")
+    if damaged:
+        yield f"  Skipped {counted(damaged, 'damaged line')}:"
+        yield from (
+            _wrapped(f"{line.log}:{line.line}: {line.reason}", "    ") for line in summary.damaged[:_MOST_ITEMS]
+        )
+        yield from _more(summary.damaged)
+    yield from map(_wrapped, summary.notes)

@@ -1,0 +1,60 @@
+"""What one recorded request's input cost."""
+
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from typing import NamedTuple
+
+from toolcost.config import AgentSettings
+from toolcost.cost.prices import Price, find_price
+from toolcost.cost.simulation import Usage
+from toolcost.providers.models import profile
+from toolcost.traffic.record import Record
+
+
+class Bill(NamedTuple):
+    usage: Usage
+    read: Decimal  # dollars a token
+    write: Decimal
+    plain: Decimal
+
+    def between(self, start: int, end: int) -> Decimal:
+        """The price of these tokens of the prompt: the first are read, the next written, the rest plain."""
+        return self._first(end) - self._first(start)
+
+    def lost(self, tokens: int) -> Decimal:
+        """What this many tokens, after those that were read, cost more than reading them."""
+        start = self.usage.cache_read_tokens
+        return max(self.between(start, start + tokens) - tokens * self.read, Decimal(0))
+
+    def _first(self, tokens: int) -> Decimal:
+        read = min(tokens, self.usage.cache_read_tokens)
+        written = min(tokens - read, self.usage.cache_write_tokens)
+        return read * self.read + written * self.write + (tokens - read - written) * self.plain
+
+
+class Bills:
+    """Prices each request on its own day, unless the settings name one."""
+
+    def __init__(self, settings: AgentSettings) -> None:
+        self._settings = settings
+        self._prices: dict[tuple[str | None, str | None, date | None], Price | None] = {}
+
+    def price(self, record: Record) -> Price | None:
+        request = record.request
+        day = self._settings.prices_on or (datetime.fromtimestamp(record.at, UTC).date() if record.at else None)
+        key = request.provider, request.model, day
+        if key not in self._prices:
+            self._prices[key] = find_price(request, self._settings.model_copy(update={"prices_on": day}))
+        return self._prices[key]
+
+    def of(self, record: Record, predicted: Usage) -> Bill | None:
+        if (price := self.price(record)) is None:
+            return None
+        usage, model = record.reply.billed or predicted, profile(record.request)
+        tier = price.tier(usage.input_tokens)
+        writes = predicted.writes or {model.lifetime().name: 1}
+        fees = sum(
+            tokens * price.write(tier, model.lifetime(name), model.lifetime()) for name, tokens in writes.items()
+        )
+        paid = price.share_paid / 1_000_000
+        return Bill(usage, tier.read * paid, fees * paid / sum(writes.values()), tier.input * paid)

@@ -1,0 +1,153 @@
+"""Why a request paid again for tokens that an earlier one had already sent."""
+
+from collections import Counter
+from itertools import takewhile
+
+from msgspec import Struct
+
+from toolcost.cost.simulation import Usage
+from toolcost.providers.layout import Segment
+from toolcost.providers.models import ModelProfile, Section
+from toolcost.traffic.difference import Difference, MissCause, Part, first_difference, quotes, same_ends
+from toolcost.traffic.threads import Sent, Step
+
+_NEGLIGIBLE = 128  # tokens
+_COUNTING_ERROR = 0.1  # of what should have been read, allowed for when our count meets the bill
+_SETTING_CAUSES = {"model": MissCause.MODEL_CHANGED, "prompt_cache_key": MissCause.CACHE_KEY_CHANGED}
+
+
+class Miss(Struct, frozen=True):
+    cause: MissCause
+    where: str
+    tokens: int  # sent before, yet not read from the cache
+    before: str | None = None
+    after: str | None = None
+    index: int = 0  # of the tool or block that differs, in its section
+    share: float = 0  # of it, that comes ahead of the difference
+
+
+def cached_extent(segments: list[Segment], model: ModelProfile) -> int:
+    """How many of the first tokens the request offers to the cache."""
+    offered = [
+        index
+        for index, part in enumerate(segments)
+        if part.breakpoint or (part.cacheable and not model.max_breakpoints)
+    ]
+    return sum(part.tokens for part in segments[: max(offered, default=-1) + 1])
+
+
+def find_miss(step: Step, model: ModelProfile, predicted: Usage, billed: Usage | None) -> Miss | None:
+    """The bill, where there is one, says whether the cache missed; the requests say why."""
+    sent, previous = step.sent, step.previous
+    if previous is None or model.caching == "none":
+        return None
+    sections: list[Section] = ["tools", "system"] if model.order == "tools-first" else ["system", "tools"]
+    parts = [part for name in (*sections, "messages") for part in sent.section(name)]
+    if not parts:
+        return None
+    resent = _resent(step, previous, parts)
+    change, stable = _first_change(step, previous, [*sections, "messages"])
+    lost, slack = _shortfall(resent - resent % model.granularity, predicted, billed)
+    read = predicted.cache_read_tokens
+    slack += model.tool_prompt_after_system * bool(sent.prefix.tools)  # lost to any breakpoint on the system text
+    spoils = change is not None and read <= stable < previous.cached
+    if lost <= slack and not (change and spoils and _is_a_fault(step, previous, change)):
+        return None
+
+    if max(resent, stable) < model.minimum:
+        return Miss(MissCause.UNDER_MINIMUM, parts[0].where, lost)
+    if predicted.expired_tokens > lost / 2:
+        return Miss(MissCause.EXPIRED, _where(parts, read), lost)
+    if change and previous.cached and read <= stable:
+        # Runs differ in their question, which is not to blame for sharing a cache entry with what comes before it.
+        is_question = change.cause == MissCause.HISTORY_REWRITTEN and not step.continues
+        if (spoils and not is_question) or resent - stable > stable - read:
+            return Miss(change.cause, change.where, lost, change.before, change.after, change.index, change.share)
+    if 0 < (offered := min(sent.cached, previous.cached)) < model.minimum:
+        return Miss(MissCause.UNDER_MINIMUM, _where(parts, offered - 1), lost)
+    if model.max_breakpoints and resent - read > _NEGLIGIBLE:
+        return Miss(MissCause.NO_BREAKPOINT, _where(parts, read), lost)
+    return Miss(MissCause.UNEXPLAINED, _where(parts, (billed or predicted).cache_read_tokens), lost)
+
+
+def _shortfall(readable: int, predicted: Usage, billed: Usage | None) -> tuple[int, int]:
+    """How many of these tokens were not read, and how many may pass without remark."""
+    if billed is None:
+        return max(readable - predicted.cache_read_tokens, 0), _NEGLIGIBLE
+    readable = readable * billed.input_tokens // max(predicted.input_tokens, 1)
+    return max(readable - billed.cache_read_tokens, 0), round(_NEGLIGIBLE + _COUNTING_ERROR * readable)
+
+
+def _is_a_fault(step: Step, previous: Sent, change: Difference) -> bool:
+    """Whether to name a change however little it has cost so far.
+
+    The end of the system text may differ between runs, and the last message between steps: changing text belongs there.
+    """
+    if change.cause in (MissCause.TOOLS_CHANGED, MissCause.TOOLS_REORDERED):
+        return True
+    if change.cause == MissCause.HISTORY_REWRITTEN and change.index == len(previous.messages) - 1:
+        return step.continues and previous.messages[-1].kind == "tool_result"
+    return step.continues
+
+
+def _first_change(step: Step, previous: Sent, sections: list[Section]) -> tuple[Difference | None, int]:
+    """The first thing that differs, and the tokens ahead of it."""
+    sent = step.sent
+    end = 0
+    for section in sections:
+        for name, (lost, value) in sent.prefix.settings.items():
+            old = previous.prefix.settings.get(name, (lost, value))[1]
+            if lost in ("tools", section) and old != value:
+                cause = _SETTING_CAUSES.get(name, MissCause.SETTING_CHANGED)
+                return Difference(cause, name, *quotes(old.strip('"'), value.strip('"'))), end
+        earlier, later = previous.section(section), sent.section(section)
+        if section == "messages":
+            later = later[: len(earlier)]
+        if found := first_difference(section, earlier, later):
+            if found.index < len(later):
+                return found, later[found.index].start + int(later[found.index].tokens * found.share)
+            return found, _end(later, end)
+        end = _end(later, end)
+    return None, end
+
+
+def _resent(step: Step, previous: Sent, parts: list[Part]) -> int:
+    """The tokens that the earlier request also sent, wherever they stood."""
+    sent = step.sent
+    messages = sent.messages
+    if not step.continues:  # other runs share at most the way in which they open, and not the question
+        same = takewhile(lambda pair: pair[0] == pair[1], zip(previous.contents, sent.contents[:-1], strict=False))
+        messages = messages[: len(list(same))]
+    total = _shared(previous.prefix.tools, sent.prefix.tools) + _shared(previous.prefix.system, sent.prefix.system)
+    total += _shared(previous.messages, messages[: max(sent.newest_turn, len(previous.messages))])
+    counted = [*sent.prefix.tools, *sent.prefix.system, *messages]
+    providers_own = max((part.start + part.tokens for part in counted), default=0) - sum(
+        part.tokens for part in counted
+    )
+    return total + providers_own if total else 0
+
+
+def _shared(earlier: list[Part], later: list[Part]) -> int:
+    unmatched = Counter(part.content for part in earlier)
+    total = 0
+    for index, part in enumerate(later):
+        if unmatched[part.content] > 0:
+            unmatched[part.content] -= 1
+            total += part.tokens
+        elif index < len(earlier) and earlier[index].label == part.label:
+            total += int(part.tokens * _share_in_common(earlier[index].text, part.text))
+    return total
+
+
+def _share_in_common(old: str, new: str) -> float:
+    lines = set(old.splitlines(keepends=True))
+    in_lines = sum(len(line) for line in new.splitlines(keepends=True) if line in lines)
+    return max(sum(same_ends(old, new)), in_lines) / max(len(new), 1)
+
+
+def _end(parts: list[Part], default: int) -> int:
+    return parts[-1].start + parts[-1].tokens if parts else default
+
+
+def _where(parts: list[Part], token: int) -> str:
+    return next((part for part in parts if token < part.start + part.tokens), parts[-1]).where
