@@ -16,7 +16,8 @@ def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
         return
     count, tokens = len(certain), catalogue_tokens(replace(request, tools=certain))
     # Where the API is unknown, a limit that only Chat Completions sets may not apply.
-    hard_limit = profile(replace(request, api=request.api or "responses")).max_tools
+    api_known = request.api and not request.catalogue_only
+    hard_limit = profile(request if api_known else replace(request, api="responses")).max_tools
     refused = hard_limit is not None and count > hard_limit
     limits = {
         f"the API's limit of {hard_limit} tools": refused,

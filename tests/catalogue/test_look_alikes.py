@@ -46,6 +46,7 @@ def test_a_version_mark_is_read_in_any_style(twin):
         (("start_timer", "Start the timer."), ("stop_timer", "Stop the timer.")),
         (("cancel_order", "Cancel an order."), ("get_order", "Get an order.")),
         (("set_room_light", "Set the light of a room."), ("set_room_heat", "Set the heat of a room.")),
+        (("mark_note_as_read", "Mark a note as read."), ("mark_all_notes_as_read", "Mark all notes as read.")),
         (("get_2fa_code", "Get the second factor."), ("get_code", "Get a file of source code.")),
         (("report_2024", "Sales in 2024."), ("report_2025", "Sales in 2025.")),
     ],
@@ -120,3 +121,15 @@ def test_many_clones_give_one_group_and_no_square_of_pairs():
     found = find_look_alikes([tool(f"tool_{'x' * n}", "Does it.") for n in range(1, 301)])
     assert [len(members(alike)) for alike in group(found)] == [300]
     assert len(found) < 300 * 50
+
+
+def test_one_job_on_things_that_each_server_alone_has_is_distinct():
+    def on(server, thing):
+        address = {"properties": {f"{thing}_id": {}}, "required": [f"{thing}_id"]}
+        return [
+            Tool(name=f"{server}__add_comment", description=f"Add a comment to a {thing}.", parameters=address),
+            Tool(name=f"{server}__get_{thing}", description=f"Get a {thing}.", parameters=address),
+        ]
+
+    assert pairs(*on("desk", "ticket"), *on("wiki", "page")) == {}
+    assert ("desk__add_comment", "help__add_comment") in pairs(*on("desk", "ticket"), *on("help", "ticket"))

@@ -15,6 +15,7 @@ from toolcost.cost.spend import run_cost
 from toolcost.cost.workload import Workload, workload
 from toolcost.model.request import Request
 from toolcost.providers.tokens import text_tokens, tool_tokens
+from toolcost.results.wording import counted
 
 PARTS = 3  # phases, or sub-agents
 NEEDED = 5  # tools that are picked for a run or retrieved for a step
@@ -108,9 +109,9 @@ def _sub_agents(runs: Runs) -> Decimal:
 DESIGNS = (
     Design("whole", "every tool on every step, cached", 0, "", _whole),
     Design("phases", "tools split into {parts} phases", 0, "the history, at each switch", _phases),
-    Design("two-stage", "a first call picks {needed} tools", 1, "the prefix, in each run", _two_stage),
-    Design("tool-search", "the provider loads {needed} deferred tools", 1, "", _tool_search, ("claude", "gpt")),
-    Design("retrieval", "the top {needed} tools for each step", 0, "all of it, on every step", _retrieval),
+    Design("two-stage", "a first call picks {needed}", 1, "the prefix, in each run", _two_stage),
+    Design("tool-search", "the provider loads {needed} on demand", 1, "", _tool_search, ("claude", "gpt")),
+    Design("retrieval", "{needed} retrieved for each step", 0, "all of it, on every step", _retrieval),
     Design("sub-agents", "a router and {parts} specialists", 2, "some, as traffic is split", _sub_agents),
 )
 
@@ -131,6 +132,7 @@ def price_architectures(request: Request, settings: AgentSettings) -> list[Price
         per_run = design.cost(runs)
         dearer = per_run > baseline
         turns = (size for size, trial in trials if not dearer and design.cost(trial) > baselines[size])
-        return Priced(design, design.how.format(parts=PARTS, needed=runs.needed), per_run, dearer, next(turns, None))
+        how = design.how.format(parts=PARTS, needed=counted(runs.needed, "tool"))
+        return Priced(design, how, per_run, dearer, next(turns, None))
 
     return [priced(design) for design in DESIGNS if not design.families or work.model.family in design.families]

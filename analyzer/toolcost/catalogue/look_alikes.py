@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from math import sqrt
 
 from toolcost.catalogue.signature import Signature, cosine, properties, signatures
-from toolcost.catalogue.words import ACTION_OF
+from toolcost.catalogue.words import ACTION_OF, stem, stems
 from toolcost.model.request import Tool
 
 # The weights in this file were set on model-labelled catalogues; docs/tools.md gives the method and the figures.
@@ -15,7 +15,7 @@ THRESHOLD = 0.65
 COUNTERPART_BONUS = 0.45  # for two tools that are each other's closest match under two prefixes
 OTHER_THING = 0.7  # what is left of a likeness when the names point at different things
 WINDOW = 40  # a tool is compared with this many others for each word that they share, which keeps the work linear
-READS = {"read", "list", "search"}
+READS = {"read", "list", "search", "download"}
 RETIRED = re.compile(r"\b(?:deprecated|legacy|obsolete)\b", re.IGNORECASE)
 
 
@@ -116,12 +116,21 @@ def _likeness(a: Signature, b: Signature) -> float:
     low, high = sorted([_echo(a, b), _echo(b, a)])
     blend = 0.3 * low + 0.25 * high + 0.25 * cosine(a.summary, b.summary) + 0.2 * cosine(a.parameters, b.parameters)
     if a.server != b.server:
+        if _own_thing(a, b) and _own_thing(b, a):
+            return 0
         same_thing = a.head in b.summary and b.head in a.summary
     else:
         # One author names one thing one way, and names that each have a word of their own are siblings.
         siblings = a.objects.keys() - b.summary.keys() and b.objects.keys() - a.summary.keys()
-        same_thing = a.head == b.head and not siblings
+        one_and_all = a.action not in READS and a.says_all != b.says_all
+        same_thing = a.head == b.head and not siblings and not one_and_all
     return agreement * blend * (1 if same_thing else OTHER_THING)
+
+
+def _own_thing(tool: Signature, other: Signature) -> bool:
+    """Whether it must be given a kind of thing that its own server deals in and the other's does not."""
+    given = (tool.required & tool.summary.keys()) - other.vocabulary
+    return bool((given & tool.server_things) - other.server_things)
 
 
 def _agreement(a: Signature, b: Signature) -> float:
@@ -159,10 +168,12 @@ def _covers(broad: Signature, narrow: Signature) -> float:
     if broad.action not in ("update", "write") or broad.server != narrow.server:
         return 0
     part = narrow.objects.keys() - broad.objects.keys()
-    updates_part = broad.action == "update" and part and narrow.action not in (*READS, "run")
+    whole = narrow.head == broad.head and {stem("create"), stem("delete")} & set(stems(narrow.tool.name))
+    updates_part = broad.action == "update" and part and not whole and narrow.action not in (*READS, "run")
     if not (updates_part or _writes_like(broad, narrow)):
         return 0
-    if not broad.objects or not broad.objects.keys() <= narrow.summary.keys() or (part and not part & broad.vocabulary):
+    offered = broad.vocabulary - broad.required  # what it must be told is the thing's address, and no part of it
+    if not broad.objects or not broad.objects.keys() <= narrow.summary.keys() or (part and not part & offered):
         return 0
     if not 1 < len(properties(narrow.tool)) < len(properties(broad.tool)):
         return 0

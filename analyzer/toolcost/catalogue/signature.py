@@ -1,7 +1,7 @@
 """What each tool does and to what, as far as its words tell."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import hypot, log
@@ -14,7 +14,7 @@ Vector = dict[str, float]
 
 SERVER = re.compile(r"(.+)(?:__|[.:/])(?=.)")
 VERSION = re.compile(r"\b(?:v \d+|legacy|deprecated|^old|(?:2|old|new|alt)$)\b")
-PREPOSITION = re.compile(r"\b(?:by|to|from|for|with|in|of|on|at)\b")
+PREPOSITION = re.compile(r"\b(?:by|to|from|for|with|in|of|on|at|as)\b")
 CAVEAT = re.compile(r"\b(?:(?:not|n.t|never|avoid) (?:be )?(?:us|call|for\b)|instead|rather than|prefer\b)", re.I)
 FAMILY = 3  # tools that must share a first word before it counts as a server's prefix
 
@@ -23,6 +23,8 @@ FAMILY = 3  # tools that must share a first word before it counts as a server's 
 class Signature:
     tool: Tool
     server: str  # the prefix that says where it comes from
+    server_things: set[str]  # the `head` of each tool with that prefix
+    says_all: bool  # its name does
     versioned: bool  # its name has a mark such as `v2` or `legacy`
     unversioned: tuple[str, ...]  # the server, then the stems of its name without that mark
     action: str  # a key of `words.ACTIONS`, or empty for any other verb
@@ -30,6 +32,7 @@ class Signature:
     objects: Vector  # the name's words, less the server, the version and the action
     summary: Vector  # those and the first sentence's
     parameters: Vector  # the words of the parameters' names
+    required: frozenset[str]  # and of the required ones'
     vocabulary: frozenset[str]  # the words of its description, its parameters' names and their listed values
     caveats: frozenset[str]  # the words of the sentences that say when not to use it
     mentions: frozenset[str]  # what its description spells like a tool's name
@@ -42,6 +45,11 @@ def signatures(tools: Sequence[Tool]) -> list[Signature]:
     names = [VERSION.sub("", name) for name in spoken]
     leads = [[root for root in stems(lead(tool)) if root not in prefixes] for tool in tools]
     words = [_without_verb(stems(name)) or _nouns(first)[:1] for name, first in zip(names, leads, strict=True)]
+    phrases = [PREPOSITION.split(name)[0] for name in names]
+    heads = [(_without_verb(stems(phrase)) or name or [""])[-1] for phrase, name in zip(phrases, words, strict=True)]
+    things: defaultdict[str, set[str]] = defaultdict(set)
+    for server, head in zip(servers, heads, strict=True):
+        things[server].add(head)
     objects = _weighted(words)
     summaries = _weighted([name + _nouns(first) for name, first in zip(words, leads, strict=True)])
     parameters = _weighted([stems(" ".join(properties(tool))) for tool in tools])
@@ -50,17 +58,19 @@ def signatures(tools: Sequence[Tool]) -> list[Signature]:
         said = sentences(tool.description)
         caveats = [sentence for sentence in said[1:] if CAVEAT.search(sentence)]
         claims = [sentence for sentence in said if sentence not in caveats]
-        phrase = _without_verb(stems(PREPOSITION.split(names[at])[0])) or words[at] or [""]
         return Signature(
             tool=tool,
             server=servers[at],
+            server_things=things[servers[at]],
+            says_all="all" in names[at].split(),
             versioned=names[at] != spoken[at],
             unversioned=(servers[at], *(ACTION_OF.get(root, root) for root in stems(names[at]))),
-            action=_action(tool, names[at], leads[at]),
-            head=phrase[-1],
+            action=_action(tool, phrases[at], leads[at]),
+            head=heads[at],
             objects=objects[at],
             summary=summaries[at],
             parameters=parameters[at],
+            required=frozenset(stems(str(tool.parameters.get("required", "")))),
             vocabulary=frozenset(stems(" ".join([*claims, *properties(tool), *_choices(tool)]))),
             caveats=frozenset(stems(" ".join(caveats))),
             mentions=_mentions(tool.description),
@@ -105,10 +115,9 @@ def _servers(tools: Sequence[Tool]) -> list[str]:
     return [server(tool, name) for tool, name in zip(tools, words, strict=True)]
 
 
-def _action(tool: Tool, name: str, first_sentence: list[str]) -> str:
-    action = next((ACTION_OF[root] for root in [*stems(name), *first_sentence[:1]] if root in ACTION_OF), "")
-    phrase = " ".join(word for word in PREPOSITION.split(name)[0].split() if stems(word))
-    plural = re.search(r"[^siu]s$", phrase) or "list of" in lead(tool)
+def _action(tool: Tool, phrase: str, first_sentence: list[str]) -> str:
+    action = next((ACTION_OF[root] for root in [*stems(phrase), *first_sentence[:1]] if root in ACTION_OF), "")
+    plural = re.search(r"[^siu]s$", " ".join(filter(stems, phrase.split()))) or "list of" in lead(tool)
     return "list" if action == "read" and plural else action
 
 

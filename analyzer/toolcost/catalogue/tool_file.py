@@ -16,6 +16,8 @@ from toolcost.model.request import Request, Tool
 from toolcost.providers.wire import read_tools
 
 EXPECTED = 'expected an MCP tools/list result, an object with "tools", or a provider\'s array of tool definitions'
+MAX_DEPTH = 100
+TOO_DEEP = f"is nested too deeply: the limit is {MAX_DEPTH} levels"
 ENVELOPES = ("result", "toolConfig", "config")
 ARRAYS = ("tools", "functions", "functionDeclarations", "function_declarations")
 NAME = re.compile(r'"name"\s*:\s*("(?:[^"\\]|\\.)*")')
@@ -24,16 +26,19 @@ NAME = re.compile(r'"name"\s*:\s*("(?:[^"\\]|\\.)*")')
 def read_tool_file(path: Path, shown_as: str) -> Request:
     try:
         text = path.read_text(encoding="utf-8-sig")
-        listing = _listing(json.loads(text), shown_as)
-        tools = _tools(listing, shown_as)
+        # A server that cuts a description short can leave half of a surrogate pair, which no report could print.
+        document = json.loads(json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace"))
     except OSError as error:
         raise ToolcostError(f"cannot read {shown_as}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise ToolcostError(f"{shown_as} is not UTF-8 text; save it as UTF-8") from error
-    except json.JSONDecodeError as error:
+    except ValueError as error:
         raise ToolcostError(f"{shown_as} is not valid JSON: {error}") from error
     except RecursionError as error:
-        raise ToolcostError(f"{shown_as} is nested too deeply to be a tool list") from error
+        raise ToolcostError(f"{shown_as} {TOO_DEEP}") from error
+    if _deeper_than(MAX_DEPTH, document):
+        raise ToolcostError(f"{shown_as} {TOO_DEEP}")
+    listing = _listing(document, shown_as)
     place = Place(shown_as)
     paged = Unresolved("this is one page of a longer listing (it has a `nextCursor`)", place)
     return Request(
@@ -41,9 +46,14 @@ def read_tool_file(path: Path, shown_as: str) -> Request:
         library="json",
         place=place,
         catalogue_only=True,
-        tools=tuple(_placed(tools, text, place)),
+        tools=tuple(_placed(_tools(listing, shown_as), text, place)),
         tool_gaps=(paged,) if listing.get("nextCursor") or listing.get("next_cursor") else (),
     )
+
+
+def _deeper_than(levels: int, value: Any) -> bool:
+    children = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return levels < 0 or any(_deeper_than(levels - 1, child) for child in children)
 
 
 def _listing(document: Any, shown_as: str) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from functools import cache
 WORD = re.compile(r"[A-Z]+(?:s(?![a-z])|(?![a-z]))|[A-Z]?[a-z]+|\d+|[^\W\da-zA-Z_]")
 SENTENCE_END = re.compile(r"(?<=[a-z)][.!?])\s+|\n\s*(?:\n|[-*] )|\n(?=\s*[A-Z])|。")
 SUFFIX = re.compile(r"(?<=\w{3})(?:ing|ed)$|(?<=\w\w[^su])s$")
+DERIVATION = re.compile(r"(?<=\w{6})(?:ical|ion|i[sz]e|ee)$")
 
 FILLER = """
 a about all also an and any are as at available based be by can current data detail detailed
@@ -14,11 +15,13 @@ optionally or over perform provided single specific specified such take that the
 through to tool up use used using via when which will with within you your
 """
 ACTIONS = {
-    "read": "get read fetch retrieve show view describe lookup look load return inspect display obtain download",
+    "read": "get read fetch retrieve show view describe lookup look load return inspect display obtain",
+    "download": "download",
     "list": "list enumerate",
     "search": "search find query",
     "create": "create add new insert make generate append post",
-    "update": "update edit modify set change patch put replace",
+    "update": "update edit modify set change patch replace",
+    "put": "put",
     "delete": "delete remove destroy erase purge",
     "write": "write upsert manage save",
     "run": "run execute exec invoke",
@@ -32,7 +35,7 @@ start begin launch; stop terminate kill; copy duplicate clone; history changelog
 
 @cache
 def _stem(word: str) -> str:
-    root = SUFFIX.sub("", word.lower())
+    root = DERIVATION.sub("", SUFFIX.sub("", word.lower()))
     return re.sub(r"(?<=\w\w)(?:ie?|y)$|(?<=\w{3})e$|(?<=\w([^aeiousl]))\1$", "", root)
 
 

@@ -1,0 +1,109 @@
+import json
+
+import pytest
+
+MODEL = ("--model", "claude-sonnet-4-6")
+
+
+def definition(name, description, **properties):
+    return {"name": name, "description": description, "inputSchema": {"type": "object", "properties": properties}}
+
+
+def large(titles=True):
+    def field(name):
+        return {"type": "string"} | ({"title": name.title()} if titles else {})
+
+    things = ["order", "invoice", "refund", "parcel", "coupon", "review", "store", "brand", "basket", "price"]
+    return [
+        definition(f"{action}_{thing}", f"{action.title()} one {thing}.", number=field("number"), note=field("note"))
+        for thing in things
+        for action in ("get", "fetch", "create", "delete")
+    ]
+
+
+@pytest.fixture
+def listed(project, run):
+    def catalogue(content, *flags):
+        project({"tools.json": json.dumps(content, indent=1)})
+        (found,) = json.loads(run("tools", "tools.json", "--format", "json", *flags).stdout)["catalogues"]
+        return found
+
+    return catalogue
+
+
+def test_tools_are_listed_in_the_order_sent_with_their_shares(listed):
+    tools = [definition("search_v2", "Search."), {"type": "web_search", "name": "web"}, definition("search", "Find.")]
+    found = listed(tools)
+    assert (found["name"], found["location"]["path"], found["complete"]) == ("tools", "tools.json", True)
+    assert [(tool["name"], tool["hosted"]) for tool in found["tools"]] == [
+        ("search_v2", False),
+        ("web", True),
+        ("search", False),
+    ]
+    assert found["tokens"] == sum(tool["tokens"] for tool in found["tools"])
+    assert sum(tool["share"] for tool in found["tools"]) == pytest.approx(1, abs=0.001)
+    assert [pair["tools"] for pair in found["overlaps"]] == [["search_v2", "search"]]
+    assert found["selection"]["bits_left"] == 1
+
+
+def test_a_file_trimmed_by_hand_saves_the_tokens_and_dollars_promised(listed):
+    flags = (*MODEL, "--runs-per-day", "10,000", "--steps", "12")
+    before, after = listed(large(), *flags), listed(large(titles=False), *flags)
+    (item,) = before["trim"]["items"]
+    assert (item["kind"], item["mechanical"], after["trim"]["items"]) == ("titles", True, [])
+    assert item["tokens"] == before["tokens"] - after["tokens"] > 0
+    whole = [found["architectures"][0]["cost"]["per_month"] for found in (before, after)]
+    assert item["saving"]["per_month"] == pytest.approx(whole[0] - whole[1])
+    assert item["targets"][0]["paths"] == ["/parameters/properties/number/title", "/parameters/properties/note/title"]
+
+
+def test_an_unknown_model_has_tokens_and_no_dollars(listed, run):
+    found = listed(large(), "--model", "our-own")
+    assert (found["trim"]["tokens"] > 0, found["trim"]["saving"], found["architectures"]) == (True, None, [])
+    assert "our-own: price unknown" in run("tools", "tools.json", "--model", "our-own").stdout
+
+
+def test_a_large_catalogue_leads_with_one_screen_and_all_lists_the_rest(listed, run):
+    listed(large())
+    brief, full = (run("tools", "tools.json", *MODEL, *flags).stdout for flags in ((), ("--all",)))
+    assert len(brief.splitlines()) <= 35
+    assert [line.partition(":")[0] for line in brief.splitlines() if line[:1].isupper()] == [
+        "Merge or reword",
+        "Shrink",
+        "Move",
+        "Selection",
+    ]
+    assert "not measured accuracy" in brief
+    assert all(f"  {tool['name']}\n" in full for tool in large())
+
+
+def test_a_paged_listing_reads_at_least(listed, run):
+    found = listed({"tools": [definition("ping", "Ping.")], "nextCursor": "2"})
+    assert (found["complete"], len(found["unresolved"])) == (False, 1)
+    assert "at least 1 tool," in run("tools", "tools.json").stdout
+
+
+def test_recursive_references_end(listed):
+    node = {"type": "object", "properties": {"next": {"$ref": "#/$defs/Node"}, "top": {"$ref": "#"}}}
+    tool = {"name": "walk", "inputSchema": node | {"$defs": {"Node": node}}}
+    for model in "gpt-5.4", "gemini-2.5-flash", "claude-sonnet-4-6":
+        assert 0 < listed([tool], "--model", model)["tokens"] < 1000
+
+
+def test_a_tools_text_stays_text(listed, run):
+    assert listed([definition("a\x1b[31m\nb", "Cut short \ud83d")])["tools"][0]["description"] == "Cut short ?"
+    assert r"a\x1b[31m\nb" in run("tools", "tools.json", color=True).stdout
+
+
+def test_an_empty_list_is_a_catalogue_and_an_empty_folder_says_what_was_looked_for(listed, run):
+    assert (listed([])["tools"], listed([], *MODEL)["tokens"]) == ([], 0)
+    assert "No tool catalogue was found" in run("tools").stdout
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"), [((), "is not a tool list: expected"), (("--steps", "many"), "--steps: 'many' is not")]
+)
+def test_bad_input_exits_2(project, run, flags, message):
+    project({"package.json": '{"name": "shop"}'})
+    result = run("tools", "package.json", *flags)
+    assert (result.exit_code, message in result.stderr) == (2, True)
