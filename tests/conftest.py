@@ -1,3 +1,5 @@
+import os
+import subprocess
 import textwrap
 
 import pytest
@@ -43,3 +45,31 @@ def run(monkeypatch):
     return lambda *args, **options: CliRunner().invoke(
         cli.main, list(map(str, args)), catch_exceptions=False, **options
     )
+
+
+@pytest.fixture
+def git(monkeypatch):
+    """`git("status")` runs git in the current folder, free of the user's settings and of a hook's variables."""
+    for name in [name for name in os.environ if name.startswith("GIT_") and not name.startswith("GIT_SSL")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
+    return lambda *args: subprocess.run(["git", *map(str, args)], check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+@pytest.fixture
+def commit(project, git):
+    """`commit(files)` writes files as `project` does, and commits everything on the branch `main` or the current one."""
+
+    def write_and_commit(files):
+        root = project(files)
+        if not (root / ".git").exists():
+            git("init", "--quiet", "--initial-branch=main", root)
+        git("-C", root, "add", "--all")
+        git("-C", root, "commit", "--quiet", "--allow-empty", "--message=Change")
+        return root
+
+    return write_and_commit
