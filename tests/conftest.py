@@ -62,7 +62,7 @@ def git(monkeypatch):
 
 @pytest.fixture
 def commit(project, git):
-    """`commit(files)` writes files as `project` does, and commits everything on the branch `main` or the current one."""
+    """`commit(files)` writes files as `project` does, and commits everything. The first branch is `main`."""
 
     def write_and_commit(files):
         root = project(files)
