@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from toolcost.config.settings import Settings, first_problem, nearest_place
+from toolcost.config.settings import Settings, first_problem, nearest_place, stray_key
 from toolcost.model.cause import Place
 from toolcost.model.errors import ToolcostError
 
@@ -40,7 +40,7 @@ def _read(path: Path, section: tuple[str, ...]) -> Settings:
         return Settings.from_file(data, path.name, places)
     except ValidationError as error:
         keys, problem = first_problem(error)
-        place = nearest_place(places, keys) if keys else None
+        place = nearest_place(places, keys + stray_key(error))
         where = f"{path.name}:{place.line}" if place else path.name
         raise ToolcostError(": ".join(filter(None, [where, ".".join(keys), problem]))) from None
 

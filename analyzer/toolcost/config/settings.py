@@ -58,6 +58,12 @@ RuleNames = Annotated[tuple[str, ...], BeforeValidator(_rule_names)]
 Tokens = Annotated[Count, Field(le=10**9)]
 
 
+class _KeyProblem(ValueError):
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
 class Table(BaseModel):
     model_config = ConfigDict(
         frozen=True, alias_generator=key_of, validate_by_name=True, str_strip_whitespace=True, defer_build=True
@@ -71,10 +77,10 @@ class Table(BaseModel):
             if key_of(key) in known:
                 continue
             if key_of(key) in map(key_of, Settings.model_fields):
-                raise ValueError(f"{key!r} cannot be set in this table; move it to the top level")
+                raise _KeyProblem(key, f"{key!r} cannot be set in this table; move it to the top level")
             nearest = get_close_matches(key.lower(), known, n=1, cutoff=0.4)
             hint = f"did you mean {nearest[0]!r}?" if nearest else f"the keys are {', '.join(known)}"
-            raise ValueError(f"unknown key {key!r}; {hint}")
+            raise _KeyProblem(key, f"unknown key {key!r}; {hint}")
         return data
 
     def given(self) -> dict[str, Any]:
@@ -232,6 +238,12 @@ def names_agent(pattern: str, name: str, path: str) -> bool:
 
 def nearest_place(places: Mapping[tuple[str, ...], Place], keys: tuple[str, ...]) -> Place | None:
     return next((places[keys[:size]] for size in range(len(keys), -1, -1) if keys[:size] in places), None)
+
+
+def stray_key(error: ValidationError) -> tuple[str, ...]:
+    """The unknown key, if the first thing wrong is one."""
+    cause = error.errors()[0].get("ctx", {}).get("error")
+    return (cause.key,) if isinstance(cause, _KeyProblem) else ()
 
 
 def first_problem(error: ValidationError) -> tuple[tuple[str, ...], str]:

@@ -85,9 +85,10 @@ def marked_plan(work: Workload) -> Plan:
     if request.breakpoint and offered.opt_in and not work.model.request_breakpoint:
         history = None
     for at, segment in enumerate(offered.segments):
-        if not segment.breakpoint or segment.implicit or segment.breakpoint is request.breakpoint:
-            continue
-        entry = Entry(sum(work.sizes[: at + 1]), _lifetime(work, segment.breakpoint))
+        holder = segment.tool or segment.block
+        if not (segment.breakpoint and holder and holder.breakpoint):
+            continue  # none, or the request's own, which moves
+        entry = Entry(sum(work.sizes[: at + 1]), _lifetime(work, holder.breakpoint))
         if at >= first_turn or (at >= own and at == len(offered.segments) - 1):
             history = entry
         elif at >= own:

@@ -69,7 +69,8 @@ class Price(Struct, frozen=True, kw_only=True):
 
 def price_table(model: str | None, settings: AgentSettings) -> PriceTable:
     """The table under `prices` for this model, with or without its provider's prefix; else an empty one."""
-    tables = {name.lower(): table for name, table in settings.prices.items()}
+    tables = {identify(name)[1].lower(): table for name, table in settings.prices.items()}
+    tables |= {name.lower(): table for name, table in settings.prices.items()}
     names = (model.lower(), identify(model)[1].lower()) if model else ()
     return next((tables[name] for name in names if name in tables), PriceTable())
 

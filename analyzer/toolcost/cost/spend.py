@@ -40,7 +40,7 @@ def step_spend(work: Workload, plan: Plan, price: Price, step: int, *, cold: boo
     tier = price.tier(sent)
     bands: list[tuple[int, Decimal]] = []  # where each ends, and what a token in it costs
     found = NEVER
-    for end, lifetime, chance in sorted(_entries(work, plan, step, cold), key=lambda entry: entry[0], reverse=True):
+    for end, lifetime, chance in sorted(_entries(work, plan, step, cold), key=lambda entry: entry[0])[::-1]:
         found = max(found, chance)  # a longer entry that is found covers the shorter ones
         written = price.write(tier, lifetime, work.model.lifetimes[0])
         bands.insert(0, (end, found * tier.read + (1 - found) * written))

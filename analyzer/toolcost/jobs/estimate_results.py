@@ -124,7 +124,7 @@ def _further_assumptions(projection: Projection, source: Request | None, months:
         growth = work.settings.growth
         yield f"Traffic grows by {float(growth * 100):g}% a month." if growth else "Traffic does not grow (--growth)."
     if price and price.listing and price.listing.changes and price.own.input_price is None:
-        yield f"The list price changes on {price.listing.changes[0]} (--prices-on); the months ahead allow for it."
+        yield f"The list price changes on {price.listing.changes[0]}, which only the months ahead allow for (--months)."
 
 
 def _sum(figures: Sequence[Figure | None]) -> Figure | None:

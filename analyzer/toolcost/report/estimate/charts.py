@@ -11,17 +11,17 @@ from toolcost.cost.advice import PART_NAMES
 from toolcost.cost.outlook import USUAL_MONTHS, at_depth, months_ahead
 from toolcost.jobs.estimate import Priced
 from toolcost.jobs.estimate_results import month
-from toolcost.report.estimate.tables import FIGURES, money, runs_a_day
+from toolcost.report.estimate.tables import FIGURES, money, number, runs_a_day
 from toolcost.results.estimate import Month
 from toolcost.results.wording import counted
 
-WIDTH, HEIGHT = 400, 270
+WIDTH, HEIGHT = 400, 300
 DEPTHS = 20  # points on a line
 # Okabe and Ito's colours, which stay distinct under colour blindness. Dashes show a line that lies on another.
 STROKES = {
     "uncached": ("#6b7280", None),
-    "cached_cold": ("#56b4e9", None),
     "cached": ("#0072b2", None),
+    "cached_cold": ("#56b4e9", "3 4"),
     "as_written": ("#d55e00", "7 5"),
 }
 
@@ -51,7 +51,7 @@ def months_chart(months: Sequence[Month], assumed: str = "") -> list[Chart]:
     names = ["uncached", "cached", *(["as_written"] if months[0].as_written is not None else [])]
     lines = {name: [(at, getattr(each, name)) for at, each in enumerate(months, 1)] for name in names}
     first, last = months[0].runs_per_day, months[-1].runs_per_day
-    traffic = f"at {runs_a_day(first)}" if first == last else f"from {runs_a_day(first)} to {runs_a_day(last)}"
+    traffic = f"at {runs_a_day(first)}" if first == last else f"from {number(first)} to {runs_a_day(last)}"
     note = f"Cost a month {traffic}{assumed}."
     return [_lines("The months ahead", note, lines, f"months from {months[0].start}")]
 
@@ -63,7 +63,7 @@ def _depth(priced: Priced) -> Chart:
     projections = [(depth, at_depth(priced.projection, depth)) for depth in depths]
     lines = {
         name: [(depth, float(getattr(projection, name).per_run)) for depth, projection in projections]
-        for name in FIGURES
+        for name in STROKES
         if getattr(priced.estimate, name)
     }
     note = f"Cost of one run. The estimate is for {counted(steps, 'step')}."
@@ -79,7 +79,7 @@ def _spend(priced: Priced) -> Chart:
     chart.add_x_scale(0, 100)
     chart.add_x_axis([0, 50, 100], _labels("{}%".format))
     chart.add_bars(bars, fill_color=STROKES[figure][0])
-    note = f"Shares of a run {FIGURES[figure]}, which costs {money(total)}."
+    note = f"Shares of one run ({FIGURES[figure]}: {money(total)})."
     return Chart("Where the money goes", note, _svg(chart, note, min(HEIGHT, 70 + 50 * len(bars))))
 
 
@@ -88,17 +88,30 @@ def _lines(title: str, note: str, lines: dict[str, Line], x_name: str) -> Chart:
     last = max(x for x, _ in points)
     heights = _ticks(max(y for _, y in points))
     chart = leather.Chart()
-    chart.add_x_scale(1, last)
+    chart.set_x_scale(_Exact(1, last))
     chart.add_x_axis(
         [1, *(x for x in _ticks(last) if 1 < x <= last and x == int(x))], _labels("{:,.0f}".format), x_name
     )
-    chart.add_y_scale(0, heights[-1])
+    chart.set_y_scale(_Exact(0, heights[-1]))
     chart.add_y_axis(heights, _labels(_short_money))
     for name, line in lines.items():
         colour, dashes = STROKES[name]
         chart.add_series(leather.Series(line), _Unlabelled(colour, 2.5, dashes))
     legend = [(FIGURES[name], STROKES[name][0], bool(STROKES[name][1])) for name in lines]
     return Chart(title, note, _svg(chart, f"{title}. {note}", HEIGHT), legend)
+
+
+class _Exact(leather.Scale):  # type: ignore[misc]
+    """A linear scale that leather does not widen to ticks of its own."""
+
+    def __init__(self, low: float, high: float) -> None:
+        self._low, self._high = low, high
+
+    def contains(self, value: float) -> bool:
+        return True
+
+    def project(self, value: float, start: float, end: float) -> float:
+        return round(start + (end - start) * (value - self._low) / (self._high - self._low), 1)
 
 
 class _Unlabelled(leather.Line):  # type: ignore[misc]

@@ -28,6 +28,7 @@ def render(report: Report) -> str:
     return template.render(
         said=said,
         headline=_headline(report),
+        caveats=_caveats(report),
         sections=[(section, _charts(section, report)) for section in sections],
         most_charted=MOST_CHARTED,
     )
@@ -42,6 +43,19 @@ def _charts(section: Section, report: Report) -> list[tuple[str, list[Chart]]]:
         totals = report.result.totals if section.tables else ()
         found = [(label(total, totals), months_chart(total.months)) for total in totals[:MOST_CHARTED]]
     return [(name, drawn) for name, drawn in found if drawn]
+
+
+def _caveats(report: Report) -> list[str]:
+    """What a reader must know before quoting a figure."""
+    priced = [priced for row in report.agents for priced in row if priced.estimate.cached]
+    caveats = []
+    if any(each.projection.work.prefix_only for each in priced):
+        caveats.append(
+            "Figures marked “prefix only” leave out the conversation and the output, so the bill will be higher."
+        )
+    if priced and (report.result.skipped or any(estimate.warnings for estimate in report.result.estimates)):
+        caveats.append("Read the marked notes below before you quote a figure.")
+    return caveats
 
 
 def _headline(report: Report) -> list[tuple[str, str]]:

@@ -84,7 +84,7 @@ def _agent(row: Sequence[Priced], shared: list[str]) -> Section:
     return Section(
         title=first.agent or ("Estimate" if first.agent is None else "(unnamed)"),
         where=str(first.location or ""),
-        facts=[*filter(None, [_scenario(estimates)]), *_scoped(estimates, _sizes)],
+        facts=[*filter(None, [_scenario(row)]), *_scoped(estimates, _sizes)],
         warnings=_scoped(estimates, lambda estimate: estimate.warnings),
         tables=tables + _months(estimates),
         advice=_scoped(estimates, lambda estimate: estimate.advice),
@@ -116,10 +116,10 @@ def _months(rows: Sequence[Row]) -> list[Table]:
     return [months_table(row.months, label(row, rows)) for row in rows if row.months]
 
 
-def _scenario(estimates: Sequence[Estimate]) -> str:
-    first = estimates[0]
-    fixed = [axis(first) for axis in AXES if len({axis(estimate) for estimate in estimates}) == 1]
-    prefix_only = all(any(line.startswith("Prefix only") for line in each.assumptions) for each in estimates)
+def _scenario(row: Sequence[Priced]) -> str:
+    estimates = [priced.estimate for priced in row]
+    fixed = [axis(estimates[0]) for axis in AXES if len({axis(estimate) for estimate in estimates}) == 1]
+    prefix_only = all(priced.projection.work.prefix_only for priced in row)
     return ", ".join(filter(None, [*fixed, "prefix only" * prefix_only]))
 
 
@@ -128,14 +128,14 @@ def _sizes(estimate: Estimate) -> list[str]:
     lines = []
     if tokens.tools:
         share = f"; {number(float(f'{context.tools_share * 100:.2g}'))}% of the context window" if context else ""
-        lines.append(f"Tools: {tokens.tools:,} tokens a request, {tokens.tools_per_run:,} a run{share}.")
+        lines.append(f"Tools take {tokens.tools:,} tokens a request, {tokens.tools_per_run:,} a run{share}.")
     if tokens.system:
-        lines.append(f"System text: {counted(tokens.system, 'token')} a request.")
+        lines.append(f"System text takes {counted(tokens.system, 'token')} a request.")
     if tokens.output_per_run or tokens.input_per_run > (tokens.tools + tokens.system) * estimate.steps:
         fills = (
             f" The window would be full at step {context.full_at_step:,}." if context and context.full_at_step else ""
         )
-        lines.append(f"A run: {tokens.input_per_run:,} tokens in, {tokens.output_per_run:,} out.{fills}")
+        lines.append(f"A run has {tokens.input_per_run:,} tokens in and {tokens.output_per_run:,} out.{fills}")
     return lines
 
 

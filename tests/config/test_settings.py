@@ -1,0 +1,77 @@
+import pytest
+
+from toolcost import ToolcostError
+from toolcost.config import load_settings
+
+PYPROJECT = """
+    [project]
+    name = "shop"
+
+    [tool.toolcost]
+    steps = 3
+    max-tools = 30
+    monthly-budget = "$20k"
+
+    [tool.toolcost.agents.support]
+    steps = 12
+    monthly-budget = 9_000
+
+    [tool.toolcost.agents."app/*.py::*"]
+    steps = 5
+    workers = 2
+
+    [tool.toolcost.wrappers]
+    "app.llm.ask" = { like = "openai.chat", system = "prompt", tool-choice = "force" }
+"""
+
+
+def test_a_flag_beats_a_name_which_beats_a_glob_which_beats_the_top_level(project):
+    settings = load_settings(project({"pyproject.toml": PYPROJECT}))
+    assert settings.for_agent("other", "lib.py").steps == 3
+    assert settings.for_agent("other", "app/bot.py").steps == 5
+    support = settings.for_agent("support", "app/bot.py")
+    assert (support.steps, support.workers, support.max_tools, support.max_tool_tokens) == (12, 2, 30, 400)
+    assert settings.with_flags(steps="7", workers=None).for_agent("support", "app/bot.py").steps == 7
+
+
+def test_tables_and_keys_know_their_lines(project):
+    settings = load_settings(project({"pyproject.toml": PYPROJECT}))
+    assert settings.file == "pyproject.toml"
+    assert settings.place_of("agents", "app/*.py::*").line == 13
+    assert settings.place_for_agent("support", "a.py", "monthly_budget").line == 11
+    assert settings.place_for_agent("other", "a.py", "monthly_budget").line == 7
+    assert settings.unmatched_tables([("support", "a.py")]) == ["app/*.py::*"]
+
+
+def test_a_wrapper_maps_our_fields_to_its_parameters(project):
+    wrapper = load_settings(project({"pyproject.toml": PYPROJECT})).wrappers["app.llm.ask"]
+    assert (wrapper.like, wrapper.parameters) == ("openai.chat", {"system": "prompt", "tool_choice": "force"})
+
+
+def test_toolcost_toml_wins_whole_and_may_be_saved_on_windows(project):
+    saved = b'\xef\xbb\xbf\r\nsteps = 4\r\nfail-on = "Error"\r\nignore = "a, b"\r\n'
+    settings = load_settings(project({"pyproject.toml": PYPROJECT, "toolcost.toml": saved}))
+    assert (settings.steps, settings.max_tools, settings.fail_on, settings.ignore) == (4, 20, "error", ("a", "b"))
+    assert settings.place_of("fail-on").line == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("max-tool = 3", "toolcost.toml:1: unknown key 'max-tool'; did you mean 'max-tools'"),
+        ("[agents.a]\n\nrun-per-day = 3", "toolcost.toml:3: agents.a: unknown key .* did you mean 'runs-per-day'"),
+        ("[agents.a]\nexclude = []", "move it to the top level"),
+        ('\n[agents.a]\nsteps = "1,5"', "toolcost.toml:3: agents.a.steps: '1,5' is ambiguous"),
+        ("steps = [1, 2]", "steps: expected one number"),
+        ("agents = 3", "agents: expected a table"),
+        ("deny-tools = [3]", "deny-tools: expected a valid string"),
+        ('[wrappers]\nask = { like = "opnai" }', "wrappers.ask.like: expected 'anthropic', 'openai.chat'"),
+        ('[wrappers]\nask = { system = "s" }', "wrappers.ask.like: this key is required"),
+        ("[tool.toolcost]\nsteps = 3", "top of the file"),
+        ("steps = ", "cannot be read as UTF-8 TOML"),
+        (b"model = '\xff'", "cannot be read as UTF-8 TOML"),
+    ],
+)
+def test_broken_settings_name_the_cause(project, text, message):
+    with pytest.raises(ToolcostError, match=message):
+        load_settings(project({"toolcost.toml": text if isinstance(text, bytes) else text.encode()}))
