@@ -48,13 +48,15 @@ def seconds(size: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "tools.json").write_text(json.dumps({"tools": catalogue(size)}), encoding="utf-8")
         command = [sys.executable, "-m", "toolcost", "tools", "tools.json", "--model", "claude-sonnet-4-6"]
+        # An installed copy has bytecode, which the first run writes. No run finds an earlier one's analysis.
+        environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(Path(folder, "bytecode"))}
         times = []
-        for repeat in range(REPEATS):
-            environment = os.environ | {"XDG_CACHE_HOME": str(Path(folder, f"cache{repeat}"))}
+        for repeat in range(1 + REPEATS):
+            environment["XDG_CACHE_HOME"] = str(Path(folder, f"cache{repeat}"))
             start = time.perf_counter()
             subprocess.run(command, cwd=folder, env=environment, check=True, stdout=subprocess.DEVNULL)
             times.append(time.perf_counter() - start)
-    return median(times)
+    return median(times[1:])
 
 
 if __name__ == "__main__":

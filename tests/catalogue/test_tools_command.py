@@ -107,3 +107,10 @@ def test_bad_input_exits_2(project, run, flags, message):
     project({"package.json": '{"name": "shop"}'})
     result = run("tools", "package.json", *flags)
     assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_a_plan_that_takes_the_prefix_under_the_caches_minimum_is_said_to_cost_more(listed, run):
+    found = listed(large()[:9], *MODEL)
+    assert found["tokens"] > 1024 > found["tokens"] - found["trim"]["tokens"]
+    assert (found["trim"]["saving"]["per_run"] < 0, found["trim"]["items"][0]["saving"]) == (True, None)
+    assert "under the cache's minimum" in run("tools", "tools.json", *MODEL).stdout

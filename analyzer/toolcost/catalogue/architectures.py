@@ -110,7 +110,7 @@ DESIGNS = (
     Design("whole", "every tool on every step, cached", 0, "", _whole),
     Design("phases", "tools split into {parts} phases", 0, "the history, at each switch", _phases),
     Design("two-stage", "a first call picks {needed}", 1, "the prefix, in each run", _two_stage),
-    Design("tool-search", "the provider loads {needed} on demand", 1, "", _tool_search, ("claude", "gpt")),
+    Design("tool-search", "the provider loads {needed}", 1, "", _tool_search, ("claude", "gpt")),
     Design("retrieval", "{needed} retrieved for each step", 0, "all of it, on every step", _retrieval),
     Design("sub-agents", "a router and {parts} specialists", 2, "some, as traffic is split", _sub_agents),
 )

@@ -77,7 +77,7 @@ def members(pairs: Iterable[LookAlike]) -> list[Tool]:
 def _candidates(signed: list[Signature]) -> set[tuple[int, int]]:
     buckets: defaultdict[Hashable, list[int]] = defaultdict(list)
     for at in sorted(range(len(signed)), key=lambda at: (sorted(signed[at].objects), signed[at].action)):
-        for key in [*signed[at].summary, signed[at].unversioned, ("description", _description(signed[at].tool))]:
+        for key in [*signed[at].summary, signed[at].unversioned, ("description", signed[at].description)]:
             buckets[key].append(at)
     return {
         (min(i, j), max(i, j))
@@ -88,7 +88,7 @@ def _candidates(signed: list[Signature]) -> set[tuple[int, int]]:
 
 
 def _judge(a: Signature, b: Signature, likeness: float, counterparts: bool) -> LookAlike | None:
-    if _description(a.tool) and _description(a.tool) == _description(b.tool):
+    if a.description and a.description == b.description:
         return LookAlike(a.tool, b.tool, 1, "identical descriptions", "describe what sets each apart", identical=True)
     score, reason, remedy = max(_verdicts(a, b, likeness, counterparts))
     if score < THRESHOLD or (score := score * min(_credit(a, b), _credit(b, a))) < THRESHOLD:
@@ -192,8 +192,3 @@ def _credit(tool: Signature, other: Signature) -> float:
     if bare_name in tool.mentions or tool.caveats & (other.summary.keys() - tool.summary.keys()):
         return 0.5
     return 0.85 if tool.caveats else 1
-
-
-def _description(tool: Tool) -> str:
-    """The description for comparing, or nothing if a part of it may be unknown."""
-    return "" if tool.unresolved or tool.causes else " ".join(tool.description.casefold().split()).rstrip(".")

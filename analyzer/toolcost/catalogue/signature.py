@@ -22,6 +22,7 @@ FAMILY = 3  # tools that must share a first word before it counts as a server's 
 @dataclass(frozen=True)
 class Signature:
     tool: Tool
+    description: str  # for comparing; empty if a part of it may be unknown
     server: str  # the prefix that says where it comes from
     server_things: set[str]  # the `head` of each tool with that prefix
     says_all: bool  # its name does
@@ -60,6 +61,9 @@ def signatures(tools: Sequence[Tool]) -> list[Signature]:
         claims = [sentence for sentence in said if sentence not in caveats]
         return Signature(
             tool=tool,
+            description=""
+            if tool.unresolved or tool.causes
+            else " ".join(tool.description.lower().split()).rstrip("."),
             server=servers[at],
             server_things=things[servers[at]],
             says_all="all" in names[at].split(),

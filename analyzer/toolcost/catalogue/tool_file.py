@@ -20,6 +20,7 @@ MAX_DEPTH = 100
 TOO_DEEP = f"is nested too deeply: the limit is {MAX_DEPTH} levels"
 ENVELOPES = ("result", "toolConfig", "config")
 ARRAYS = ("tools", "functions", "functionDeclarations", "function_declarations")
+OTHER_TOOL_KEYS = {"strict", "title", "annotations", "outputSchema", "_meta"}
 NAME = re.compile(r'"name"\s*:\s*("(?:[^"\\]|\\.)*")')
 
 
@@ -70,30 +71,23 @@ def _listing(document: Any, shown_as: str) -> dict[str, Any]:
     raise ToolcostError(f"{shown_as} is not a tool list: {EXPECTED}")
 
 
-def _tools(listing: dict[str, Any], shown_as: str) -> tuple[Tool, ...]:
+def _tools(listing: dict[str, Any], shown_as: str) -> Iterator[Tool]:
     array = next(listing[key] for key in ARRAYS if isinstance(listing.get(key), list))
     for number, item in enumerate(array, 1):
-        if not _is_definition(item):
+        tools = read_tools([item])
+        if not (isinstance(item, dict) and item and all(map(_is_tool, tools))):
             raise ToolcostError(f"{shown_as} is not a tool list: item {number} is no tool definition; {EXPECTED}")
-    return read_tools(array)
+        yield from tools
 
 
-def _is_definition(item: Any) -> bool:
-    """Whether it reads as named tools. Any object with a `type` or an unknown key would pass for a hosted one."""
-    if not isinstance(item, dict) or not item:
-        return False
-    return all(_is_hosted_tool(tool) if tool.hosted else _is_function(tool) for tool in read_tools([item]))
+def _is_tool(tool: Tool) -> bool:
+    """The wire reader takes any object for a tool, but a file may hold a list of anything."""
+    if tool.hosted:
+        return "type" in tool.extras or all(isinstance(value, dict) for value in tool.extras.values())
+    return bool(tool.name and (tool.description or tool.parameters or tool.extras.keys() <= OTHER_TOOL_KEYS))
 
 
-def _is_function(tool: Tool) -> bool:
-    return bool(tool.name and (tool.description or tool.parameters or not tool.extras.keys() - {"strict"}))
-
-
-def _is_hosted_tool(tool: Tool) -> bool:
-    return "type" in tool.extras or all(isinstance(value, dict) for value in tool.extras.values())
-
-
-def _placed(tools: tuple[Tool, ...], text: str, whole_file: Place) -> Iterator[Tool]:
+def _placed(tools: Iterator[Tool], text: str, whole_file: Place) -> Iterator[Tool]:
     """Each tool with the place of its name."""
     line_starts = [0, *(newline.end() for newline in re.finditer("\n", text))]
     spans: defaultdict[str, deque[tuple[int, int]]] = defaultdict(deque)

@@ -149,10 +149,11 @@ def _trim(request: Request, settings: AgentSettings, projection: Projection, roo
     total = sum(saving.tokens for saving in plan.savings)
     before = projection.expected
     after = project(replace(request, tools=plan.trimmed.tools), settings).expected if total else None
+    saved = before.per_run - after.per_run if before and after else None
 
-    def worth(tokens: int) -> results.Dollars | None:
-        """Their share of the whole plan's saving, so that the items add up to it."""
-        return _dollars((before.per_run - after.per_run) * tokens / total, projection) if before and after else None
+    def share(tokens: int) -> results.Dollars | None:
+        """Items add up to the plan. A plan that loses money does so at a threshold, which is no one item's doing."""
+        return _dollars(saved * tokens / total, projection) if saved is not None and saved >= 0 else None
 
     items = (
         results.TrimItem(
@@ -160,12 +161,12 @@ def _trim(request: Request, settings: AgentSettings, projection: Projection, roo
             advice=saving.cut.advice,
             mechanical=saving.cut.mechanical,
             tokens=saving.tokens,
-            saving=worth(saving.tokens),
+            saving=share(saving.tokens),
             targets=_targets(saving, request.tools, root),
         )
         for saving in sorted(plan.savings, key=lambda saving: -saving.tokens)
     )
-    return results.Trim(tokens=total, saving=worth(total), items=tuple(items))
+    return results.Trim(tokens=total, saving=None if saved is None else _dollars(saved, projection), items=tuple(items))
 
 
 def _targets(saving: Saving, tools: Sequence[Tool], root: Path) -> tuple[results.Target, ...]:

@@ -108,9 +108,12 @@ def _trim(catalogue: Catalogue, everything: bool) -> Iterator[str]:
     saved = (
         f"{counted(len(trim.items), 'cut')} for {counted(trim.tokens, 'token')} ({trim.tokens / catalogue.tokens:.0%})"
     )
-    yield _heading("Shrink", saved + (f", or {_amount(trim.saving)} {_period(trim.saving)}" if trim.saving else ""))
+    if trim.saving and trim.saving.per_run >= 0:
+        saved += f", or {_amount(trim.saving)} {_period(trim.saving)}"
+    yield _heading("Shrink", saved)
     if trim.saving and trim.saving.per_run < 0:
-        yield "  Together they take the prefix under the size that is cached, so they would raise the bill."
+        rise = f"{_amount(trim.saving).lstrip('-')} {_period(trim.saving)}"
+        yield _wrapped(f"All together they take the prefix under the cache's minimum, which costs {rise} more.", "  ")
     for item in _top(trim.items, everything):
         lead = f"{item.tokens:>8,}  " + (f"{_amount(item.saving):>7}  " if item.saving else "")
         advice = item.advice + " (mechanical)" * item.mechanical
