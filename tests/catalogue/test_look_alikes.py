@@ -55,9 +55,10 @@ def test_siblings_are_distinct(first, second):
     assert pairs(tool(*first, "id"), tool(*second, "id")) == {}
 
 
-def test_a_first_word_that_names_the_thing_is_no_servers_prefix():
+@pytest.mark.parametrize("separator", "_.")
+def test_a_first_word_that_names_the_thing_is_no_servers_prefix(separator):
     tools = [
-        tool(f"{thing}_{action}", f"{action.title()} {thing}s by name.", "name")
+        tool(f"{thing}{separator}{action}", f"{action.title()} {thing}s by name.", "name")
         for thing in ("customer", "supplier")
         for action in ("search", "delete", "update")
     ]

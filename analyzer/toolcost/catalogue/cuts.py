@@ -21,9 +21,9 @@ LARGE_SCHEMA = 200  # characters of JSON
 REPEATS = 3  # tools
 
 REFERENCE = re.compile(r'"\$\w*[rR]ef": "(?!#"|#/properties/)(?:#/(?:\$defs|definitions)/)?([^/"]*)')
-SENTENCE = re.compile(r"\S.*?(?:(?<!e\.g)(?<!i\.e)[.!?](?=\s+[A-Z]|\s*$)|$)", re.MULTILINE)
+SENTENCE = re.compile(r"(\S.*?(?:(?<!e\.g)(?<!i\.e)[.!?](?=\s+[A-Z]|\s*$)|$))\s?", re.MULTILINE)
 EXAMPLE = re.compile(
-    r"<example>.*?</example>"
+    r"<example>.*?(?:</example>|\Z)"
     r"|^[ \t#*]*(?:usage )?examples?(?: \w+)?[*:]*(?::|[ \t]*$)\s*(?:```.*?```|.*?(?=\n\s*\n|\Z))",
     re.IGNORECASE | re.MULTILINE | re.DOTALL,
 )
@@ -124,7 +124,7 @@ def repeated_text(tools: Tools) -> Iterator[Cut]:
         if len({at for at, _ in found}) >= REPEATS:
             passages[tuple(found)].append(sentence)
     for copies, passage in passages.items():
-        edits = [Edit(at, keys, _without(passage, _value(tools[at], keys))) for at, keys in copies[1:]]
+        edits = [Edit(at, keys, _without(set(passage), _value(tools[at], keys))) for at, keys in copies[1:]]
         yield Cut("repeated-text", f'say once, not {len(copies):,} times: "{" ".join(passage)}"', edits)
 
 
@@ -205,10 +205,8 @@ def _value(tool: Tool, keys: Keys) -> Any:
     return value
 
 
-def _without(passage: list[str], text: str) -> str:
-    for sentence in passage:
-        text = text.replace(f"{sentence} ", "").replace(f"{sentence}\n", "").replace(sentence, "")
-    return text.strip()
+def _without(passage: set[str], text: str) -> str:
+    return SENTENCE.sub(lambda found: "" if found[1] in passage else found[0], text).strip()
 
 
 def _only(schema: Schema, keyword: str) -> Schema:

@@ -56,14 +56,13 @@ def signatures(tools: Sequence[Tool]) -> list[Signature]:
     parameters = _weighted([stems(" ".join(properties(tool))) for tool in tools])
 
     def signature(at: int, tool: Tool) -> Signature:
+        known = "" if tool.unresolved or tool.causes else tool.description
         said = sentences(tool.description)
         caveats = [sentence for sentence in said[1:] if CAVEAT.search(sentence)]
         claims = [sentence for sentence in said if sentence not in caveats]
         return Signature(
             tool=tool,
-            description=""
-            if tool.unresolved or tool.causes
-            else " ".join(tool.description.lower().split()).rstrip("."),
+            description=" ".join(known.lower().split()).rstrip("."),
             server=servers[at],
             server_things=things[servers[at]],
             says_all="all" in names[at].split(),
@@ -110,9 +109,9 @@ def _servers(tools: Sequence[Tool]) -> list[str]:
     elsewhere.update(root for tool in tools for root in set(stems(" ".join(properties(tool)))))
 
     def server(tool: Tool, name: list[str]) -> str:
-        if explicit := SERVER.match(tool.name):
-            return explicit[1]
         first = name[0]
+        if (explicit := SERVER.match(tool.name)) and ("__" in tool.name or 2 * common[first] <= leading[first]):
+            return explicit[1]
         shared = len(name) > 1 and leading[first] >= max(FAMILY, 4 * elsewhere[stem(first)], 2 * common[first])
         return first if shared and stem(first) not in ACTION_OF else ""
 
