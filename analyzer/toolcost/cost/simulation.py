@@ -14,7 +14,7 @@ from toolcost.providers.identity import cache_settings, content
 from toolcost.providers.layout import Segment, layout, requested_lifetime
 from toolcost.providers.models import Lifetime, ModelProfile, profile
 
-MOST_ENTRIES = 300_000  # the least recently used are forgotten, which bounds memory
+MOST_ENTRIES = 200_000  # the least recently used are forgotten, which bounds memory
 _PIECE = 256  # characters; a cache without breakpoints can match a block this finely
 
 

@@ -11,7 +11,8 @@ _RESPONSE_KEYS = ("response", "responseJsonSchema", "response_json_schema")
 
 
 def as_json(tool: Tool) -> str:
-    return _dumps({"name": tool.name, "description": tool.description, "input_schema": tool.parameters})
+    examples = {key: value for key, value in tool.extras.items() if key == "input_examples"}
+    return _dumps({"name": tool.name, "description": tool.description, "input_schema": tool.parameters} | examples)
 
 
 def as_typescript(tool: Tool) -> str:

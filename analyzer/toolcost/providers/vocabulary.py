@@ -5,6 +5,7 @@ from base64 import b64decode
 from functools import cache
 from hashlib import blake2b
 from importlib.resources import files
+from io import BytesIO
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -45,5 +46,7 @@ def rank_table() -> bytes:
 def _encoding() -> "Encoding":
     from tiktoken import Encoding
 
-    ranks = {b64decode(token): int(rank) for token, rank in map(bytes.split, rank_table().splitlines())}
-    return Encoding("o200k_base", pat_str=_PIECES, mergeable_ranks=ranks, special_tokens={})
+    ranks = {b64decode(token): int(rank) for token, rank in map(bytes.split, BytesIO(rank_table()))}
+    encoding = Encoding("o200k_base", pat_str=_PIECES, mergeable_ranks=ranks, special_tokens={})
+    ranks.clear()  # 25 MB; the encoder has made its own copy
+    return encoding

@@ -130,8 +130,10 @@ class Measures:
         settings["steps"] = round(self.requests / self.runs)
         settings |= {f"{key}-tokens": round(mean.total / mean.count) for key, mean in self.sizes.items() if mean.count}
         if (span := self.last_start - self.first_start) >= _SHORTEST_SPAN:
-            # A log of several days is counted in whole ones, as its last night is missing from the span.
-            days = max(round(span / _DAY), span / _DAY) if span >= _DAY else span / _DAY * self.runs / (self.runs - 1)
+            days = span / _DAY * self.runs / (self.runs - 1)
+            if span >= _DAY:  # in active hours, since a log of working days lacks its last night
+                hours = range(int(self.first_start // 3600), int(self.last_start // 3600) + 1)
+                days = sum(hour % 24 in self.hours for hour in hours) / len(self.hours)
             settings["runs-per-day"] = round(rate, 2) if (rate := self.runs / days) < 10 else round(rate)
             if span >= _DAY:
                 settings["active-hours"] = len(self.hours)

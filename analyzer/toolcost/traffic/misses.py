@@ -46,36 +46,33 @@ def find_miss(step: Step, model: ModelProfile, predicted: Usage, billed: Usage |
     if not parts:
         return None
     resent = _resent(step, previous, parts)
-    change, stable = _first_change(step, previous, [*sections, "messages"])
-    lost, slack = _shortfall(resent - resent % model.granularity, predicted, billed)
-    read = predicted.cache_read_tokens
+    readable, read, slack = resent - resent % model.granularity, predicted.cache_read_tokens, _NEGLIGIBLE
+    scale = 1.0
+    if billed and billed.input_tokens and predicted.input_tokens:
+        scale = billed.input_tokens / predicted.input_tokens
+        read, slack = round(billed.cache_read_tokens / scale), round(slack + _COUNTING_ERROR * readable)
     slack += model.tool_prompt_after_system * bool(sent.prefix.tools)  # lost to any breakpoint on the system text
-    spoils = change is not None and read <= stable < previous.cached
-    if lost <= slack and not (change and spoils and _is_a_fault(step, previous, change)):
+    change, stable = _first_change(step, previous, [*sections, "messages"], read)
+    change = change if previous.cached else None  # with no breakpoint at all, no change is to blame
+    spoils = stable < previous.cached
+    if readable - read <= slack and not (change and spoils and _is_a_fault(step, previous, change)):
         return None
+    lost = round(max(readable - read, 0) * scale)
 
     if max(resent, stable) < model.minimum:
         return Miss(MissCause.UNDER_MINIMUM, parts[0].where, lost)
     if predicted.expired_tokens > lost / 2:
         return Miss(MissCause.EXPIRED, _where(parts, read), lost)
-    if change and previous.cached and read <= stable:
+    if change:
         # Runs differ in their question, which is not to blame for sharing a cache entry with what comes before it.
         is_question = change.cause == MissCause.HISTORY_REWRITTEN and not step.continues
-        if (spoils and not is_question) or resent - stable > stable - read:
+        if (spoils and not is_question) or resent - stable > max(stable - read, _NEGLIGIBLE):
             return Miss(change.cause, change.where, lost, change.before, change.after, change.index, change.share)
     if 0 < (offered := min(sent.cached, previous.cached)) < model.minimum:
         return Miss(MissCause.UNDER_MINIMUM, _where(parts, offered - 1), lost)
-    if model.max_breakpoints and resent - read > _NEGLIGIBLE:
-        return Miss(MissCause.NO_BREAKPOINT, _where(parts, read), lost)
-    return Miss(MissCause.UNEXPLAINED, _where(parts, (billed or predicted).cache_read_tokens), lost)
-
-
-def _shortfall(readable: int, predicted: Usage, billed: Usage | None) -> tuple[int, int]:
-    """How many of these tokens were not read, and how many may pass without remark."""
-    if billed is None:
-        return max(readable - predicted.cache_read_tokens, 0), _NEGLIGIBLE
-    readable = readable * billed.input_tokens // max(predicted.input_tokens, 1)
-    return max(readable - billed.cache_read_tokens, 0), round(_NEGLIGIBLE + _COUNTING_ERROR * readable)
+    if model.max_breakpoints and resent - predicted.cache_read_tokens > _NEGLIGIBLE:
+        return Miss(MissCause.NO_BREAKPOINT, _where(parts, predicted.cache_read_tokens), lost)
+    return Miss(MissCause.UNEXPLAINED, _where(parts, read), lost) if billed else None
 
 
 def _is_a_fault(step: Step, previous: Sent, change: Difference) -> bool:
@@ -90,24 +87,29 @@ def _is_a_fault(step: Step, previous: Sent, change: Difference) -> bool:
     return step.continues
 
 
-def _first_change(step: Step, previous: Sent, sections: list[Section]) -> tuple[Difference | None, int]:
-    """The first thing that differs, and the tokens ahead of it."""
+def _first_change(step: Step, previous: Sent, sections: list[Section], read: int) -> tuple[Difference | None, int]:
+    """The first thing that differs, and the tokens ahead of it.
+
+    What lies within the tokens that were read is passed over: the cache held that version as well.
+    """
     sent = step.sent
     end = 0
     for section in sections:
         for name, (lost, value) in sent.prefix.settings.items():
             old = previous.prefix.settings.get(name, (lost, value))[1]
-            if lost in ("tools", section) and old != value:
+            if (section == sections[0] if lost == "tools" else section == lost) and old != value and read <= end:
                 cause = _SETTING_CAUSES.get(name, MissCause.SETTING_CHANGED)
                 return Difference(cause, name, *quotes(old.strip('"'), value.strip('"'))), end
         earlier, later = previous.section(section), sent.section(section)
         if section == "messages":
             later = later[: len(earlier)]
+        end = later[-1].start + later[-1].tokens if later else end
         if found := first_difference(section, earlier, later):
-            if found.index < len(later):
-                return found, later[found.index].start + int(later[found.index].tokens * found.share)
-            return found, _end(later, end)
-        end = _end(later, end)
+            part = later[found.index] if found.index < len(later) else None
+            if part and read < part.start + max(part.tokens, 1):
+                return found, part.start + int(part.tokens * found.share)
+            if not part and read <= end:
+                return found, end
     return None, end
 
 
@@ -143,10 +145,6 @@ def _share_in_common(old: str, new: str) -> float:
     lines = set(old.splitlines(keepends=True))
     in_lines = sum(len(line) for line in new.splitlines(keepends=True) if line in lines)
     return max(sum(same_ends(old, new)), in_lines) / max(len(new), 1)
-
-
-def _end(parts: list[Part], default: int) -> int:
-    return parts[-1].start + parts[-1].tokens if parts else default
 
 
 def _where(parts: list[Part], token: int) -> str:

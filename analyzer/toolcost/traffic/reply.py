@@ -67,15 +67,17 @@ def _billed(counts: dict[str, Any]) -> Usage | None:
     # Claude and Converse count reads and writes apart from the input; the others include them.
     read_apart = _count(counts, "cache_read_input_tokens", "cacheReadInputTokens") or 0
     written_apart = _count(counts, "cache_creation_input_tokens", "cacheWriteInputTokens") or 0
-    read = read_apart or _count(details, "cached_tokens")
+    read = read_apart or _count(details, "cached_tokens") or _count(counts, "num_cached_tokens")
     read = read or _count(counts, "cachedContentTokenCount", "prompt_cache_hit_tokens", "cache_read_tokens") or 0
     written = written_apart or _count(details, "cache_write_tokens") or _count(counts, "cache_write_tokens") or 0
     total = _count(counts, "prompt_tokens", "promptTokenCount")
+    if counts.keys() == {"totalTokenCount"} and (size := _count(counts, "totalTokenCount")):  # a new explicit cache
+        return Usage(size, 0, size)
     if total is None:
         if (total := _count(counts, "inputTokens")) is None:
             return None
         total += read_apart + written_apart
-    return Usage(max(total, read + written), read, written)
+    return Usage(max(total, read), read, written)
 
 
 def _output_tokens(counts: dict[str, Any]) -> int | None:

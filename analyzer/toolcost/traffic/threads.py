@@ -28,6 +28,10 @@ class Prefix:
     settings: dict[str, tuple[Section, str]]
     agent: int = 0
 
+    @property
+    def model(self) -> str:
+        return self.settings["model"][1]
+
     @cached_property
     def key(self) -> Hashable:
         return (*(part.content for part in (*self.tools, *self.system)), *self.settings.values())
@@ -92,7 +96,7 @@ class Outline:
 
 class Threads:
     def __init__(self) -> None:
-        self._agents: list[tuple[Outline, Sent]] = []  # each with its latest request
+        self._agents: list[tuple[Outline, dict[str, Sent]]] = []  # each with its latest request to each model
         self._prefixes: OrderedDict[Hashable, Sent] = OrderedDict()  # the latest request of each
         self._open: OrderedDict[Sent, list[Hashable]] = OrderedDict()  # the latest request of each conversation
         self._index: dict[Hashable, dict[Sent, None]] = {}
@@ -113,8 +117,7 @@ class Threads:
 
         before = self._step_before(sent)
         relative = twin or self._join_agent(sent, before)
-        outline, _ = self._agents[sent.prefix.agent]
-        self._agents[sent.prefix.agent] = outline, sent
+        self._agents[sent.prefix.agent][1][prefix.model] = sent
         if before:
             self._close(before)
         self._remember(sent)
@@ -130,9 +133,10 @@ class Threads:
         scores = [outline.likeness(known) for known, _ in self._agents]
         if any(scores):
             prefix.agent = scores.index(max(scores))
-            return self._agents[prefix.agent][1]
+            latest = self._agents[prefix.agent][1]
+            return latest.get(prefix.model) or next(iter(latest.values()))
         if len(self._agents) <= MOST_AGENTS:
-            self._agents.append((outline, sent))
+            self._agents.append((outline, {}))
         prefix.agent = len(self._agents) - 1
         return None
 
