@@ -1,0 +1,134 @@
+"""Carries causes from the values that have them to the values made from those."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from toolcost.infer import limits
+from toolcost.infer.values import Causes, Const, Either, Hole, Instance, Map, Seq, Text, Unknown, Value
+from toolcost.model.cause import Cause, Hop, Origin, Place, Varies
+
+ABOUT_HISTORY = frozenset({Origin.WINDOW, Origin.EDIT, Origin.RECENCY})
+STRUCTURAL = (Origin.ORDER, Origin.WINDOW, Origin.RECENCY)  # these belong to a sequence, not to its items
+CHANGE_MID_RUN = frozenset({Origin.COUNTER, Origin.STATE, Origin.CHOICE})
+
+
+def union(*groups: Iterable[Cause]) -> Causes:
+    """Each cause once, as it was last made."""
+    found: dict[tuple[Place, str], Cause] = {}
+    for group in groups:
+        for cause in group:
+            key = cause.trace[0].place, cause.what
+            if key not in found or found[key].born < cause.born:
+                found[key] = cause
+    return tuple(found.values())[: limits.CAUSES]
+
+
+def only(causes: Causes, *origins: Origin) -> Causes:
+    return tuple(cause for cause in causes if cause.origin in origins)
+
+
+def without(causes: Causes, *origins: Origin) -> Causes:
+    return tuple(cause for cause in causes if cause.origin not in origins)
+
+
+def passing(causes: Causes, place: Place, note: str) -> Causes:
+    """The causes with one more hop in their traces, unless they have been on that line already."""
+    return tuple(
+        cause
+        if any(hop.place.line == place.line and hop.place.path == place.path for hop in cause.trace)
+        else replace(cause, trace=(*cause.trace[: limits.HOPS - 1], Hop(place, note)))
+        for cause in causes
+    )
+
+
+def own_causes(value: Value) -> Causes:
+    """The causes on the value itself, without looking into containers."""
+    match value:
+        case Unknown() | Instance():
+            return value.causes
+        case Text(parts):
+            return union(*(part.causes for part in parts if isinstance(part, Hole)))
+        case Either(options, causes):
+            return union(causes, *map(own_causes, options))
+        case Seq() | Map():
+            return value.value.causes
+    return ()
+
+
+def all_causes(*values: Value) -> Causes:
+    """The causes anywhere within the values."""
+    found: list[Cause] = []
+    pending, seen = list(values), set()
+    while pending and len(seen) < limits.ITEMS:
+        value = pending.pop()
+        if isinstance(value, Const) or id(value) in seen:
+            continue
+        seen.add(id(value))
+        found += value.causes if isinstance(value, Either) else own_causes(value)
+        match value:
+            case Either(options):
+                pending += options
+            case Seq():
+                pending += value.value.values
+            case Map():
+                for entry in (*value.value.known.values(), *value.value.others):
+                    found += entry.causes
+                    pending += (entry.key, entry.value)
+            case Instance():
+                pending += (value.fields, *value.args)
+    return union(found)
+
+
+def tainted(value: Value, causes: Causes) -> Value:
+    if not causes:
+        return value
+    if isinstance(value, Unknown | Either):
+        return replace(value, causes=union(value.causes, causes))
+    return Either((value,), causes)
+
+
+def passed(value: Value, place: Place, note: str) -> Value:
+    """The value, with a hop added to the causes that it holds itself."""
+    match value:
+        case Unknown(causes=causes) | Either(causes=causes) if causes:
+            return replace(value, causes=passing(causes, place, note))
+        case Text(parts):
+            return Text(
+                tuple(
+                    replace(part, causes=passing(part.causes, place, note))
+                    if isinstance(part, Hole) and part.causes
+                    else part
+                    for part in parts
+                )
+            )
+    return value
+
+
+def choice_under(*conditions: Value) -> Cause | None:
+    """The cause of whatever differs between the ways out of these tests, if they can change in the middle of a run.
+
+    Other tests pick among a few fixed variants, each of which is cached in its own right.
+    """
+    deciding = [
+        (cause, condition)
+        for condition in conditions
+        for cause in own_causes(condition)
+        if cause.origin in CHANGE_MID_RUN
+    ]
+    if not deciding:
+        return None
+    cause, condition = max(deciding, key=lambda pair: (pair[0].varies is Varies.STEP, pair[0].born))
+    if cause.origin is Origin.CHOICE:
+        return cause
+    place = condition.place if isinstance(condition, Unknown) else cause.trace[-1].place
+    return Cause(Origin.CHOICE, cause.varies, f"a choice that follows {cause.what}", (Hop(place, ""),), born=cause.born)
+
+
+def chosen_at(choice: Cause | None, place: Place) -> Causes:
+    """A choice is reported where it first changes something, with its test as the next hop."""
+    if choice is None:
+        return ()
+    if choice.trace[0].note:
+        return passing((choice,), place, "decides this")
+    return passing((replace(choice, trace=(Hop(place, "differs between steps here"),)),), choice.place, "decided here")

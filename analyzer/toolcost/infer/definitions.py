@@ -1,0 +1,59 @@
+"""The functions of a file, found without evaluating it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from toolcost.source import ir
+
+
+class Definition(NamedTuple):
+    path: str
+    node: ir.Function
+    owner: ir.Class | None
+    parent: Definition | None  # the function that it is nested in
+
+
+def statements_in(body: list[ir.Stmt]) -> Iterator[ir.Stmt]:
+    """Every statement of one scope, however deep in its blocks."""
+    pending = body[::-1]
+    while pending:
+        yield (statement := pending.pop())
+        match statement:
+            case ir.If() | ir.For() | ir.While():
+                pending += (statement.body + statement.otherwise)[::-1]
+            case ir.With():
+                pending += statement.body[::-1]
+            case ir.Try():
+                handled = [inner for handler in statement.handlers for inner in handler.body]
+                pending += (statement.body + handled + statement.otherwise + statement.final)[::-1]
+
+
+def definitions_in(
+    path: str, body: list[ir.Stmt], owner: ir.Class | None = None, parent: Definition | None = None
+) -> Iterator[Definition]:
+    for statement in statements_in(body):
+        if isinstance(statement, ir.Class):
+            yield from definitions_in(path, statement.body, statement, parent)
+        elif isinstance(statement, ir.Function):
+            yield (definition := Definition(path, statement, owner, parent))
+            yield from definitions_in(path, statement.body, None, definition)
+
+
+def is_stub(node: ir.Function) -> bool:
+    """Whether it leaves its work to a subclass."""
+    return all(
+        isinstance(statement, ir.Jump) or (isinstance(statement, ir.Evaluate) and isinstance(statement.value, ir.Dots))
+        for statement in node.body
+    )
+
+
+def last_name(node: ir.Expr | None) -> str:
+    """`Request` for `fastapi.Request`, `Request[T]` or `Request(...)`."""
+    match node:
+        case ir.Name(id=name) | ir.Attribute(attr=name):
+            return name
+        case ir.Subscript(value=inner) | ir.Call(func=inner) | ir.Binary(first=inner):
+            return last_name(inner)
+    return ""

@@ -1,0 +1,156 @@
+"""Conversations: which lists are a growing history, and what drops or edits the earlier part of one."""
+
+from msgspec.structs import replace
+
+from toolcost.infer import statements
+from toolcost.infer.causes import all_causes, only, own_causes, union
+from toolcost.infer.machine import Machine
+from toolcost.infer.merge import same
+from toolcost.infer.text import is_text
+from toolcost.infer.values import (
+    Causes,
+    Const,
+    Entries,
+    Items,
+    Map,
+    Seq,
+    Unknown,
+    Value,
+    integer_of,
+    options_of,
+    string_of,
+)
+from toolcost.model.cause import Origin, Place
+
+REPLY = "a model's reply"
+TOOL_CALL = "a tool call"
+THRESHOLDS = frozenset({"<", "<=", ">", ">="})
+_TOOL_CALL_FIELDS = frozenset({"name", "input", "arguments", "args", "id", "call_id", "toolUseId"})
+_CONTENT_KEYS = frozenset({"content", "text", "output"})
+_ONE_STEP = 4  # the most messages that one step adds
+
+
+def reply(machine: Machine, place: Place) -> Unknown:
+    """What a request returns. Making it also tells the loops around it that they send requests."""
+    machine.heap.write(machine.last_sent, Const(machine.heap.next_tick()), place)
+    cause = machine.cause(Origin.STATE, REPLY, place, "the model replies here")
+    return Unknown("it comes from a model's reply", place, (replace(cause, born=machine.heap.next_tick()),), "reply")
+
+
+def within_reply(causes: Causes, field: str) -> Causes:
+    """A test of which tool was called differs from a test of whether any was."""
+    if field not in _TOOL_CALL_FIELDS:
+        return causes
+    return tuple(replace(cause, what=TOOL_CALL) if cause.what == REPLY else cause for cause in causes)
+
+
+def is_never_system(value: Value) -> bool:
+    """Code that sorts a history by role must not seem to put the model's replies into the system text."""
+    return isinstance(value, Unknown) and bool(only(value.causes, Origin.STATE))
+
+
+def accumulating(seq: Seq, added: Items) -> Items:
+    """A list that takes in replies which are newer than itself is a history, and so has no known length."""
+    items = tuple(
+        replace(item, many=True)
+        if not item.many and any(cause.born > seq.born for cause in only(all_causes(item.value), Origin.STATE))
+        else item
+        for item in added.items
+    )
+    return Items(items, added.causes)
+
+
+def is_open(contents: Items) -> bool:
+    return any(item.many for item in contents.items)
+
+
+def counted_from_end(bound: Value | None) -> Value | None:
+    """The `n` of an index written as `-n` or `len(...) - n`."""
+    match bound:
+        case Const(int() as number) if number < 0:
+            return Const(-number)
+        case (
+            Unknown(name="neg", operands=(count,)) | Unknown(name="-", operands=(Unknown(name="builtins.len()"), count))
+        ):
+            return count
+        case Unknown(name="builtins.max()"):
+            return next(filter(None, map(counted_from_end, bound.operands)), None)
+    return None
+
+
+def window(machine: Machine, place: Place, *, kept: Value | None = None, dropped: int | None = None) -> Causes:
+    """The cause of keeping the last messages, or dropping the first, unless that happens only now and then."""
+    if (integer_of(kept) or 2) < 2 or (kept is None and (dropped is None or dropped > _ONE_STEP)):
+        return ()
+    if _is_occasional(machine, kept, drops_little=kept is None):
+        return ()
+    return (
+        machine.cause(Origin.WINDOW, "a sliding window over the history", place, "earlier messages are dropped here"),
+    )
+
+
+def recency(machine: Machine, place: Place) -> Causes:
+    return (machine.cause(Origin.RECENCY, "the age of a message", place, "older messages are picked here"),)
+
+
+def _is_occasional(machine: Machine, kept: Value | None = None, *, drops_little: bool = False) -> bool:
+    """Cutting far below a threshold happens once in many steps. Cutting just to it happens at every step from then on."""
+    for guard in (guard for frame in machine.frames for guard in (*frame.guards, *frame.passed)):
+        for test in options_of(guard):
+            if not isinstance(test, Unknown) or only(test.causes, Origin.RECENCY):
+                continue
+            if test.name == statements.EXCEPTION or any(_is_named(operand, "%") for operand in (test, *test.operands)):
+                return True
+            if test.name in THRESHOLDS and not drops_little and _leaves_room(test, kept):
+                return True
+    return False
+
+
+def _is_named(value: Value, name: str) -> bool:
+    return isinstance(value, Unknown) and value.name == name
+
+
+def _leaves_room(test: Unknown, kept: Value | None) -> bool:
+    if only(test.causes, Origin.COUNTER) and not only(test.causes, Origin.STATE):
+        return False  # the loop's own limit
+    limits = [operand for operand in test.operands if not _is_named(operand, "builtins.len()")]
+    if len(limits) != 1:
+        return True
+    if (limit := integer_of(limits[0])) is not None:
+        return limit - (integer_of(kept) or 0) > _ONE_STEP
+    return kept is None or not any(same(kept, value) for value in (limits[0], *getattr(limits[0], "operands", ())))
+
+
+def noting_edit(
+    machine: Machine,
+    entries: Entries,
+    key: Value,
+    value: Value,
+    place: Place,
+    *,
+    stub: bool = False,
+    of: Map | None = None,
+) -> Entries:
+    """The entries, marked if this write changes the words of a message because it has grown old."""
+    if string_of(key) not in _CONTENT_KEYS or not (is_text(value) or isinstance(value, Unknown)):
+        return entries
+    old = entries.known.get(string_of(key))
+    if (old is None and not stub and not entries.others) or (old and same(old.value, value)):
+        return entries
+    guards = (guard for frame in machine.frames for guard in (*frame.guards, *frame.passed))
+    by_age = only(union(*map(own_causes, guards)), Origin.RECENCY)
+    was_sent = of is not None and isinstance(value, Const) and of.born < last_sent(machine)
+    if not (by_age or (was_sent and of and only(all_causes(of), Origin.STATE))) or _is_occasional(machine):
+        return entries
+    edit = machine.cause(Origin.EDIT, "an edit of earlier messages", place, "an earlier message is changed here")
+    edit = replace(edit, trace=(*edit.trace, *(cause.trace[0] for cause in by_age[:1])))
+    return replace(entries, causes=union(entries.causes, (edit,)))
+
+
+def last_sent(machine: Machine) -> int:
+    return max(integer_of(option) or 0 for option in options_of(machine.last_sent.value))
+
+
+def length_causes(contents: Items) -> Causes:
+    """A history's length changes with the replies that it takes in."""
+    return union(contents.causes, only(all_causes(*(item.value for item in contents.items if item.many)), Origin.STATE))

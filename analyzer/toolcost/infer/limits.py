@@ -1,0 +1,26 @@
+"""The budgets that make inference end. They count work, not seconds, so every machine gets the same result."""
+
+FILE_STEPS = 600_000  # everything that is followed from one starting file
+ROOT_STEPS = 150_000  # one entry point, or one module's top level
+SIDE_STEPS = 25_000  # one call that does not lead to an anchor
+CALL_DEPTH = 32
+SIDE_DEPTH = 8  # nested calls that do not lead to an anchor
+RECURSION = 3  # times that one function may be on the stack
+IMPORT_DEPTH = 24
+NESTING = 40  # levels of a container that are read
+
+ITEMS = 4_096  # of one container
+OPTIONS = 6  # alternatives of one value
+TEXT = 2_000_000  # characters of one text
+TEXT_PARTS = 4_096
+NUMBER = 10**30
+CAUSES = 12  # on one value
+HOPS = 8  # in one trace
+
+CALLER_LEVELS = 4
+CALLER_FILES = 10  # searched for the callers of one function
+CALLERS = 40  # functions on the way to one file's anchors
+
+
+class OutOfSteps(Exception):
+    """The current budget is spent. Whoever set it gives up that piece of work."""

@@ -1,0 +1,245 @@
+"""Loops and comprehensions.
+
+A known sequence is walked in full. An item that stands for many is walked once, and what that adds stands for many.
+A loop that turns out to send requests is walked three times: what still changes in its second pass changes at every
+step, and the third pass shows where that ends up.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+from msgspec.structs import replace
+
+from toolcost.infer import assignments, conditions, containers, expressions, statements, widening
+from toolcost.infer.causes import only, own_causes, tainted, union
+from toolcost.infer.heap import Mark
+from toolcost.infer.machine import LoopRun, Machine, Way
+from toolcost.infer.values import NONE, Entries, Item, Items, Map, Scope, Seq, Unknown, Value, integer_of
+from toolcost.model.cause import Origin, Place, Varies
+from toolcost.source import ir
+
+REQUEST_PASSES = 3
+DISTINCT_PASSES = 8  # over known items, each of which may be another agent
+WHILE_PASSES = 200  # of a loop whose test stays decided
+
+Visit = Callable[[Value], Value | None]
+
+
+@contextmanager
+def looping(machine: Machine, place: Place) -> Iterator[LoopRun]:
+    frame, pace = machine.frame, machine.pace
+    frame.loops.append(loop := LoopRun(place, machine.exits()))
+    passed = len(frame.passed)
+    try:
+        yield loop
+    finally:
+        frame.loops.pop()
+        del frame.passed[passed:]
+        machine.pace = pace
+
+
+def run_pass(machine: Machine, loop: LoopRun, body: Way) -> Value | None:
+    machine.spend()
+    sent, passed = machine.last_sent.value, len(machine.frame.passed)
+    loop.passes += 1
+    loop.continues = continues = machine.exits()
+    if loop.sends and machine.pace is Varies.PROCESS:
+        machine.pace = Varies.RUN
+    outcome = machine.gather(continues, body(), loop.place)
+    del machine.frame.passed[passed:]
+    if outcome is None:
+        return None
+    if loop.sends and not loop.assumed:
+        widening.widen_steps(machine, continues.mark, loop.breaks.mark)
+    loop.sends = loop.sends or machine.last_sent.value is not sent
+    return outcome
+
+
+def _maybe(machine: Machine, loop: LoopRun, condition: Value, body: Way, *, many: bool) -> Value | None:
+    def walk() -> Value | None:
+        start = machine.heap.mark()
+        outcome = run_pass(machine, loop, body)
+        if outcome and many and not loop.sends:
+            widening.widen_repeats(machine, start)
+        return outcome
+
+    return machine.fork(condition, [walk, lambda: NONE], loop.place)
+
+
+def walk_items(machine: Machine, loop: LoopRun, contents: Items, visit: Visit) -> Value | None:
+    start, guards = machine.heap.mark(), machine.frame.guards
+    # The body can see why these items were picked.
+    guards.append(Unknown("a loop", loop.place, only(contents.causes, Origin.RECENCY)))
+    try:
+        outcome = _walk(machine, loop, contents, visit)
+    finally:
+        guards.pop()
+    if outcome and contents.causes:
+        widening.inherit_structure(machine, start, contents.causes, loop.place)
+    return outcome
+
+
+def _walk(machine: Machine, loop: LoopRun, contents: Items, visit: Visit) -> Value | None:
+    for index, item in enumerate(contents.items):
+
+        def body(value: Value = item.value) -> Value | None:
+            return visit(value)
+
+        if item.optional or item.many:
+            causes = union(contents.causes, own_causes(item.value) if isinstance(item.value, Unknown) else ())
+            condition = Unknown("an item may be absent", loop.place, causes)
+            outcome = _maybe(machine, loop, condition, body, many=item.many)
+        else:
+            outcome = run_pass(machine, loop, body)
+        if outcome is None:
+            return None
+        if loop.sends:
+            return _walk_requests(machine, loop, contents.items[index + (not item.many) :], visit)
+    return NONE
+
+
+def _walk_requests(machine: Machine, loop: LoopRun, rest: tuple[Item, ...], visit: Visit) -> Value | None:
+    values = [item.value for item in rest for _ in range(REQUEST_PASSES if item.many else 1)]
+    loop.distinct = all(item.certain and integer_of(item.value) is None for item in rest)
+    for value in islice(values, (DISTINCT_PASSES if loop.distinct else REQUEST_PASSES) - 1):
+
+        def body(value: Value = value) -> Value | None:
+            return visit(_varying(machine, value, loop.place))
+
+        if run_pass(machine, loop, body) is None:
+            return None
+    return NONE
+
+
+def _varying(machine: Machine, value: Value, place: Place) -> Value:
+    """The loop's variable, as something that differs from pass to pass."""
+    if isinstance(value, Seq) and value.kind == "tuple" and value.value.certain:
+        parts = [x if isinstance(x, Seq) else _varying(machine, x, place) for x in value.value.values]
+        return machine.seq(parts, place, "tuple")
+    if integer_of(value) is not None or (isinstance(value, Unknown) and value.name == "builtins.range()[]"):
+        counter = machine.cause(Origin.COUNTER, "a loop's counter", place, "counted here")
+        return Unknown("it is a loop's counter", place, (counter,), "builtins.range()[]")
+    return tainted(value, (machine.cause(Origin.ITEM, "a loop's current item", place, "taken in turn here"),))
+
+
+def _finish(machine: Machine, loop: LoopRun, outcome: Value | None, otherwise: list[ir.Stmt]) -> bool:
+    outcome = outcome and statements.block_way(machine, otherwise)
+    return machine.gather(loop.breaks, outcome, loop.place) is not None
+
+
+def run_for(machine: Machine, node: ir.For) -> bool:
+    place = machine.place(node.iterable)
+    contents = containers.iterate(machine, expressions.evaluate(machine, node.iterable), place)
+
+    def visit(value: Value) -> Value | None:
+        assignments.assign(machine, node.target, value)
+        return statements.block_way(machine, node.body)
+
+    with looping(machine, place) as loop:
+        loop.limit = len(contents.items) if contents.certain else None
+        outcome = walk_items(machine, loop, contents, visit)
+    return _finish(machine, loop, outcome, node.otherwise)
+
+
+def run_while(machine: Machine, node: ir.While) -> bool:
+    with looping(machine, machine.place(node.test)) as loop:
+        loop.limit = _while_limit(machine, node.test)
+        outcome = _repeat(machine, loop, node)
+    return _finish(machine, loop, outcome, node.otherwise)
+
+
+def _while_limit(machine: Machine, test: ir.Expr) -> int | None:
+    match test:
+        case ir.Compare(first=ir.Name() | ir.Attribute() as counter, rest=[("<" | "<=" as operator, bound)]):
+            start, end = (integer_of(expressions.evaluate(machine, side)) for side in (counter, bound))
+            return None if start is None or end is None else max(end - start + (operator == "<="), 1)
+        case ir.Boolean(op="and"):
+            return next(filter(None, (_while_limit(machine, part) for part in test.values)), None)
+    return None
+
+
+def _repeat(machine: Machine, loop: LoopRun, node: ir.While) -> Value | None:
+    def body() -> Value | None:
+        return statements.block_way(machine, node.body)
+
+    start = machine.heap.mark()
+    while not loop.sends or loop.passes < REQUEST_PASSES:
+        test = expressions.evaluate(machine, node.test)
+        if (answer := conditions.truth(test)) is False:
+            break
+        condition = conditions.as_condition(test, loop.place)
+        if answer is None:
+            loop.endings.append(condition)
+        ways_out = len(loop.breaks.paths) + len(machine.frame.returns.paths)
+        if answer is None and not loop.sends:
+            outcome = _maybe(machine, loop, condition, body, many=True)
+        else:
+            outcome = run_pass(machine, loop, body)
+        if outcome is None:
+            return None
+        undecided = answer is None or ways_out < len(loop.breaks.paths) + len(machine.frame.returns.paths)
+        if not loop.sends and (undecided or loop.passes >= WHILE_PASSES):
+            return _leave_unbounded(machine, loop, node, start)
+    return NONE
+
+
+def _leave_unbounded(machine: Machine, loop: LoopRun, node: ir.While, start: Mark) -> Value | None:
+    """The loop may go round any number of times more, and its ways out may be taken on any of them."""
+    widening.widen_repeats(machine, start)
+    if not isinstance(node.test, ir.Constant):
+        return NONE
+    run_pass(machine, loop, lambda: statements.block_way(machine, node.body))
+    return None if loop.breaks.paths or machine.frame.returns.paths else NONE
+
+
+def comprehend(machine: Machine, node: ir.Comprehension) -> Value:
+    place, frame = machine.place(node), machine.frame
+    result: Any = (
+        machine.map(Entries(), place)
+        if node.kind == "dict"
+        else machine.seq([], place, "set" if node.kind == "set" else "list")
+    )
+
+    def add() -> Value:
+        value, where = expressions.evaluate(machine, node.element), machine.place(node.element)
+        if isinstance(result, Map) and isinstance(value, Seq):
+            key, entry = value.value.values
+            machine.heap.write(result, containers.with_entry(result.value, key, entry, where), where)
+        else:
+            added = containers.chained([result.value, Items((Item(value, where),))])
+            distinct = replace(added, items=containers.distinct(added.items)) if node.kind == "set" else added
+            machine.steps += len(added.items) // 64
+            machine.heap.write(result, distinct, where)
+        return NONE
+
+    def filtered(tests: list[ir.Expr], then: Way) -> Value | None:
+        if not tests:
+            return then()
+        return conditions.branch(machine, tests[0], lambda: filtered(tests[1:], then), lambda: NONE)
+
+    def run(clauses: list[ir.Clause]) -> Value | None:
+        if not clauses:
+            return add()
+        clause, where = clauses[0], machine.place(clauses[0].iterable)
+        contents = containers.iterate(machine, expressions.evaluate(machine, clause.iterable), where)
+
+        def visit(value: Value) -> Value | None:
+            assignments.assign(machine, clause.target, value)
+            return filtered(clause.tests, lambda: run(clauses[1:]))
+
+        with looping(machine, where) as loop:
+            return walk_items(machine, loop, contents, visit)
+
+    outer = frame.scope
+    frame.scope = Scope(
+        outer.module, outer if outer.owner is None else Scope(outer.module, outer.parent, outer.variables)
+    )
+    try:
+        run(node.clauses)
+    finally:
+        outer.captured = outer.captured or frame.scope.captured
+        frame.scope = outer
+    assert isinstance(result, Seq | Map)
+    return result

@@ -1,0 +1,112 @@
+"""Imports. A module's top level is walked once, when something in it is first needed."""
+
+import re
+
+from toolcost.infer import limits, scopes, statements
+from toolcost.infer.limits import OutOfSteps
+from toolcost.infer.machine import Machine
+from toolcost.infer.values import Const, Lazy, Module, Unknown, Value
+from toolcost.model.cause import Place
+from toolcost.source import ir
+
+# Where the project seems to lie, so that no path of the machine reaches a token count.
+PROJECT_FOLDER = "/project"
+
+# A decorator, call or item assignment at the top level, any of which may add to a registry in another module.
+_REGISTERS = re.compile(
+    r"^(?:@(?!(?:\w+\.)?(?:dataclass|overload|\w*cache|\w*contextmanager|final|runtime_checkable|unique)\b)"
+    r"|[\w.]+(?:\(|\[.+\] *= ))",
+    re.MULTILINE,
+)
+
+
+def load_module(machine: Machine, path: str, place: Place) -> Value:
+    if module := machine.modules.get(path):
+        return module
+    if machine.importing >= limits.IMPORT_DEPTH:
+        return Unknown("imports are nested too deeply to follow", place)
+    is_folder = machine.project.kind(path) == "folder"
+    source = ir.Module(path, [], None, frozenset(), frozenset(), [0]) if is_folder else machine.project.module(path)
+    if source is None:
+        return Unknown(f"{path} could not be read", place)
+    module = machine.modules[path] = Module(path, source)
+    machine.importing += 1
+    try:
+        with machine.at_start_up(module.scope):
+            names = {"__file__": f"{PROJECT_FOLDER}/{path}", "__name__": machine.project.module_name(path)}
+            for name, text in (names | {"__doc__": source.doc}).items():
+                scopes.bind(machine, module.scope, name, Const(text), place)
+            statements.run_block(machine, source.body)
+    except OutOfSteps:
+        module.cut_short = True
+    finally:
+        machine.importing -= 1
+    return module
+
+
+def member(machine: Machine, module: Module, name: str, place: Place) -> Value:
+    submodule = machine.project.submodule(module.path, name) if _is_package(module.path) else None
+    value = scopes.module_member(module, name)
+    if submodule and (value is None or isinstance(value, Unknown)):
+        return load_module(machine, submodule, place)
+    return value or Unknown(f"`{name}` was not found in {module.path}", place)
+
+
+def _is_package(path: str) -> bool:
+    return path.endswith("__init__.py") or not path.endswith(".py")
+
+
+def resolve(machine: Machine, name: str, importer: str, level: int = 0) -> str | None:
+    """The project's file for a module, unless that is a copy of a library which the models describe better."""
+    package = name.partition(".")[0]
+    if not level and (landmark := machine.outside.landmarks.get(package)):
+        found = machine.project.resolve_import(package, importer)
+        if found is None or machine.project.resolve_import(f"{package}.{landmark}", importer):
+            return None
+        if name == package and not found.endswith(".py"):
+            return None  # a mere folder of that name does not hide an installed package
+    return machine.project.resolve_import(name, importer, level)
+
+
+def import_module(machine: Machine, name: str, importer: str, level: int, place: Place) -> Value:
+    if path := resolve(machine, name, importer, level):
+        return load_module(machine, path, place)
+    if level:
+        return Unknown(f"the module `{'.' * level}{name}` was not found", place)
+    return Unknown(f"`{name}` is outside the project", place, name=name)
+
+
+def run_import(machine: Machine, node: ir.Import) -> None:
+    scope, place = machine.frame.scope, machine.place(node)
+    importer, name = scope.module.path, node.name
+    target = node.module if name or node.alias else node.module.partition(".")[0]
+
+    def imported() -> Value:
+        if name in (None, "*"):
+            return import_module(machine, target, importer, node.level, place)
+        path = resolve(machine, node.module, importer, node.level)
+        if path is None and not node.level:
+            if submodule := resolve(machine, f"{node.module}.{name}", importer):
+                return load_module(machine, submodule, place)
+            return Unknown(f"`{node.module}.{name}` is outside the project", place, name=f"{node.module}.{name}")
+        module = import_module(machine, node.module, importer, node.level, place)
+        return member(machine, module, name or "", place) if isinstance(module, Module) else module
+
+    if name == "*":
+        scope.module.star_imports.append(Lazy(imported, place))
+    else:
+        scopes.bind(machine, scope, node.alias or name or target, Lazy(imported, place), place)
+    _load_for_effects(machine, node, importer, place)
+
+
+def _load_for_effects(machine: Machine, node: ir.Import, importer: str, place: Place) -> None:
+    if not (path := resolve(machine, node.module, importer, node.level)):
+        return
+    submodule = machine.project.submodule(path, node.name) if node.name and _is_package(path) else None
+    if submodule or node.name is None:
+        path = submodule or path
+    if path in machine.modules:
+        return
+    whole_package = path.endswith("__init__.py") and (submodule or node.name in (None, "*"))
+    if whole_package or _REGISTERS.search(machine.project.read_text(path) or ""):
+        load_module(machine, path, place)

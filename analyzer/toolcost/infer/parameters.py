@@ -1,0 +1,76 @@
+"""Binds a call's arguments to a function's parameters."""
+
+from functools import partial
+
+from toolcost.infer import assumptions, attributes, classes, containers, handlers, scopes
+from toolcost.infer.causes import passed
+from toolcost.infer.machine import Machine
+from toolcost.infer.merge import merge
+from toolcost.infer.models import Call
+from toolcost.infer.values import NONE, Const, Entries, Entry, Function, Instance, Items, Lazy, Unknown, Value, gap
+from toolcost.model.cause import Varies
+from toolcost.source import ir
+
+
+def by_name(function: Function, call: Call) -> Entries:
+    names = [parameter.name for parameter in function.node.parameters if parameter.kind == "positional"]
+    pairs = zip(names, call.args.items, strict=False)
+    return Entries({name: Entry(Const(name), item.value, item.place) for name, item in pairs})
+
+
+def bind_arguments(machine: Machine, function: Function, call: Call, *, unseen_caller: bool) -> None:
+    frame = machine.frame
+    positional, keywords = list(call.args.items), dict(call.keywords.known)
+    frame.receiver = positional[0].value if positional and function.owner else None
+    in_handler = handlers.is_handler(function)
+    for parameter in function.node.parameters:
+        place = machine.place(parameter)
+        unknown = Unknown(f"no call that gives `{parameter.name}` was found", place)
+        value: Value | Lazy
+        if parameter.kind == "*":
+            items = Items((*positional, gap(unknown, place)) if unseen_caller else tuple(positional), call.args.causes)
+            value, positional = machine.seq(items, place, "tuple"), []
+        elif parameter.kind == "**":
+            others = containers.entries_of(machine, unknown, place).others if unseen_caller else call.keywords.others
+            value = machine.map(Entries(keywords, others, call.keywords.causes), place)
+        elif positional and parameter.kind == "positional" and parameter.name not in keywords:
+            item = positional[0] if positional[0].many else positional.pop(0)
+            value = passed(item.value, item.place, f"passed as `{parameter.name}`")
+        elif entry := keywords.pop(parameter.name, None):
+            value = passed(entry.value, entry.place, f"passed as `{parameter.name}`")
+            if entry.optional:
+                value = merge([value, _default(function, parameter) or value], entry.place, entry.causes)
+        else:
+            is_open = unseen_caller or bool(call.keywords.others)
+            value = Lazy(partial(_not_passed, machine, function, parameter, unknown, is_open), place)
+        if isinstance(value, Unknown) and value.name.startswith("?") and parameter.annotation:
+            value = Lazy(
+                partial(assumptions.from_annotation, machine, parameter.annotation, function.scope, value), place
+            )
+        if (personal := handlers.caller_data(machine, function, parameter, in_handler=in_handler)) is not None:
+            value, frame.serves_callers, machine.pace = personal, True, Varies.RUN
+        scopes.bind(machine, frame.scope, parameter.name, value, place)
+
+
+def _default(function: Function, parameter: ir.Parameter) -> Value | None:
+    if (lazy := function.defaults.get(parameter.name)) is None:
+        return None
+    value = lazy.force()
+    if isinstance(value, Instance) and classes.is_field_specifier(value):
+        return attributes.field_of(value, "default")
+    return value
+
+
+def _not_passed(
+    machine: Machine, function: Function, parameter: ir.Parameter, unknown: Unknown, is_open: bool
+) -> Value:
+    """Where the caller is not known, a real default is the best guess, but None only means "not given"."""
+    default = _default(function, parameter)
+    is_placeholder = (
+        default in (None, NONE, Const(""))
+        or isinstance(default, Unknown)
+        or (isinstance(default, Instance) and default.library.startswith("fastapi."))
+    )
+    if default is not None and not (is_open and is_placeholder):
+        return default
+    return assumptions.from_annotation(machine, parameter.annotation, function.scope, unknown)

@@ -1,0 +1,128 @@
+"""Walks statements. Each returns whether its path goes on to the next one."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
+
+from toolcost.infer import assignments, attributes, calls, classes, conditions, expressions, loops, modules
+from toolcost.infer.causes import passed
+from toolcost.infer.machine import Machine
+from toolcost.infer.values import NONE, Instance, Seq, Unknown, Value
+from toolcost.model.cause import Varies
+from toolcost.source import ir
+
+EXCEPTION = "except"  # the name of the undecided test that stands for "something was raised"
+
+
+def run_block(machine: Machine, body: list[ir.Stmt]) -> bool:
+    for statement in body:
+        machine.spend()
+        if _RUNNERS[type(statement)](machine, statement) is False:
+            return False
+    return True
+
+
+def block_way(machine: Machine, *bodies: list[ir.Stmt]) -> Value | None:
+    return NONE if all(run_block(machine, body) for body in bodies) else None
+
+
+def _evaluate(machine: Machine, node: ir.Evaluate) -> None:
+    expressions.evaluate(machine, node.value)
+
+
+def _return(machine: Machine, node: ir.Return) -> bool:
+    frame = machine.frame
+    value = expressions.evaluate(machine, node.value) if node.value else NONE
+    value = passed(value, machine.place(node.value or node), "returned here")
+    for loop in frame.loops:
+        loop.endings += frame.guards[-1:]
+    if frame.forked:
+        machine.leave(frame.returns, value)
+    else:
+        frame.result = value
+    return False
+
+
+def _jump(machine: Machine, node: ir.Jump) -> bool:
+    frame = machine.frame
+    if frame.loops and node.kind == "break":
+        frame.loops[-1].endings += frame.guards[-1:]
+        machine.leave(frame.loops[-1].breaks)
+    elif frame.loops and node.kind == "continue" and (continues := frame.loops[-1].continues):
+        machine.leave(continues)
+    return False
+
+
+def _if(machine: Machine, node: ir.If) -> bool:
+    scope = machine.frame.scope
+    match node.test:
+        case ir.Compare(first=ir.Name(id="__name__"), rest=[("==", ir.Constant(value="__main__"))]):
+            scope.module.main_blocks.append(node)
+            return run_block(machine, node.otherwise)
+        case ir.Name(id="TYPE_CHECKING") | ir.Attribute(attr="TYPE_CHECKING"):
+            return run_block(machine, node.body)
+    # `global x` with `if x is None:` builds the value once for the process.
+    once = scope.declared.get(conditions.subject_of(node.test) or "") == "global"
+    ways = partial(block_way, machine, node.body), partial(block_way, machine, node.otherwise)
+    with machine.paced(Varies.PROCESS) if once else nullcontext():
+        return conditions.branch(machine, node.test, *ways) is not None
+
+
+def _try(machine: Machine, node: ir.Try) -> bool:
+    """A handler starts from the state before the body, so a retry does not look like a second step."""
+    if not node.handlers or any(isinstance(statement, ir.Import) for statement in node.body):
+        return block_way(machine, node.body, node.otherwise, node.final) is not None
+    place, frame = machine.place(node), machine.frame
+
+    def attempt() -> Value | None:
+        frame.guards[-1] = NONE
+        return block_way(machine, node.body, node.otherwise)
+
+    def handle(handler: ir.Handler) -> Value | None:
+        frame.guards[-1] = raised = Unknown("an exception is caught", place, name=EXCEPTION)
+        if handler.name:
+            assignments.assign_name(machine, handler.name, raised, place)
+        return block_way(machine, handler.body)
+
+    ways = [attempt, *(partial(handle, handler) for handler in node.handlers)]
+    return machine.fork(NONE, ways, place) is not None and run_block(machine, node.final)
+
+
+def _with(machine: Machine, node: ir.With) -> bool:
+    for manager, target in node.items:
+        value, place = expressions.evaluate(machine, manager), machine.place(manager)
+        if isinstance(value, Seq) and value.value.items:  # a generator under @contextmanager
+            value = value.value.items[0].value
+        elif isinstance(value, Instance) and value.cls:
+            enter = attributes.method_of(machine, value, "__enter__") or attributes.method_of(
+                machine, value, "__aenter__"
+            )
+            value = calls.invoke(machine, enter, place) if enter else value
+        if target:
+            assignments.assign(machine, target, value)
+    return run_block(machine, node.body)
+
+
+def _declare(machine: Machine, node: ir.Declare) -> None:
+    machine.frame.scope.declared |= dict.fromkeys(node.names, node.scope)
+
+
+# The lambdas put off the look-ups, as these modules import one another.
+_RUNNERS: dict[type, Callable[[Machine, Any], bool | None]] = {
+    ir.Assign: lambda machine, node: assignments.run_assign(machine, node),
+    ir.Augment: lambda machine, node: assignments.run_augment(machine, node),
+    ir.Class: lambda machine, node: classes.define_class(machine, node),
+    ir.Declare: _declare,
+    ir.Delete: lambda machine, node: assignments.delete(machine, node.target),
+    ir.Evaluate: _evaluate,
+    ir.For: lambda machine, node: loops.run_for(machine, node),
+    ir.Function: lambda machine, node: calls.define_function(machine, node),
+    ir.If: _if,
+    ir.Import: lambda machine, node: modules.run_import(machine, node),
+    ir.Jump: _jump,
+    ir.Return: _return,
+    ir.Try: _try,
+    ir.While: lambda machine, node: loops.run_while(machine, node),
+    ir.With: _with,
+}

@@ -1,0 +1,24 @@
+"""Models of the standard library, and of the few general libraries that prompts pass through."""
+
+from toolcost.infer.models import ModelTable
+from toolcost.infer.stdlib import (
+    builtin,
+    chance,
+    concurrency,
+    data,
+    databases,
+    files,
+    iteration,
+    mappings,
+    objects,
+    sequences,
+    strings,
+    surroundings,
+    times,
+)
+
+CALLS = ModelTable(
+    *(module.calls for module in (builtin, chance, concurrency, data, databases, files, iteration)),
+    *(module.calls for module in (mappings, objects, sequences, strings, surroundings, times)),
+)
+ATTRIBUTES = ModelTable(files.properties, surroundings.properties)

@@ -1,0 +1,95 @@
+"""JSON, YAML and TOML, read and written."""
+
+import json
+import tomllib
+from collections.abc import Iterator
+from typing import Any
+
+from toolcost.infer import conditions, containers, formatting, limits
+from toolcost.infer.causes import passed, without
+from toolcost.infer.merge import each
+from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.snapshot import lift
+from toolcost.infer.stdlib import files
+from toolcost.infer.text import hole, is_text, parts_of, text_from
+from toolcost.infer.values import Const, Hole, Instance, Map, Seq, Text, Unknown, Value, string_of
+from toolcost.model.cause import Origin
+
+calls = ModelTable()
+
+DUMPED = "dumped"
+
+
+def _parse(kind: str, text: str) -> Any:
+    if kind == "yaml":
+        import yaml
+
+        try:
+            return yaml.safe_load(text)
+        except yaml.YAMLError as error:
+            raise ValueError(str(error)) from error
+    return tomllib.loads(text) if kind.startswith("toml") else json.loads(text)
+
+
+@calls("{json,orjson,tomllib,tomli,toml}.{load,loads}", "yaml.{load,safe_load,full_load}")
+def _load(call: Call) -> Value:
+    kind = call.name.partition(".")[0]
+
+    def load(source: Value) -> Value:
+        if (original := call.machine.memos.get((DUMPED, id(source)))) is not None:
+            return containers.copied(call.machine, original[1], call.place, limits.NESTING)
+        content = files.read(call.machine, source, call.place) if isinstance(source, Instance) else source
+        if (text := string_of(content)) is None:
+            return content if isinstance(content, Unknown) else call.derived()
+        try:
+            return lift(call.machine, _parse(kind, text), call.place)
+        except (RecursionError, ValueError) as error:
+            return call.unknown(f"it is not valid {kind.upper()}: {str(error).splitlines()[0][:80]}")
+
+    return each(call.arg(0), call.place, load)
+
+
+@calls("{json,orjson}.dumps", "yaml.{dump,safe_dump}")
+def _dump(call: Call) -> Value:
+    sort_keys = call.get("sort_keys")
+    is_sorted = call.name.startswith("yaml") if sort_keys is None else conditions.truth(sort_keys) is not False
+    parts = list(_written(call, call.arg(0), is_sorted, 0))
+    is_exact = call.name == "json.dumps" and set(call.keywords.known) <= {"sort_keys"}
+    text = passed(text_from(parts if is_exact else [Hole(), *parts], call.place), call.place, "written out here")
+    call.machine.memos[DUMPED, id(text)] = (
+        text,
+        containers.copied(call.machine, call.arg(0), call.place, limits.NESTING),
+    )
+    return text
+
+
+def _written(call: Call, value: Value, is_sorted: bool, depth: int) -> Iterator[str | Hole]:
+    machine, place = call.machine, call.place
+    machine.spend()
+    if isinstance(value, Const):
+        yield json.dumps(value.value)
+    elif isinstance(value, Text):
+        yield from ('"', *(json.dumps(x)[1:-1] if isinstance(x, str) else x for x in value.parts), '"')
+    elif not isinstance(value, Seq | Map) or depth > limits.NESTING:
+        yield from (Hole(), *parts_of(value, place))
+    else:
+        contents = containers.iterate(machine, value, place)
+        causes = without(contents.causes, Origin.ORDER) if is_sorted and isinstance(value, Map) else contents.causes
+        yield from [hole(causes)] if causes or not contents.certain else []
+        entries = containers.all_entries(value.value) if isinstance(value, Map) else []
+        if is_sorted:
+            entries.sort(key=lambda entry: string_of(entry.key) or "")
+        yield "{" if isinstance(value, Map) else "["
+        for index, entry in enumerate(entries):
+            key = entry.key if is_text(entry.key) else formatting.to_text(machine, entry.key, place)
+            yield from (", " * bool(index), *_written(call, key, is_sorted, depth + 1), ": ")
+            yield from _written(call, entry.value, is_sorted, depth + 1)
+        for index, item in enumerate(contents.values if isinstance(value, Seq) else []):
+            yield from (", " * bool(index), *_written(call, item, is_sorted, depth + 1))
+        yield "}" if isinstance(value, Map) else "]"
+
+
+def dumped_value(call: Call, text: Value | None) -> Value | None:
+    """What a text was dumped from, for an API that takes its request as a JSON string."""
+    found = call.machine.memos.get((DUMPED, id(text)))
+    return found[1] if found else None

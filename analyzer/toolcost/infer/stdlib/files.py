@@ -1,0 +1,250 @@
+"""Paths, and the files and folders inside the project that they lead to."""
+
+import posixpath
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
+
+from msgspec.structs import replace
+
+from toolcost.infer import limits
+from toolcost.infer.causes import all_causes, only
+from toolcost.infer.machine import Machine
+from toolcost.infer.merge import each
+from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.modules import PROJECT_FOLDER
+from toolcost.infer.text import concat
+from toolcost.infer.values import (
+    NONE,
+    Const,
+    Instance,
+    Item,
+    Items,
+    Module,
+    Seq,
+    Unknown,
+    Value,
+    gap,
+    sequence,
+    string_of,
+)
+from toolcost.model.cause import Origin, Place, Varies
+
+calls = ModelTable()
+properties = ModelTable()
+
+PATH, FILE = "pathlib.Path", "io.TextIOWrapper"
+
+
+def path_text(value: Value | None) -> Value | None:
+    return value.args[0] if isinstance(value, Instance) and value.library in (PATH, FILE) and value.args else value
+
+
+def _path(call: Call, text: Value | str) -> Instance:
+    return call.machine.instance(PATH, call.place, Const(text) if isinstance(text, str) else text)
+
+
+def _joined(call: Call, values: list[Value]) -> Value:
+    pieces = [path_text(value) or value for value in values]
+    known = [text for piece in pieces if (text := string_of(piece)) is not None]
+    if len(known) == len(pieces):
+        return Const(posixpath.join(*known) if known else ".")
+    if len(pieces) == 1:
+        return pieces[0]
+    return each(
+        pieces[0],
+        call.place,
+        lambda first: each(pieces[1], call.place, lambda second: _joined_pair(call, first, second, pieces[2:])),
+    )
+
+
+def _joined_pair(call: Call, first: Value, second: Value, rest: list[Value]) -> Value:
+    first, second = path_text(first) or first, path_text(second) or second
+    known = string_of(first) is not None and string_of(second) is not None
+    pair = _joined(call, [first, second]) if known else concat([first, Const("/"), second], call.place)
+    return _joined(call, [pair, *rest]) if rest else pair
+
+
+def locate(machine: Machine, path: Value | None) -> str | None:
+    """The project's file or folder that a path names. A relative one may start at the root or beside the code."""
+    if (text := string_of(path_text(path))) is None or "\0" in text:
+        return None
+    if text.startswith("/"):
+        relative = posixpath.relpath(posixpath.normpath(text), PROJECT_FOLDER)
+        return None if relative.startswith("..") or not machine.project.kind(relative) else relative
+    beside = PurePosixPath(machine.frame.scope.module.path).parents
+    candidates = (posixpath.normpath(posixpath.join(start, text)) for start in (".", *beside))
+    return next((candidate for candidate in candidates if machine.project.kind(candidate)), None)
+
+
+def read(machine: Machine, path: Value, place: Place) -> Value:
+    def read_one(option: Value) -> Value:
+        found = locate(machine, option)
+        if (text := machine.project.read_text(found) if found else None) is not None and len(text) <= limits.TEXT:
+            return Const(text)
+        name = string_of(path_text(option))
+        shown = (
+            f"`{name.removeprefix(PROJECT_FOLDER + '/')}` is not a readable file in the project"
+            if name
+            else "a file's path is not known"
+        )
+        return Unknown(shown, place, only(all_causes(option), Origin.USER))
+
+    return each(path_text(path) or path, place, read_one)
+
+
+@calls("pathlib.{Path,PurePath,PosixPath}")
+def _new_path(call: Call) -> Value:
+    return _path(call, _joined(call, call.args.values))
+
+
+@calls(f"{PATH}().{{__truediv__,joinpath}}")
+def _join_path(call: Call) -> Value:
+    return _path(call, _joined(call, [call.this, *call.args.values]))
+
+
+@calls("os.path.join")
+def _join(call: Call) -> Value:
+    return _joined(call, call.args.values)
+
+
+@calls(f"{PATH}().{{resolve,absolute,expanduser}}")
+def _resolve(call: Call) -> Value:
+    text = string_of(path_text(call.this))
+    return _path(call, posixpath.normpath(text)) if text else call.this
+
+
+@calls(f"{PATH}().{{__str__,as_posix}}")
+def _text(call: Call) -> Value | None:
+    return path_text(call.this)
+
+
+@calls("os.path.{abspath,realpath,normpath,dirname,basename,splitext,expanduser}", "os.fspath")
+def _reshape(call: Call) -> Value:
+    if (text := string_of(path_text(call.arg(0)))) is None:
+        return call.derived()
+    if call.method == "splitext":
+        return call.machine.seq([Const(part) for part in posixpath.splitext(text)], call.place, "tuple")
+    return Const(
+        {"dirname": posixpath.dirname, "basename": posixpath.basename}.get(call.method, posixpath.normpath)(text)
+    )
+
+
+@calls(f"{PATH}().{{with_name,with_suffix}}")
+def _rename(call: Call) -> Value:
+    try:
+        return _path(
+            call, str(getattr(PurePosixPath(string_of(path_text(call.this))), call.method)(call.string("", 0)))
+        )  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        return call.derived()
+
+
+@properties(f"{PATH}().{{parent,parents,name,stem,suffix,path}}")
+def _part(call: Call) -> Value:
+    if (text := string_of(path_text(call.this))) is None:
+        return call.derived()
+    path = PurePosixPath(text)
+    if call.method == "parents":
+        return call.machine.seq([_path(call, str(parent)) for parent in path.parents], call.place)
+    return _path(call, str(path.parent)) if call.method == "parent" else Const(getattr(path, call.method, text))
+
+
+@calls("importlib.resources.files", "importlib_resources.files")
+def _package_folder(call: Call) -> Value | None:
+    package, machine = call.arg(0), call.machine
+    here = machine.frame.scope.module.path
+    name = string_of(package)
+    path = package.path if isinstance(package, Module) else machine.project.resolve_import(name, here) if name else here
+    return (
+        path and _path(call, f"{PROJECT_FOLDER}/{posixpath.dirname(path) if path.endswith('.py') else path}")
+    ) or None
+
+
+@calls(f"{PATH}().{{exists,is_file,is_dir}}", "os.path.{exists,isfile,isdir}")
+def _exists(call: Call) -> Value:
+    """What the project lacks may still be there once it is deployed."""
+    if (found := locate(call.machine, call.receiver or call.arg(0))) is None:
+        return call.unknown()
+    is_folder = call.machine.project.kind(found) == "folder"
+    return Const(call.method == "exists" or is_folder == call.method.endswith("dir"))
+
+
+@calls("builtins.open", "{io,codecs,aiofiles}.open", f"{PATH}().open")
+def _open(call: Call) -> Value:
+    path = call.receiver or call.arg(0, "file")
+    return call.machine.instance(FILE, call.place, path_text(path) or path)
+
+
+@calls(f"{PATH}().{{read_text,read_bytes}}", f"{FILE}().read")
+def _read(call: Call) -> Value:
+    return read(call.machine, call.this, call.place)
+
+
+@calls(f"{FILE}().readlines")
+def _read_lines(call: Call) -> Value:
+    if (text := string_of(content := read(call.machine, call.this, call.place))) is None:
+        return content
+    return call.machine.seq([Const(line) for line in text.splitlines(keepends=True)], call.place)
+
+
+def _matching(machine: Machine, folder: str, pattern: list[str]) -> Iterator[str]:
+    first, *rest = pattern
+    if first == "**" and rest:
+        yield from _matching(machine, folder, rest)
+    for name in machine.project.list_folder(folder) or ():
+        machine.spend()
+        if first != "**" and not fnmatchcase(name, first):
+            continue
+        if not rest:
+            yield name
+        elif folder.count("/") < limits.NESTING // 4:
+            below = _matching(machine, posixpath.normpath(f"{folder}/{name}"), pattern if first == "**" else rest)
+            yield from (f"{name}/{found}" for found in below)
+
+
+def _listing(call: Call, folder: Value, pattern: str | None, shape: str) -> Value:
+    machine, found = call.machine, locate(call.machine, folder)
+    if found is None or not pattern:
+        contents = Items((gap(call.unknown("a folder outside the project is listed"), call.place),))
+    else:
+        start = string_of(path_text(folder)) or ""
+        names = [
+            x if shape == "name" else posixpath.join(start, x) for x in _matching(machine, found, pattern.split("/"))
+        ]
+        contents = sequence([_path(call, name) if shape == "path" else Const(name) for name in names], call.place)
+    order = machine.cause(
+        Origin.ORDER, "the order of a directory listing", call.place, "a folder is listed here", Varies.HOST
+    )
+    order = replace(order, sort_at=None if call.method == "scandir" else call.place)
+    return machine.seq(replace(contents, causes=(order,) if contents.several else ()), call.place)
+
+
+@calls("os.{listdir,scandir}")
+def _listdir(call: Call) -> Value:
+    return _listing(call, call.get("path", 0) or Const("."), "*", "name" if call.method == "listdir" else "path")
+
+
+@calls(f"{PATH}().{{iterdir,glob,rglob}}")
+def _glob_below(call: Call) -> Value:
+    pattern = "*" if call.method == "iterdir" else call.string("pattern", 0)
+    return _listing(call, call.this, pattern and ("**/" * (call.method == "rglob") + pattern), "path")
+
+
+@calls("glob.{glob,iglob}")
+def _glob(call: Call) -> Value:
+    parts = (call.string("pathname", 0) or "").split("/")
+    fixed = next((index for index, part in enumerate(parts) if set(part) & set("*?[")), len(parts) - 1)
+    return _listing(call, Const("/".join(parts[:fixed]) or "."), "/".join(parts[fixed:]), "text")
+
+
+@calls("os.walk")
+def _walk(call: Call) -> Value:
+    """Only the top folder is listed."""
+    machine, names = call.machine, _listing(call, call.arg(0, "top"), "*.*", "name")
+    if isinstance(names, Seq):
+        names.value = replace(names.value, causes=tuple(replace(cause, sort_at=None) for cause in names.value.causes))
+    top = machine.seq([path_text(call.arg(0, "top")) or NONE, machine.seq([], call.place), names], call.place, "tuple")
+    return machine.seq(
+        Items((Item(top, call.place), gap(call.unknown("subfolders are not listed"), call.place))), call.place
+    )

@@ -1,0 +1,120 @@
+"""Copying, wrapping and dumping objects: functools, copy, dataclasses, inspect and pydantic's methods."""
+
+import inspect
+
+from toolcost.infer import attributes, classes, containers, limits, modules, subscripts
+from toolcost.infer.conditions import truth
+from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.stdlib.mappings import overridden
+from toolcost.infer.values import (
+    NONE,
+    Bound,
+    Class,
+    Const,
+    Entries,
+    Function,
+    Instance,
+    Native,
+    Value,
+    options_of,
+    string_of,
+)
+
+calls = ModelTable()
+
+_MODEL = "{pydantic,pydantic_settings,sqlmodel}.**.{BaseModel,BaseSettings,SQLModel}"
+
+
+@calls("functools.partial")
+def _partial(call: Call) -> Value:
+    return Bound(call.arg(0), tuple(call.args.values[1:]), call.keywords)
+
+
+@calls("functools.wraps")
+def _wraps(call: Call) -> Value:
+    def wrap(inner: Call) -> Value:
+        if isinstance(wrapper := inner.arg(0), Function) and wrapper is not call.arg(0):
+            wrapper.wrapped = call.arg(0)
+        return wrapper
+
+    return Native(wrap)
+
+
+@calls("operator.{itemgetter,attrgetter}")
+def _getter(call: Call) -> Value | None:
+    machine, key = call.machine, call.arg(0)
+    if len(call.args.items) != 1:
+        return None
+    if call.method == "itemgetter":
+        return Native(lambda inner: subscripts.item_of(machine, inner.arg(0), key, inner.place))
+    return Native(lambda inner: attributes.named(machine, inner.arg(0), key, inner.place, None))
+
+
+@calls("copy.{copy,deepcopy}")
+def _copy(call: Call) -> Value:
+    return containers.copied(
+        call.machine, call.arg(0), call.place, limits.NESTING // 4 if call.method == "deepcopy" else 1
+    )
+
+
+def changed_copy(call: Call, original: Value, changes: Entries) -> Value:
+    copy = containers.copied(call.machine, original, call.place)
+    for option in options_of(copy):
+        if isinstance(option, Instance):
+            call.machine.heap.write(option.fields, overridden(call, option.fields.value, changes), call.place)
+    return copy
+
+
+@calls("{dataclasses,copy}.replace", "{attr,attrs}.evolve")
+def _replace(call: Call) -> Value:
+    return changed_copy(call, call.arg(0), call.keywords)
+
+
+@calls("*().model_copy", f"{_MODEL}().copy")
+def _model_copy(call: Call) -> Value | None:
+    changes = containers.entries_of(call.machine, call.get("update") or NONE, call.place)
+    return changed_copy(call, call.receiver, changes) if isinstance(call.receiver, Instance) else None
+
+
+@calls("{dataclasses,attr,attrs}.field")
+def _field(call: Call) -> Value:
+    return Instance(None, call.name, call.machine.map(call.keywords, call.place), call.place)
+
+
+@calls("dataclasses.asdict", "*().model_dump", f"{_MODEL}().dict", "typing.NamedTuple()._asdict")
+def _as_dict(call: Call) -> Value | None:
+    if not isinstance(instance := call.receiver or call.arg(0), Instance):
+        return call.derived() if call.receiver is None else None
+    entries = instance.fields.value
+    if truth(call.get("exclude_none")):
+        entries = Entries(
+            {key: x for key, x in entries.known.items() if x.value != NONE}, entries.others, entries.causes
+        )
+    return call.machine.map(entries, call.place)
+
+
+@calls(f"{_MODEL}().{{model_dump_json,json}}")
+def _as_json(call: Call) -> Value:
+    return call.derived()
+
+
+@calls(f"{_MODEL}.{{model_validate,parse_obj}}")
+def _validate(call: Call) -> Value | None:
+    if not isinstance(cls := call.receiver, Class):
+        return None
+    given = containers.entries_of(call.machine, call.arg(0), call.place)
+    return classes.construct(call.machine, cls, Call(call.machine, call.place, keywords=given))
+
+
+@calls("inspect.getdoc")
+def _getdoc(call: Call) -> Value:
+    doc = attributes.get(call.machine, call.arg(0), "__doc__", call.place)
+    return doc if (text := string_of(doc)) is None else Const(inspect.cleandoc(text))
+
+
+@calls("importlib.import_module")
+def _import_module(call: Call) -> Value | None:
+    if not (name := call.string("name", 0)):
+        return None
+    importer, level = call.machine.frame.scope.module.path, len(name) - len(name.lstrip("."))
+    return modules.import_module(call.machine, name[level:], importer, level, call.place)

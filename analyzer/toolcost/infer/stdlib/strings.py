@@ -1,0 +1,171 @@
+"""String methods and text functions. Most are really run, on text whose holes are written as private characters."""
+
+import inspect
+import re
+import textwrap
+from collections.abc import Callable
+from string import Template
+from typing import Any
+
+from toolcost.infer import attributes, containers, formatting, limits
+from toolcost.infer.causes import all_causes, only, own_causes, passed, passing
+from toolcost.infer.merge import each
+from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.stdlib.iteration import walked
+from toolcost.infer.text import Stencil, concat, hole, is_text, parts_of, text_from, too_long
+from toolcost.infer.values import (
+    Const,
+    Entries,
+    Hole,
+    Instance,
+    Items,
+    Seq,
+    Text,
+    Unknown,
+    Value,
+    gap,
+    sequence,
+    string_of,
+)
+from toolcost.model.cause import Origin, Unresolved
+
+calls = ModelTable()
+
+_RESHAPE = "strip,lstrip,rstrip,lower,upper,title,capitalize,casefold,removeprefix,removesuffix"
+_SPLIT = "split,rsplit,splitlines,partition,rpartition"
+_ASK = "startswith,endswith,count,find,rfind,isdigit,isalpha,isalnum,isupper,islower,isspace,isidentifier"
+
+
+def _plain(value: Value) -> Any:
+    if isinstance(value, Seq) and value.value.certain:
+        return tuple(string_of(item) for item in value.value.values)
+    if isinstance(value, Const):
+        return value.value
+    raise TypeError
+
+
+def transformed(call: Call, text: Value, function: Callable[..., Any], arguments: list[Value]) -> Value:
+    stencil = Stencil(call.place)
+    encoded = stencil.encode(text)
+    call.machine.spend(len(encoded) // 20_000)
+    try:
+        keywords = {str(key): _plain(entry.value) for key, entry in call.keywords.known.items()}
+        result = function(encoded, *map(_plain, arguments), **keywords)
+    except (TypeError, ValueError, OverflowError):
+        return call.derived()
+    if isinstance(result, str):
+        return stencil.decode(result)
+    if isinstance(result, list | tuple):
+        pieces = sequence([stencil.decode(piece) for piece in result[: limits.ITEMS + 1]], call.place)
+        unseen = (gap(call.unknown(), call.place),) if stencil.holes and isinstance(result, list) else ()
+        return call.machine.seq(
+            Items((*pieces.items, *unseen)), call.place, "list" if isinstance(result, list) else "tuple"
+        )
+    return call.unknown(causes=own_causes(text)) if stencil.holes else Const(result)
+
+
+@calls(f"builtins.str().{{{_RESHAPE},{_SPLIT},{_ASK}}}")
+def _method(call: Call) -> Value:
+    return transformed(call, call.this, getattr(str, call.method), call.args.values)
+
+
+@calls("textwrap.dedent", "inspect.cleandoc", "textwrap.indent")
+def _layout(call: Call) -> Value:
+    function: Any = {"dedent": textwrap.dedent, "cleandoc": inspect.cleandoc, "indent": textwrap.indent}[call.method]
+    if len(call.string("prefix", 1) or "") > 64:
+        return call.derived()
+    return each(call.arg(0), call.place, lambda text: transformed(call, text, function, call.args.values[1:]))
+
+
+@calls("builtins.str().{encode,decode}")
+def _recode(call: Call) -> Value:
+    return call.this
+
+
+@calls("builtins.str().join")
+def _join(call: Call) -> Value:
+    contents, machine, place = walked(call), call.machine, call.place
+    separator = parts_of(call.this, place)
+    parts: list[str | Hole] = []
+    # An order or a sample changes the text from its start; an item that comes and goes, only from that item on.
+    pending = passing(contents.causes, place, "joined into text here")
+    if contents.certain or only(pending, Origin.ORDER, Origin.RANDOM):
+        parts, pending = [hole(pending)] if hole(pending).causes else [], ()
+    for index, item in enumerate(contents.items):
+        machine.spend()
+        if not item.certain:
+            unresolved = Unresolved("a loop adds any number of parts to it", item.place) if item.many else None
+            parts.append(hole(pending, unresolved=unresolved if not isinstance(item.value, Unknown) else None))
+            pending = ()
+        parts += separator if index else ()
+        parts += parts_of(attributes.not_none(item.value), place)
+    return _joined_here(call, text_from(parts, place))
+
+
+def _joined_here(call: Call, value: Value) -> Value:
+    return passed(value, call.place, "joined into text here")
+
+
+@calls("builtins.str().replace")
+def _replace(call: Call) -> Value:
+    old, count = call.string("", 0), call.integer("", 2)
+    if not old or (len(call.args.items) > 2 and count is None):
+        return call.derived()
+    stencil = Stencil(call.place)
+    text, new = stencil.encode(call.this), stencil.encode(_joined_here(call, concat([call.arg(1)], call.place)))
+    if len(text) + text.count(old) * len(new) > limits.TEXT:
+        return too_long(call.causes, call.place)
+    return stencil.decode(text.replace(old, new, -1 if count is None else min(count, len(text))))
+
+
+@calls("builtins.str().format")
+def _format(call: Call) -> Value:
+    return formatting.braces(call.machine, call.this, call.args, call.keywords, call.place)
+
+
+@calls("builtins.str().format_map")
+def _format_map(call: Call) -> Value:
+    entries = containers.entries_of(call.machine, call.arg(0), call.place)
+    return formatting.braces(call.machine, call.this, Items(), entries, call.place)
+
+
+@calls("builtins.str().*", "*.{format,format_map,replace,substitute,safe_substitute}")
+def _other(call: Call) -> Value | None:
+    """Also a template that is itself unknown: what is put into it is taken to come out."""
+    is_template = call.name.startswith(("?", "builtins.str()", "os.")) and not isinstance(call.receiver, Instance)
+    return call.derived() if is_template else None
+
+
+@calls("string.Template().{substitute,safe_substitute}")
+def _substitute(call: Call) -> Value:
+    assert isinstance(call.receiver, Instance)
+    template = next(iter(call.receiver.args), None) or attributes.field_of(call.receiver, "template") or call.unknown()
+    given = containers.entries_of(call.machine, call.arg(0), call.place) if call.args.items else Entries()
+    given = containers.updated(given, call.keywords)
+
+    def fill(field: re.Match[str]) -> Value | None:
+        if field["escaped"]:
+            return Const("$")
+        value = containers.look_up(given, Const(field["named"] or field["braced"] or ""), call.place)
+        return value and formatting.to_text(call.machine, value, call.place)
+
+    return each(
+        template,
+        call.place,
+        lambda x: formatting.substituted(x, Template.pattern, fill, call.place) if is_text(x) else call.derived(),
+    )
+
+
+@calls("re.sub")
+def _substitution(call: Call) -> Value:
+    """The user's pattern is never run, as it could take for ever. The text is kept, as a guess at its size."""
+    text = call.arg(2, "string")
+    if not is_text(text):
+        return call.derived()
+    change = Unknown("a regular expression changes it", call.place, all_causes(call.arg(1, "repl")))
+    return Text((Hole(), *parts_of(text, call.place), *parts_of(change, call.place)))
+
+
+@calls("{textwrap,html,shlex,base64,binascii,hashlib,hmac,zlib,urllib.parse,math,pprint,unicodedata,re}.*")
+def _pure(call: Call) -> Value:
+    return call.derived()

@@ -1,0 +1,51 @@
+"""The environment, the machine, and the person at the keyboard or in the browser."""
+
+from toolcost.infer import handlers
+from toolcost.infer.merge import merge
+from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.values import NONE, Unknown, Value
+from toolcost.model.cause import Origin, Varies
+
+calls = ModelTable()
+properties = ModelTable()
+
+
+@calls("os.getenv", "os.environ.{get,setdefault}")
+def _environment(call: Call) -> Value:
+    """A constant of the deployment. Its default is the best guess at it."""
+    setting = Unknown(
+        f"the environment variable {call.string('key', 0) or ''} is set at deployment", call.place, name="os.getenv()"
+    )
+    default = call.get("default", 1)
+    return setting if default in (None, NONE) else merge([default or NONE, setting], call.place)
+
+
+@calls("os.getpid", "threading.get_ident")
+def _process(call: Call) -> Value:
+    return call.unknown(
+        causes=(call.machine.cause(Origin.RANDOM, "the process id", call.place, "read here", Varies.PROCESS),)
+    )
+
+
+@calls("socket.{gethostname,getfqdn}", "platform.node", "uuid.getnode")
+def _host(call: Call) -> Value:
+    return call.unknown(
+        causes=(call.machine.cause(Origin.RANDOM, "the host's name", call.place, "read here", Varies.HOST),)
+    )
+
+
+@calls(
+    "builtins.input",
+    "sys.stdin.{read,readline}",
+    "{click,typer,prompt_toolkit}.prompt",
+    "rich.**.{Prompt.ask,Console().input}",
+    "streamlit.**.{chat_input,text_input,text_area}",
+)
+def _typed(call: Call) -> Value:
+    return handlers.about_caller(call.machine, "what the user types", call.place)
+
+
+@properties("{flask,quart}.{request,session,g}.*", "flask_login.current_user.*")
+def _web_request(call: Call) -> Value:
+    call.machine.frame.serves_callers = True
+    return handlers.about_caller(call.machine, "data from the caller's request", call.place)

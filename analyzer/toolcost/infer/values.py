@@ -1,0 +1,283 @@
+"""What inference knows about a value. Structs never change; whatever a program can mutate is a cell."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from msgspec import Struct
+
+from toolcost.infer.heap import Cell
+from toolcost.model.cause import Cause, Place, Unresolved
+from toolcost.source import ir
+
+if TYPE_CHECKING:
+    from toolcost.infer.models import Model
+
+Causes = tuple[Cause, ...]
+
+
+class Const(Struct, frozen=True):
+    value: str | int | float | bool | None
+
+
+class Unknown(Struct, frozen=True):
+    """Anything that cannot be seen into, including all that is imported from outside the project."""
+
+    reason: str
+    place: Place
+    causes: Causes = ()
+    name: str = "?"  # how it was reached, such as "boto3.client().converse"; "?" starts a path of unknown origin
+    receiver: Value | None = None  # the object at the start of that path
+    operands: tuple[Value, ...] = ()  # of the operator or subscript that gave it
+    readings: tuple[Any, ...] = ()  # for a value made from the clock: see clocks.py
+
+
+class Hole(Struct, frozen=True):
+    """A part of a text that is not certain. The sample stands in for it when tokens are counted."""
+
+    sample: str = ""
+    causes: Causes = ()
+    unresolved: Unresolved | None = None
+
+
+class Text(Struct, frozen=True):
+    parts: tuple[str | Hole, ...]
+
+
+class Either(Struct, frozen=True):
+    """One of several values. With one option, it only attaches causes to a value that has no room for them."""
+
+    options: tuple[Value, ...]
+    causes: Causes = ()
+
+
+class Item(Struct, frozen=True):
+    value: Value
+    place: Place
+    optional: bool = False
+    many: bool = False  # stands for any number like it
+
+    @property
+    def certain(self) -> bool:
+        return not (self.optional or self.many)
+
+
+class Items(Struct, frozen=True):
+    """The contents of a sequence. Its causes change the order or the members, not what is inside a member."""
+
+    items: tuple[Item, ...] = ()
+    causes: Causes = ()
+
+    @property
+    def certain(self) -> bool:
+        return all(item.certain for item in self.items)
+
+    @property
+    def several(self) -> bool:
+        return len(self.items) > 1 or any(item.many for item in self.items)
+
+    @property
+    def values(self) -> list[Value]:
+        return [item.value for item in self.items]
+
+
+class Entry(Struct, frozen=True):
+    key: Value
+    value: Value
+    place: Place
+    optional: bool = False
+    causes: Causes = ()  # what decides whether it is there
+
+
+class Entries(Struct, frozen=True):
+    """The contents of a mapping: known keys, then entries that each stand for any number with unknown keys."""
+
+    known: dict[Hashable, Entry] = {}
+    others: tuple[Entry, ...] = ()
+    causes: Causes = ()
+
+
+SeqKind = Literal["list", "tuple", "set"]
+
+
+class Seq(Cell[Items]):
+    __slots__ = ("kind", "made")
+
+    def __init__(self, kind: SeqKind, items: Items, place: Place) -> None:
+        super().__init__(items, place)
+        self.kind = kind
+        self.made = place
+
+
+class Map(Cell[Entries]):
+    __slots__ = ("factory", "made")
+
+    def __init__(self, entries: Entries, place: Place) -> None:
+        super().__init__(entries, place)
+        self.made = place
+        self.factory: Value | None = None  # of a defaultdict
+
+
+class Lazy:
+    """A variable's value that is worked out only if it is read, so that files nobody needs are never parsed."""
+
+    __slots__ = ("_compute", "_place", "_value")
+
+    def __init__(self, compute: Callable[[], Value], place: Place) -> None:
+        self._compute, self._place = compute, place
+        self._value: Value | None = None
+
+    def force(self) -> Value:
+        if self._value is None:
+            self._value = circular = Unknown("it is defined in terms of itself", self._place)
+            try:
+                self._value = self._compute()
+            finally:
+                if self._value is circular:
+                    self._value = None
+        return self._value or Unknown("it is defined in terms of itself", self._place)
+
+
+@dataclass(eq=False, slots=True)
+class Scope:
+    module: Module
+    parent: Scope | None = None
+    variables: dict[str, Cell[Value | Lazy | None]] = field(default_factory=dict)
+    declared: dict[str, str] = field(default_factory=dict)  # name -> "global" or "nonlocal"
+    owner: Class | None = None  # the class whose body this is
+    captured: bool = False
+
+
+class Module:
+    def __init__(self, path: str, source: ir.Module) -> None:
+        self.path, self.source = path, source
+        self.scope = Scope(self)
+        self.star_imports: list[Lazy] = []
+        self.main_blocks: list[ir.If] = []
+        self.cut_short = False
+
+
+@dataclass(eq=False, slots=True)
+class Function:
+    node: ir.Function
+    scope: Scope  # where it was defined
+    place: Place
+    fields: Map  # attributes set on it
+    defaults: dict[str, Lazy]
+    marks: list[str] = field(default_factory=list)  # the names of its decorators from outside the project
+    wrapped: Value | None = None  # by functools.wraps
+
+    @property
+    def owner(self) -> Class | None:
+        return self.scope.owner
+
+
+class Field(Struct, frozen=True):
+    """An annotated name in a class body."""
+
+    name: str
+    annotation: ir.Expr
+    scope: Scope
+    place: Place
+
+
+@dataclass(eq=False, slots=True)
+class Class:
+    """Its bases and body are evaluated on first use: see `classes.lineage`."""
+
+    node: ir.Class
+    scope: Scope  # of its body
+    place: Place
+    marks: list[str] = field(default_factory=list)
+    lineage: list[Class] | None = None  # itself, then its bases in the project
+    libraries: list[str] = field(default_factory=list)  # its bases from outside the project
+    fields: dict[str, Field] = field(default_factory=dict)
+
+
+@dataclass(eq=False, slots=True)
+class Instance:
+    """An object of a class of the project, of a library, or of the one derived from the other."""
+
+    cls: Class | None
+    library: str  # such as "pathlib.Path"; empty if it has no base outside the project
+    fields: Map  # a library object's start as the keywords of its constructor
+    place: Place
+    args: tuple[Value, ...] = ()  # a library constructor's positional arguments
+    label: str = ""  # the first variable that held it
+    assumed: bool = False  # not constructed by any code that was seen
+    causes: Causes = ()  # carried by each attribute that is not known
+
+
+class Bound(Struct, frozen=True):
+    """A method with its receiver, or a functools.partial."""
+
+    function: Value
+    args: tuple[Value, ...]
+    keywords: Entries = Entries()
+
+
+class Super(Struct, frozen=True):
+    after: Class
+    receiver: Value
+
+
+class Native(Struct, frozen=True):
+    """A callable made by a model, such as the decorator that `@server.tool(name=...)` returns."""
+
+    model: Model
+
+
+Value = Const | Unknown | Text | Either | Seq | Map | Module | Function | Class | Instance | Bound | Super | Native
+
+NONE, TRUE, FALSE = Const(None), Const(True), Const(False)
+
+
+def options_of(value: Value) -> tuple[Value, ...]:
+    return value.options if isinstance(value, Either) else (value,)
+
+
+def string_of(value: Value | None) -> str | None:
+    """The value as a certain string, which a member of a string enum is too."""
+    match value:
+        case Const(str() as text):
+            return text
+        case Either((only,)):
+            return string_of(only)
+        case Instance(library="enum.StrEnum") if entry := value.fields.value.known.get("value"):
+            return string_of(entry.value)
+    return None
+
+
+def integer_of(value: Value | None) -> int | None:
+    return value.value if isinstance(value, Const) and isinstance(value.value, int) else None
+
+
+def key_of(value: Value) -> Hashable | None:
+    """What identifies the value in a mapping or a set, or None if that is not known."""
+    if (text := string_of(value)) is not None:
+        return text
+    match value:
+        case Const() | Function() | Class() | Module():
+            return value
+        case Instance(assumed=False):
+            return value
+        case Either((only,)):
+            return key_of(only)
+        case Unknown(causes=(), operands=(), receiver=None) if (
+            value.name.startswith("builtins.") and ")" not in value.name
+        ):
+            return (value.name,)
+        case Seq(kind="tuple") if value.value.certain and not any(isinstance(x, Seq) for x in value.value.values):
+            keys = tuple(key_of(item) for item in value.value.values)
+            return None if None in keys else keys
+    return None
+
+
+def gap(value: Value, place: Place) -> Item:
+    return Item(value, place, optional=True, many=True)
+
+
+def sequence(values: list[Value], place: Place, causes: Causes = ()) -> Items:
+    return Items(tuple(Item(value, place) for value in values), causes)

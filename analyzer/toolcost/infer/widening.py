@@ -1,0 +1,139 @@
+"""Generalises from the passes of a loop that were walked to all those that were not."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec.structs import replace
+
+from toolcost.infer.causes import STRUCTURAL, all_causes, only, own_causes, passing, union
+from toolcost.infer.heap import Mark
+from toolcost.infer.machine import Machine
+from toolcost.infer.merge import merge, same
+from toolcost.infer.text import causes_in, hole, is_text, parts_of, split_common, text_from
+from toolcost.infer.values import (
+    Causes,
+    Const,
+    Entries,
+    Instance,
+    Items,
+    Lazy,
+    Seq,
+    Unknown,
+    Value,
+    options_of,
+)
+from toolcost.model.cause import Origin, Place, Unresolved
+
+Explain = Callable[[Origin, Place, Causes], Causes]
+
+
+def widen_repeats(machine: Machine, since: Mark) -> None:
+    """What one pass changed, any number of passes may change again."""
+    _widen(machine, since, lambda origin, place, known: ())
+
+
+def widen_steps(machine: Machine, since: Mark, loop_start: Mark) -> None:
+    """What a later pass of a loop of requests changed differs from step to step."""
+
+    def explain(origin: Origin, place: Place, known: Causes) -> Causes:
+        if any(cause.born > loop_start.tick for cause in known):
+            return ()
+        what = {Origin.COUNTER: "a counter", Origin.STATE: "text that grows"}.get(origin, "a change made between steps")
+        return (machine.cause(origin, what, place, "changed on each pass here"),)
+
+    _widen(machine, since, explain)
+
+
+def _widen(machine: Machine, since: Mark, explain: Explain) -> None:
+    for cell, old in machine.heap.overwritten(since).items():
+        if cell is not machine.last_sent and cell.value is not None and not isinstance(cell.value, Lazy):
+            machine.heap.write(cell, _widened(machine, old, cell.value, cell.place, explain), cell.place)
+
+
+def _widened(machine: Machine, old: Any, new: Any, place: Place, explain: Explain) -> Any:
+    if isinstance(new, Items):
+        return _grown(old, new, place, explain)
+    if isinstance(new, Entries):
+        return _widened_entries(machine, old, new, explain)
+    if isinstance(old, Lazy) or same(old, new):
+        return new
+    if isinstance(old, Seq) and isinstance(new, Seq):
+        return machine.seq(_grown(old.value, new.value, place, explain), new.made, new.kind)
+    if any(isinstance(x, Const) and type(x.value) in (int, float) for x in options_of(new)):
+        known = own_causes(new)
+        return Unknown(
+            "it is changed by a loop", place, union(known, explain(Origin.COUNTER, place, known)), "builtins.int()"
+        )
+    if is_text(old) and is_text(new):
+        start, _, added = split_common(parts_of(old, place), parts_of(new, place))
+        more = hole(explain(Origin.STATE, place, causes_in(added)), unresolved=Unresolved("a loop adds to it", place))
+        return text_from((*start, *added, more) if start else (more, *added), place)
+    known = all_causes(new) if not isinstance(new, Instance) else all_causes(new.fields)
+    return merge([old, new], place, explain(Origin.CHOICE, place, known))
+
+
+def _grown(old: Items, new: Items, place: Place, explain: Explain) -> Items:
+    if len(old.items) == len(new.items):
+        return new  # replaced in place: what the new items hold says how they vary
+    before = {id(item.value) for item in old.items}
+    if len(new.items) < len(old.items):
+        after = {id(item.value) for item in new.items}
+        shrunk = (
+            replace(item, optional=True) for item in (*new.items, *(x for x in old.items if id(x.value) not in after))
+        )
+        return Items(tuple(shrunk), union(new.causes, explain(Origin.CHOICE, place, new.causes)))
+    rebuilt = 0
+    while rebuilt < len(old.items) and same(old.values[rebuilt], new.items[rebuilt].value):
+        rebuilt += 1
+    items = [
+        item if index < rebuilt or (id(item.value) in before and index < len(old.items)) else replace(item, many=True)
+        for index, item in enumerate(new.items)
+    ]
+    return Items(tuple(items), union(new.causes, explain(Origin.CHOICE, place, new.causes)))
+
+
+def _widened_entries(machine: Machine, old: Entries, new: Entries, explain: Explain) -> Entries:
+    known = dict(new.known)
+    for key, entry in new.known.items():
+        if (before := old.known.get(key)) is None:
+            known[key] = replace(entry, causes=union(entry.causes, explain(Origin.CHOICE, entry.place, entry.causes)))
+        elif before.value is not entry.value:
+            known[key] = replace(entry, value=_widened(machine, before.value, entry.value, entry.place, explain))
+    added = (replace(entry, optional=True) for entry in new.others[len(old.others) :])
+    return Entries(known, (*new.others[: len(old.others)], *added), new.causes)
+
+
+def inherit_structure(machine: Machine, since: Mark, causes: Causes, place: Place) -> None:
+    """Whatever a loop built up takes the order, and the selection, of what it walked."""
+    if not (causes := passing(only(causes, Origin.RANDOM, *STRUCTURAL), place, "walked here")):
+        return
+    for cell, old in machine.heap.overwritten(since).items():
+        if not (isinstance(cell, Seq) and cell.kind == "set"):
+            machine.heap.write(cell, _inheriting(machine, old, cell.value, cell.place, causes), cell.place)
+
+
+def _inheriting(machine: Machine, old: Any, new: Any, place: Place, causes: Causes) -> Any:
+    causes = passing(causes, place, "built in that order here")
+    if isinstance(new, Items):
+        added = Items(new.items[len(old.items) :])
+        return replace(new, causes=union(new.causes, causes)) if added.several else new
+    if isinstance(new, Entries):
+        known = {
+            key: replace(entry, value=_inheriting(machine, old.known[key].value, entry.value, entry.place, causes))
+            if key in old.known and old.known[key].value is not entry.value
+            else entry
+            for key, entry in new.known.items()
+        }
+        several = len(new.known) - len(old.known) > 1 or len(new.others) > len(old.others)
+        return Entries(known, new.others, union(new.causes, causes) if several else new.causes)
+    if isinstance(old, Seq) and isinstance(new, Seq) and new.kind != "set":
+        return machine.seq(_inheriting(machine, old.value, new.value, place, causes), new.made, new.kind)
+    if _is_textual(old) and _is_textual(new):
+        start, _, added = split_common(parts_of(old, place), parts_of(new, place))
+        if added:
+            return text_from((*start, hole(causes), *added), place)
+    return new
+
+
+def _is_textual(value: Value | Lazy | None) -> bool:
+    return value is not None and not isinstance(value, Lazy) and all(map(is_text, options_of(value)))
