@@ -1,0 +1,41 @@
+"""The anthropic SDK."""
+
+from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.values import Value
+from toolcost.libraries.library import Library
+from toolcost.libraries.sending import Target, send
+
+calls = ModelTable()
+
+ENABLE_CACHING = (
+    'Pass `cache_control={"type": "ephemeral"}` with the request, and put one on the last system block too.'
+)
+
+
+def target(call: Call) -> Target:
+    provider = next((name for name in ("bedrock", "vertex") if name in call.name.lower()), "anthropic")
+    return Target(library="anthropic", api="messages", provider=provider, enable_caching=ENABLE_CACHING)
+
+
+@calls("*.messages.{,with_raw_response.,with_streaming_response.}{create,stream,parse}")
+def _create(call: Call) -> Value | None:
+    """Any client will do if the arguments fit, as its construction is often out of sight."""
+    fits = call.get("messages") is not None and (call.get("model") or call.get("max_tokens") or call.keywords.others)
+    return (
+        send(call.machine, call.place, target(call), call.keywords)
+        if fits or call.name.startswith("anthropic.")
+        else None
+    )
+
+
+@calls("{anthropic,openai}.types.**.*Param")
+def _typed_dict(call: Call) -> Value:
+    return call.machine.map(call.keywords, call.place)
+
+
+LIBRARY = Library(
+    calls=calls,
+    telltales=("messages.create", "messages.stream", "messages.parse", "with_raw_response", "with_streaming_response"),
+    anchors=("messages.create", "messages.stream", "messages.parse"),
+    landmarks={"anthropic": "_base_client"},
+)

@@ -1,0 +1,19 @@
+"""Breakpoints that a library sets on the user's behalf."""
+
+from msgspec.structs import replace
+
+from toolcost.model.request import Breakpoint, Request
+
+
+def marked(
+    request: Request, marker: Breakpoint, *, tools: bool = False, system: bool | int = False, history: bool = False
+) -> Request:
+    """Mark the last tool, the last system block (or the first `system` of them, if a number), and the request itself."""
+    if tools and request.tools:
+        request = replace(request, tools=(*request.tools[:-1], replace(request.tools[-1], breakpoint=marker)))
+    if system and request.system:
+        blocks = list(request.system)
+        last = -1 if system is True else min(system, len(blocks)) - 1
+        blocks[last] = replace(blocks[last], breakpoint=marker)
+        request = replace(request, system=tuple(blocks))
+    return replace(request, breakpoint=marker) if history else request

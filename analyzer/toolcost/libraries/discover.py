@@ -1,0 +1,71 @@
+"""Finds the requests that one file builds or sends."""
+
+import re
+from collections.abc import Mapping
+from functools import partial
+
+from toolcost.config import Wrapper
+from toolcost.infer import stdlib
+from toolcost.infer.callers import route_to_anchors
+from toolcost.infer.definitions import last_name
+from toolcost.infer.machine import Machine
+from toolcost.infer.models import ModelTable, Outside
+from toolcost.infer.roots import walk_route
+from toolcost.libraries import unknown_wrappers
+from toolcost.libraries.known import LIBRARIES
+from toolcost.libraries.merging import merge
+from toolcost.libraries.recording import recording_of
+from toolcost.model.request import Request
+from toolcost.source import ir
+from toolcost.source.project import Project
+
+__all__ = ["START_PATTERN", "merge", "requests_from"]
+
+_TELLTALES = [re.escape(word.encode()) for library in LIBRARIES for word in library.telltales]
+START_PATTERN = re.compile(b"|".join([*_TELLTALES, unknown_wrappers.TELLTALES.pattern]))
+
+_CALLS = ModelTable(*(library.calls for library in LIBRARIES), stdlib.CALLS)
+_ATTRIBUTES = ModelTable(*(library.attributes for library in LIBRARIES), stdlib.ATTRIBUTES)
+_LANDMARKS = {package: landmark for library in LIBRARIES for package, landmark in library.landmarks.items()}
+_SHARED = frozenset(name for library in LIBRARIES for name in library.shared)
+
+
+def requests_from(project: Project, path: str, wrappers: Mapping[str, Wrapper]) -> list[Request]:
+    if (source := project.module(path)) is None:
+        return []
+    outside = Outside(
+        _CALLS,
+        _ATTRIBUTES,
+        unknown_wrappers.declared_wrappers(wrappers),
+        _LANDMARKS,
+        unknown_wrappers.unknown_call,
+        unknown_wrappers.list_started,
+    )
+    text = project.read_text(path) or ""
+    anchors = [x for library in LIBRARIES if any(word in text for word in library.telltales) for x in library.anchors]
+    anchors += [name.rpartition(".")[2] for name in wrappers]
+    route = route_to_anchors(
+        project, source, partial(_is_anchor, anchors), lambda value: last_name(value).endswith(tuple(_SHARED))
+    )
+    machine = Machine(project, outside)
+    walk_route(machine, route, partial(_describe_what_was_built, machine))
+    return merge(recording_of(machine).requests())
+
+
+def _is_anchor(anchors: list[str], code: ir.Function | ir.Module) -> bool:
+    pairs = (anchor.rpartition(".") for anchor in anchors)
+    return any(
+        name in code.calls and (not word or word in code.words) for word, _, name in pairs
+    ) or unknown_wrappers.is_anchor(code)
+
+
+def _describe_what_was_built(machine: Machine, is_last: bool) -> None:
+    recording = recording_of(machine)
+    if is_last:
+        recording.built |= recording.built_at_import
+    while recording.built:
+        agent = next(iter(recording.built))
+        describe = recording.built.pop(agent)
+        if agent.place not in recording.run:
+            describe()
+    unknown_wrappers.record_unsent_prompts(machine)

@@ -1,0 +1,143 @@
+"""The google-genai SDK."""
+
+from toolcost.infer import attributes, containers, history
+from toolcost.infer.causes import all_causes
+from toolcost.infer.conditions import truth
+from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.values import (
+    NONE,
+    Bound,
+    Const,
+    Entries,
+    Function,
+    Instance,
+    Items,
+    Unknown,
+    Value,
+    gap,
+    integer_of,
+    options_of,
+)
+from toolcost.libraries import schemas
+from toolcost.libraries.library import Library
+from toolcost.libraries.recording import recording_of
+from toolcost.libraries.sending import Target, body_of, send
+from toolcost.model.request import Loop
+
+calls = ModelTable()
+
+_CHAT, _CACHE = "google.genai.Chat", "google.genai.CachedContent"
+_AUTOMATIC_CALLS = 10
+_STYLE = schemas.Style()
+
+
+def _target(client: Value | None) -> Target:
+    on_vertex = isinstance(client, Instance) and truth(attributes.field_of(client, "vertexai"))
+    return Target(library="google-genai", api="generateContent", provider="vertex" if on_vertex else "gemini")
+
+
+def enum_as_text(value: Value) -> Value:
+    """`types.Type.OBJECT` is sent as "OBJECT"."""
+    is_member = (
+        isinstance(value, Unknown)
+        and value.name.startswith("google.genai.")
+        and value.name.rpartition(".")[2].isupper()
+    )
+    return Const(value.name.rpartition(".")[2]) if is_member and isinstance(value, Unknown) else value
+
+
+def _generate(call: Call, client: Value | None, body: Entries, loop: Loop | None = None) -> Value:
+    machine, place = call.machine, call.place
+    given = Call(machine, place, keywords=body)
+    config = Call(machine, place, keywords=containers.entries_of(machine, given.get("config") or NONE, place))
+    if isinstance(cache := config.get("cached_content"), Instance):
+        stored = containers.updated(cache.fields.value, body_of(place, cached_content=Const("explicit"), contents=NONE))
+        known = {key: entry for key, entry in stored.known.items() if key != "contents"}
+        body = containers.updated(
+            body, body_of(place, config=machine.map(containers.updated(config.keywords, Entries(known)), place))
+        )
+    tools = containers.iterate(machine, config.get("tools") or machine.seq([], place), place).values
+    automatic = Call(
+        machine, place, keywords=containers.entries_of(machine, config.get("automatic_function_calling") or NONE, place)
+    )
+    if any(isinstance(x, Function | Bound) for tool in tools for x in options_of(tool)) and not truth(
+        automatic.get("disable")
+    ):
+        loop = Loop(
+            limit=integer_of(automatic.get("maximum_remote_calls")) or _AUTOMATIC_CALLS,
+            ends_only_on_text=True,
+            place=place,
+        )
+
+    def convert(value: Value) -> Value:
+        return (
+            schemas.function_definition(machine, value, _STYLE)
+            if isinstance(value, Function | Bound)
+            else enum_as_text(value)
+        )
+
+    return send(machine, place, _target(client), body, loop=loop, convert=convert)
+
+
+@calls("*.models.generate_content{,_stream}")
+def _generate_content(call: Call) -> Value:
+    return _generate(call, call.receiver, call.keywords)
+
+
+@calls("google.genai.*.interactions.create")
+def _interaction(call: Call) -> Value:
+    return send(call.machine, call.place, _target(call.receiver), call.keywords, convert=enum_as_text)
+
+
+@calls("*.chats.create")
+def _create_chat(call: Call) -> Value | None:
+    if call.get("model") is None:
+        return None
+    machine = call.machine
+    chat = Instance(None, _CHAT, machine.map(call.keywords, call.place), call.place, (call.receiver or NONE,))
+    recording_of(machine).built[chat] = lambda: _send_message(Call(machine, call.place, receiver=chat))
+    return chat
+
+
+@calls(f"{_CHAT}().send_message{{,_stream}}")
+def _send_message(call: Call) -> Value:
+    chat, machine = call.receiver, call.machine
+    assert isinstance(chat, Instance)
+    recording_of(machine).run.add(chat.place)
+    earlier = attributes.field_of(chat, "history") or NONE
+    turns = Unknown("the chat keeps its own history", call.place, all_causes(history.reply(machine, call.place)))
+    start = containers.iterate(machine, earlier, call.place) if earlier != NONE else Items()
+    contents = machine.seq(containers.chained([start, Items((gap(turns, call.place),))]), call.place)
+    body = containers.updated(chat.fields.value, body_of(call.place, contents=contents, config=call.get("config", 1)))
+    return _generate(Call(machine, chat.place), chat.args[0], body, Loop(place=chat.place))
+
+
+@calls("google.genai.*.caches.create")
+def _create_cache(call: Call) -> Value:
+    """The cache's name stands for what it holds."""
+    machine, place = call.machine, call.place
+    held = machine.map(containers.entries_of(machine, call.get("config") or NONE, place), place)
+    return machine.instance(_CACHE, place, name=Instance(None, _CACHE, held, place))
+
+
+@calls("google.genai.**.Part.from_text")
+def _text_part(call: Call) -> Value:
+    return call.machine.map({"text": call.arg(0, "text")}, call.place)
+
+
+@calls("google.genai.**.FunctionDeclaration.from_callable{,_with_api_option}")
+def _declaration(call: Call) -> Value:
+    return schemas.function_definition(call.machine, call.arg(0, "callable"), _STYLE)
+
+
+LIBRARY = Library(
+    calls=calls,
+    telltales=("generate_content", "chats.create", "interactions.create"),
+    anchors=(
+        "generate_content",
+        "generate_content_stream",
+        "chats.create",
+        "interactions.create",
+        "send_message_stream",
+    ),
+)

@@ -1,0 +1,70 @@
+"""Messages in any library's shape, or a project's own, as dicts with a role."""
+
+import re
+
+from msgspec.structs import replace
+
+from toolcost.infer import attributes, containers
+from toolcost.infer.machine import Machine
+from toolcost.infer.merge import each
+from toolcost.infer.text import is_text
+from toolcost.infer.values import Const, Instance, Items, Map, Seq, Unknown, Value, options_of, string_of
+from toolcost.model.cause import Place
+
+_ROLES = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "ai", "model"), "assistant"),
+    **dict.fromkeys(("tool", "function"), "tool"),
+}
+_MESSAGE_CLASS = re.compile(rf"(?i:({'|'.join(_ROLES)}))(?:Result|Chat|Prompt)?(?:Message|Msg|Part)$")
+
+
+def message(machine: Machine, role: str, content: Value, place: Place) -> Map:
+    return machine.map({"role": Const(role), "content": content}, place)
+
+
+def role_and_content(value: Value) -> tuple[str, Value] | None:
+    match value:
+        case Seq(kind="tuple") if len(value.value.items) == 2:
+            role, content = value.value.values
+            return (known, content) if (known := _ROLES.get(string_of(role) or "")) else None
+        case Map() | Instance():
+            fields = (value if isinstance(value, Map) else value.fields).value.known
+            entry = next((fields[key] for key in ("content", "text", "parts") if key in fields), None)
+            body = entry.value if entry else next(iter(value.args), None) if isinstance(value, Instance) else None
+            known = _ROLES.get(_role_name(value, fields["role"].value if "role" in fields else None).lower())
+            return (known, body) if known and body is not None else None
+    return None
+
+
+def _role_name(value: Map | Instance, role: Value | None) -> str:
+    if isinstance(role, Instance):
+        role = attributes.field_of(role, "value")
+    if isinstance(role, Unknown) and role.name.rpartition(".")[2].isupper():  # a member of a library's enum
+        return role.name.rpartition(".")[2]
+    if role is not None or isinstance(value, Map):
+        return string_of(role) or ""
+    found = _MESSAGE_CLASS.search(value.cls.node.name if value.cls else value.library)
+    return found[1] if found else ""
+
+
+def is_system(value: Value) -> bool:
+    return any((found := role_and_content(option)) and found[0] == "system" for option in options_of(value))
+
+
+def message_list(machine: Machine, value: Value, place: Place) -> Value:
+    """A conversation, or the one text that stands for it, as a list of dicts."""
+
+    def as_dict(item: Value) -> Value:
+        found = None if isinstance(item, Map) else role_and_content(item)
+        return message(machine, *found, item.place if isinstance(item, Instance) else place) if found else item
+
+    options = options_of(attributes.not_none(value))
+    if any(map(is_text, options)) and not any(isinstance(option, Seq) for option in options):
+        return machine.seq([message(machine, "user", value, place)], place)
+    if not any(isinstance(option, Seq) for option in options):
+        return value if isinstance(options[0], Unknown) else machine.seq([each(value, place, as_dict)], place)
+    contents = containers.iterate(machine, attributes.not_none(value), place)
+    items = tuple(replace(item, value=each(item.value, place, as_dict)) for item in contents.items)
+    return machine.seq(Items(items, contents.causes), place)

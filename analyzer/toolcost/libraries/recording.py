@@ -1,0 +1,61 @@
+"""Collects the requests that one inference meets."""
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from toolcost.infer import history
+from toolcost.infer.causes import own_causes
+from toolcost.infer.machine import LoopRun, Machine
+from toolcost.infer.values import Instance, Seq
+from toolcost.model.cause import Place, Varies
+from toolcost.model.request import Loop, Request
+
+
+@dataclass
+class Recording:
+    # A later pass of a loop replaces an earlier one. The loop is kept as its ways out are known only at its end.
+    sent: dict[Hashable, tuple[Request, LoopRun | None]] = field(default_factory=dict)
+    # Agents that were built, and how to describe each if nothing is seen to run it.
+    built: dict[Instance, Callable[[], object]] = field(default_factory=dict)
+    built_at_import: dict[Instance, Callable[[], object]] = field(default_factory=dict)
+    run: set[Place] = field(default_factory=set)
+    # Lists that start with a system message, and the system messages that reached a request.
+    prompts: dict[Seq, str] = field(default_factory=dict)
+    used: set[Place] = field(default_factory=set)
+    # The framework's loop, while one of its steps is being walked.
+    steps_of: Loop | None = None
+
+    def requests(self) -> list[Request]:
+        return [
+            replace(request, loop=replace(request.loop, ends_only_on_text=True))
+            if request.loop and loop and _ends_only_on_text(loop)
+            else request
+            for request, loop in self.sent.values()
+        ]
+
+
+def recording_of(machine: Machine) -> Recording:
+    if Recording not in machine.memos:
+        machine.memos[Recording] = Recording()
+    recording: Recording = machine.memos[Recording]
+    return recording
+
+
+def _ends_only_on_text(loop: LoopRun) -> bool:
+    reasons = [cause.what for test in loop.endings for cause in own_causes(test)]
+    return any(history.REPLY in what for what in reasons) and not any(history.TOOL_CALL in what for what in reasons)
+
+
+@contextmanager
+def stepping(machine: Machine, loop: Loop) -> Iterator[None]:
+    """Walk code that a framework runs at every step, such as a graph's node. A request sent there is in that loop."""
+    recording = recording_of(machine)
+    outer, recording.steps_of = recording.steps_of, loop
+    try:
+        with machine.paced(Varies.STEP):
+            yield
+    finally:
+        recording.steps_of = outer

@@ -1,0 +1,176 @@
+"""Turns the values that reach a request into a Request, and gives each cause its final pace."""
+
+import re
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
+
+from msgspec.structs import replace
+
+from toolcost.infer import history
+from toolcost.infer.causes import all_causes, only, own_causes, union
+from toolcost.infer.machine import LoopRun, Machine
+from toolcost.infer.snapshot import Snapshot
+from toolcost.infer.values import NONE, Causes, Const, Entries, Entry, Instance, Unknown, Value, options_of, string_of
+from toolcost.libraries.messages import message_list
+from toolcost.libraries.recording import recording_of
+from toolcost.model.cause import Cause, Origin, Place, Varies
+from toolcost.model.request import Api, Loop, Request
+from toolcost.model.traced import facts_of
+from toolcost.providers.models import identify
+from toolcost.providers.wire import read_request
+
+_CONVERSATION_KEYS = ("messages", "input", "contents")
+_IGNORED_KEYS = ("metadata", "extra_headers", "timeout", "stream", "user", "api_key", "callbacks", "store")
+_LEFT_OUT = ("NOT_GIVEN", "not_given", "omit", "OMIT", "UNSET")
+_ANY_MARKER = re.compile(rb"(?i)cache_?control|cache_?point|prompt_?cach|anthropic_cache|cache_breakpoint")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Target:
+    """Who sends a request, and where to."""
+
+    library: str
+    api: Api | None = None  # None leaves it to the shape of the body
+    provider: str | None = None  # None leaves it to the model's name
+    enable_caching: str = ""
+
+
+def body_of(place: Place, **fields: Value | None) -> Entries:
+    return Entries({key: Entry(Const(key), value, place) for key, value in fields.items() if value is not None})
+
+
+def model_name(value: Value | None) -> str | None:
+    """Of several possible models the first will do, as long as they come from one provider."""
+    names = [name for option in options_of(value or NONE) if (name := string_of(option))]
+    return names[0] if len({identify(name)[0] for name in names}) == 1 else None
+
+
+def send(
+    machine: Machine,
+    place: Place,
+    target: Target,
+    body: Entries,
+    *,
+    loop: Loop | None = None,
+    adjust: Callable[[Request], Request] = lambda request: request,
+    convert: Callable[[Value], Value] = lambda value: value,
+    agent: Instance | None = None,
+) -> Unknown:
+    """Record a request and return its reply.
+
+    `loop` is a framework's own loop. `convert` rewrites a library's objects as what they are sent as, and `adjust`
+    adds to the Request what the body does not show.
+    """
+    recording = recording_of(machine)
+    route = tuple(frame.place for frame in machine.frames if frame.place)
+    site = place, route, target, agent
+    body = _prepared(machine, body)
+    talk = [entry.value for key in (*_CONVERSATION_KEYS, "previous_response_id") if (entry := body.known.get(key))]
+    carried = all_causes(*talk)
+    pace = _Pace(*_repetition(machine, site, only(carried, Origin.STATE)), framework=loop or recording.steps_of)
+    snapshot = Snapshot(machine, pace.settle, lambda value: convert(_as_sent(value)))
+    taken = snapshot.take(machine.map(body, place), place)
+    named = body.known.get("model") or body.known.get("modelId")
+    request = read_request(taken, api=target.api, provider=target.provider, model=model_name(named and named.value))
+    frame = next(
+        (frame for frame in reversed(machine.frames) if frame.function and frame.function.node.name != "<lambda>"), None
+    )
+    request = replace(
+        _with_lasting_markers(request),
+        name=frame.function.node.name if frame and frame.function else PurePosixPath(place.path).stem,
+        library=target.library,
+        place=place,
+        route=route,
+        loop=pace.loop(),
+        serves_callers=any(frame.serves_callers for frame in machine.frames),
+        tools=tuple(x for x in request.tools if x.name or x.causes or x.breakpoint or not request.tool_gaps),
+        history_causes=snapshot.settled(_rewrites(talk, carried)),
+        breakpoints_known=not ((machine.gave_up or _may_hide_marker(taken)) and machine.project.mentions(_ANY_MARKER)),
+        enable_caching=target.enable_caching,
+    )
+    recording.used.update(block.place for block in (*request.system, *request.messages) if block.place)
+    answers_calls = pace.conversation and any(cause.what == history.TOOL_CALL for cause in carried)
+    variant = tuple(run.passes for run in machine.loops if run.distinct and not (pace.conversation and run is pace.run))
+    key = site, tuple(number for number in variant if number > 1)
+    recording.sent[key] = adjust(request), pace.run if answers_calls and loop is None else None
+    return history.reply(machine, place)
+
+
+def _prepared(machine: Machine, body: Entries) -> Entries:
+    known = {key: entry for key, entry in body.known.items() if key not in _IGNORED_KEYS}
+    for key in known.keys() & {"messages", "input"}:
+        known[key] = replace(known[key], value=message_list(machine, known[key].value, known[key].place))
+    return replace(body, known=known)
+
+
+def _as_sent(value: Value) -> Value:
+    if isinstance(value, Instance) and value.library.endswith((".NotGiven", ".Omit")):
+        return NONE
+    return NONE if isinstance(value, Unknown) and value.name.rpartition(".")[2] in _LEFT_OUT else value
+
+
+def _repetition(machine: Machine, site: Hashable, replies: Causes) -> tuple[LoopRun | None, int, bool]:
+    """The loop that repeats the request, when it first sent it, and whether its replies are fed back."""
+    repeating = [(run, run.first_sent[site]) for run in reversed(machine.loops) if site in run.first_sent and run.sends]
+    for run in machine.loops:
+        run.first_sent.setdefault(site, machine.heap.tick)
+    for run, since in repeating:
+        if any(reply.born > since for reply in replies):
+            return run, since, True
+    return next(((run, since, False) for run, since in repeating if not run.assumed), (None, 0, False))
+
+
+@dataclass
+class _Pace:
+    run: LoopRun | None
+    since: int
+    conversation: bool
+    framework: Loop | None
+
+    def loop(self) -> Loop | None:
+        if self.framework or self.run is None:
+            return self.framework
+        kind: Any = "conversation" if self.conversation else "batch"
+        return Loop(kind=kind, limit=self.run.limit if self.conversation else None, place=self.run.place)
+
+    def settle(self, cause: Cause) -> Cause | None:
+        """What was made again after a conversation's first request changes at every step."""
+        is_step = (
+            self.conversation and not self.framework and (cause.born > self.since or cause.origin is Origin.WINDOW)
+        )
+        varies = Varies.STEP if is_step else cause.varies
+        if cause.origin is Origin.WINDOW and varies is Varies.PROCESS:
+            varies = Varies.RUN
+        if cause.origin is Origin.CHOICE and varies is not Varies.STEP:
+            return None
+        return replace(cause, varies=varies, born=0)
+
+
+def _rewrites(talk: list[Value], carried: Causes) -> Causes:
+    """The last messages are no window if the older ones are sent as well."""
+    own = union(*map(own_causes, talk))
+    return union(() if only(own, Origin.RECENCY) else only(own, Origin.WINDOW), only(carried, Origin.EDIT))
+
+
+def _with_lasting_markers(request: Request) -> Request:
+    """One marker in the history is the moving one. Only those that pile up from pass to pass are certain."""
+    if sum(bool(x.history and x.breakpoint and x.breakpoint.certain) for x in request.messages) > 1:
+        return request
+    blocks = (
+        replace(x, breakpoint=replace(x.breakpoint, certain=False)) if x.history and x.breakpoint else x
+        for x in request.messages
+    )
+    return replace(request, messages=tuple(blocks))
+
+
+def _may_hide_marker(value: Any, key: str = "") -> bool:
+    """Plain text and a model's replies hold none."""
+    facts = facts_of(value)
+    if isinstance(value, dict):
+        holders = ("tools", "toolConfig", "system", "extra_body", "content", *_CONVERSATION_KEYS)
+        return bool(facts.unresolved) or any(_may_hide_marker(value[name], name) for name in holders if name in value)
+    if isinstance(value, list):
+        return any(map(_may_hide_marker, value))
+    return facts.gap and key != "content" and not any(x.cause.origin is Origin.STATE for x in facts.variations)

@@ -1,0 +1,118 @@
+"""Anchors that need no knowledge of a library, and the `wrappers` setting, which supplies that knowledge."""
+
+import re
+from collections.abc import Mapping
+from functools import partial
+
+from msgspec.structs import replace
+
+from toolcost.config import Wrapper
+from toolcost.infer import containers
+from toolcost.infer.machine import Machine
+from toolcost.infer.models import Call, Model
+from toolcost.infer.stdlib.data import dumped_value
+from toolcost.infer.values import Entries, Map, Seq, Value, options_of
+from toolcost.libraries import anthropic_sdk, boto3_sdk, litellm_sdk
+from toolcost.libraries.messages import is_system
+from toolcost.libraries.recording import recording_of
+from toolcost.libraries.sending import Target, body_of, send
+from toolcost.model.request import Request
+from toolcost.source import ir
+
+TELLTALES = re.compile(
+    rb"""["'](?:system|developer)["']|System\w*Message|\.SYSTEM\b|system_message\(|\b(?:system|system_prompt|instructions|tools)="""
+)
+_PREFIX_KEYWORDS = ("system", "system_prompt", "instructions", "tools")
+_SYSTEM_WORDS = frozenset({"system", "developer", "SYSTEM"})
+_DOES_NOT_SEND = re.compile(
+    r"count|token|log|trim|dump|save|store|print|format|convert|valid|trace|span|update|add|set|put|cost"
+)
+_LIKE = {
+    "anthropic": Target(library="anthropic", api="messages", enable_caching=anthropic_sdk.ENABLE_CACHING),
+    "openai.chat": Target(library="openai", api="chat"),
+    "openai.responses": Target(library="openai", api="responses"),
+    "gemini": Target(library="google-genai", api="generateContent"),
+    "converse": boto3_sdk.CONVERSE,
+    "litellm": litellm_sdk.TARGET,
+}
+
+
+def is_anchor(code: ir.Function | ir.Module) -> bool:
+    if "messages" in code.words and not code.words.isdisjoint(_PREFIX_KEYWORDS):
+        return True
+    if not code.words.isdisjoint(_SYSTEM_WORDS) and not code.words.isdisjoint(("role", "user", "human")):
+        return True
+    return any(
+        name == "system_message" or (name.startswith("System") and name.endswith("Message")) for name in code.calls
+    )
+
+
+def _opens_with_system(value: Value | None) -> bool:
+    lists = (option for option in options_of(value) if isinstance(option, Seq)) if value else ()
+    return any(seq.kind == "list" and seq.value.items and is_system(seq.value.values[0]) for seq in lists)
+
+
+def unknown_call(call: Call) -> Value | None:
+    """A call that is handed a prompt is taken to send it."""
+    if call.method[:1].isupper() or _DOES_NOT_SEND.search(call.method):
+        return None
+    body = call.keywords
+    for payload in (call.get("json"), dumped_value(call, call.get("data") or call.get("content")), call.get("", 0)):
+        if isinstance(payload, Map) and "messages" in payload.value.known:
+            body = payload.value
+    if "messages" not in body.known and (
+        messages := next(filter(_opens_with_system, (*call.args.values, call.get("input"))), None)
+    ):
+        body = containers.updated(body, body_of(call.place, messages=messages, input=None))
+    given = Call(call.machine, call.place, keywords=body)
+    has_prefix = any(key in body.known for key in _PREFIX_KEYWORDS) or _opens_with_system(given.get("messages"))
+    if "messages" not in body.known or not has_prefix:
+        return None
+    body = containers.updated(body, body_of(call.place, system=given.get("system_prompt")))
+    wrapper = None if call.name.startswith("?") else call.name.replace("()", "")
+
+    def adjust(request: Request) -> Request:
+        # The wrapper may add breakpoints of its own, and an API's shape is no proof of who serves it.
+        provider = request.provider if request.model else None
+        return replace(request, wrapper=wrapper, breakpoints_known=False, provider=provider)
+
+    return send(call.machine, call.place, Target(library="unknown"), body, adjust=adjust)
+
+
+def list_started(machine: Machine, seq: Seq) -> None:
+    if _opens_with_system(seq):
+        function = machine.frame.function
+        recording_of(machine).prompts.setdefault(seq, function.node.name if function else "")
+
+
+def record_unsent_prompts(machine: Machine) -> None:
+    """A conversation that starts with a system message is a prompt, even if its way to a request was lost."""
+    recording = recording_of(machine)
+    prompts, recording.prompts = recording.prompts, {}
+    for seq, name in prompts.items():
+        values = seq.value.values
+        if not _opens_with_system(seq) or all(map(is_system, values)):
+            continue
+
+        def adjust(request: Request, name: str = name) -> Request:
+            return replace(request, prompt_only=True, provider=None, breakpoints_known=False, name=name or request.name)
+
+        used = set(recording.used)
+        send(machine, seq.made, Target(library="unknown"), body_of(seq.made, messages=seq), adjust=adjust)
+        recording.used = used
+
+
+def declared_wrappers(wrappers: Mapping[str, Wrapper]) -> dict[str, Model]:
+    return {name: partial(_call_wrapper, wrapper) for name, wrapper in wrappers.items()}
+
+
+def _call_wrapper(wrapper: Wrapper, call: Call) -> Value:
+    fields = {field: call.get(parameter) for field, parameter in wrapper.parameters.items()}
+    fields["prompt_cache_key"] = fields.pop("cache_key", None)
+    renamed = set(wrapper.parameters.values())
+    others = Entries(
+        {key: entry for key, entry in call.keywords.known.items() if key not in renamed}, call.keywords.others
+    )
+    return send(
+        call.machine, call.place, _LIKE[wrapper.like], containers.updated(others, body_of(call.place, **fields))
+    )
