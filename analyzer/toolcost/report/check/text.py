@@ -79,7 +79,8 @@ def _agent(agent: ReportedAgent) -> Iterator[str]:
     if not agent.complete:
         tools = f"at least {tools}" if agent.tools else "tools unknown"
     facts = ", ".join(filter(None, [agent.library, agent.model or "model unknown", tools]))
-    yield _wrapped(f"{agent.name}  {agent.location}  {facts}", "  ", indent=4)
+    line = f"  {terminal(agent.name)}  {terminal(str(agent.location))}"
+    yield f"{line}  {terminal(facts)}" if len(line + facts) + 2 <= WIDTH else f"{line}\n{_wrapped(facts, '    ')}"
     for gap in agent.unresolved[:MOST_GAPS]:
         yield _wrapped(f"{gap.location}  {gap.reason}", "    unresolved: ", indent=6)
     if len(agent.unresolved) > MOST_GAPS:

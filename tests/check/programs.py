@@ -1,0 +1,58 @@
+"""A small agent in three files, and the edits that break it."""
+
+AGENT = """\
+import anthropic
+
+from prompts import system
+from tools import TOOLS
+
+
+def support(question):
+    messages = [{"role": "user", "content": question}]
+    for _ in range(10):
+        reply = anthropic.Anthropic().messages.create(
+            model="claude-sonnet-4-6",
+            max_tokens=500,
+            system=[{"type": "text", "text": system(), "cache_control": {"type": "ephemeral"}}],
+            tools=TOOLS,
+            messages=messages,
+            cache_control={"type": "ephemeral"},
+        )
+        if reply.stop_reason != "tool_use":
+            return reply
+        messages.append({"role": "assistant", "content": reply.content})
+        messages.append({"role": "user", "content": "Go on."})
+"""
+
+PROMPTS = """\
+from datetime import datetime
+
+POLICY = "Look an order up before you promise anything about it. " * 400
+
+
+def system():
+    now = "a working day"
+    return f"It is {now}. {POLICY}"
+"""
+CLOCK = PROMPTS.replace('"a working day"', "datetime.now()")
+CLOCK_LINE = 7
+
+TOPICS = "orders parcels invoices refunds stock prices reviews coupons suppliers stores staff repairs"
+
+
+def tools(count=2):
+    """A list with one tool on each line."""
+    entries = [
+        {"name": topic, "description": f"Search {topic}. " * 20, "input_schema": {"type": "object"}}
+        for topic in TOPICS.split()[:count]
+    ]
+    return "TOOLS = [\n" + "".join(f"    {entry},\n" for entry in entries) + "]\n"
+
+
+UNORDERED_TOOLS = """\
+NAMES = {"orders", "parcels", "invoices", "refunds", "stock", "prices"}
+TOOLS = [{"name": name, "description": name, "input_schema": {"type": "object"}} for name in NAMES]
+"""
+
+SOUND = {"agent.py": AGENT, "prompts.py": PROMPTS, "tools.py": tools()}
+FAULTY = SOUND | {"prompts.py": CLOCK}
