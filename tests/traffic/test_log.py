@@ -93,7 +93,7 @@ def test_logs_are_merged_by_time(project, run):
     "usage",
     [
         {"input_tokens": 10, "cache_read_input_tokens": 60, "cache_creation_input_tokens": 30},
-        {"inputTokens": 10, "cacheReadInputTokens": 60, "cacheWriteInputTokens": 30},
+        {"inputTokens": "10", "cacheReadInputTokens": 60, "cacheWriteInputTokens": 30},
         {"prompt_tokens": 100, "prompt_tokens_details": {"cached_tokens": 60, "cache_write_tokens": 30}},
         {"input_tokens": 100, "input_tokens_details": {"cached_tokens": 60, "cache_write_tokens": 30}},
         {"prompt_tokens": 100, "cache_read_input_tokens": 60, "cache_creation_input_tokens": 30},

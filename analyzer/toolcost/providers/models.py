@@ -69,6 +69,7 @@ class ModelProfile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     tools_in_system: bool = False  # tools are part of a system message, which is opened for them if there is none
     named_choice_prompt: int = 0  # added, with the tool's name, when one tool is forced
     serial_calls_prompt: int = 0  # added by `parallel_tool_calls=False`
+    schema_prompt: int = 0  # added, with the schema, by structured output
     thinking_prompt: int = 0  # added by thinking with a budget
 
     def lifetime(self, name: str | None = None) -> Lifetime:

@@ -73,7 +73,8 @@ def settings_tokens(request: Request) -> int:
     model = profile(request)
     thinking = request.settings.get("thinking")
     size = model.thinking_prompt if isinstance(thinking, dict) and thinking.get("type") == "enabled" else 0
-    return size + _text_tokens(model, rendering.response_schema(request.settings))
+    schema = rendering.response_schema(request.settings)
+    return size + (model.schema_prompt + _text_tokens(model, schema) if schema else 0)
 
 
 def input_tokens(request: Request) -> int:

@@ -1,5 +1,6 @@
 """What a recorded response says: the usage that was billed, and the model's turn."""
 
+import re
 from typing import Any
 
 from msgspec import Struct
@@ -59,6 +60,8 @@ def _turns(body: dict[str, Any]) -> list[Any]:
 
 def _count(counts: object, *names: str) -> int | None:
     value = get(counts, *names)
+    if isinstance(value, str) and re.fullmatch(r"[0-9]{1,12}", value):  # as Protocol Buffers write integers in JSON
+        return int(value)
     return int(value) if isinstance(value, int | float) and 0 <= value < 10**12 else None
 
 
