@@ -6,7 +6,6 @@ from pathlib import Path
 from toolcost.analysis import analyse
 from toolcost.config import Settings
 from toolcost.model.cause import Cause, Origin, Place
-from toolcost.model.errors import ToolcostError
 from toolcost.model.fault import CacheLost, Fault
 from toolcost.model.request import Request
 from toolcost.results.place import Location
@@ -24,10 +23,6 @@ class SourceCode:
     def __init__(self, path: Path, root: Path, settings: Settings) -> None:
         self._root, self._settings = root, settings
         self._requests = [(request, _outline(request)) for request in analyse([path], root, settings).requests]
-        if not self._requests:
-            raise ToolcostError(
-                f"--source: no agent was found in {path}. `toolcost check {path}` says what it looks for."
-            )
 
     def name_of(self, prefix: Prefix) -> str | None:
         return next((request.name for request in self._senders(prefix) if not request.catalogue_only), None)
@@ -49,7 +44,7 @@ class SourceCode:
         """The requests in the code that could have sent this prefix, likeliest first."""
         recorded = prefix.outline()
         scored = [(_fit(outline, recorded), request) for request, outline in self._requests]
-        best = max(score for score, _ in scored)
+        best = max((score for score, _ in scored), default=0)
         if not best:  # nothing is known of them, which settles it only if there is no choice
             return [request for score, request in scored if score == 0] if len(scored) == 1 else []
         return [

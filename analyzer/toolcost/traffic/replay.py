@@ -135,7 +135,7 @@ class Replay:
             return "other-agents"
         if prefix.agent not in self._names:
             name = self._code.name_of(prefix) if self._code else None
-            self._names[prefix.agent] = name or f"agent-{prefix.agent + 1}"
+            self._names[prefix.agent] = name or _numbered(prefix.agent)
         return self._names[prefix.agent]
 
     def _completed(self, record: Record) -> Record:
@@ -199,9 +199,17 @@ class Replay:
             notes.append(
                 f"`task` and `expected_tool` count only beside a `response` ({counted(unanswered, 'request')} without)."
             )
+        if self._code and (unmatched := [name for agent, name in self._names.items() if name == _numbered(agent)]):
+            notes.append(
+                f"--source: no code was found for {', '.join(unmatched)}. `toolcost check` lists what it sees."
+            )
         if self._storage:
             notes.append(f"Storing the explicit caches for their whole lifetime adds {dollars(self._storage)}.")
         return notes
+
+
+def _numbered(agent: int) -> str:
+    return f"agent-{agent + 1}"
 
 
 def _tokens(usage: Usage) -> dict[str, int]:
