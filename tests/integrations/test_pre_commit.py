@@ -1,0 +1,40 @@
+import subprocess
+import sys
+
+import pytest
+
+from tests.check.programs import CLOCK, PROMPTS, SOUND, UNORDERED_TOOLS
+
+pytestmark = pytest.mark.slow
+
+
+def test_the_hooks_block_a_fault_and_pass_its_fix(release, commit, project, git, tmp_path, monkeypatch):
+    def config(hook):
+        return {".pre-commit-config.yaml": f"repos:\n- repo: {release}\n  rev: {revision}\n  hooks:\n  - id: {hook}\n"}
+
+    def try_to_commit(files):
+        project(files)
+        git("add", "--all")
+        done = subprocess.run(["git", "commit", "--message=Change"], capture_output=True, text=True)
+        return done.returncode, done.stdout + done.stderr
+
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "pre-commit"))
+    revision = git("-C", release, "rev-parse", "HEAD").strip()
+    root = commit(SOUND | config("toolcost"))
+    subprocess.run([sys.executable, "-m", "pre_commit", "install"], check=True)
+
+    code, output = try_to_commit({"prompts.py": CLOCK})
+    assert code == 1
+    assert "error[volatile-prefix] prompts.py:7" in output
+    assert "agent.py" in output
+    assert try_to_commit({"prompts.py": PROMPTS + "# The time comes with the question.\n"})[0] == 0
+
+    code, output = try_to_commit({"toolcost.toml": "max-tools = 1"})
+    assert code == 1
+    assert "oversized-catalogue" in output
+
+    code, output = try_to_commit({"toolcost.toml": None, "tools.py": UNORDERED_TOOLS} | config("toolcost-fix"))
+    assert code == 1
+    assert "files were modified" in output
+    assert "in sorted(NAMES)" in (root / "tools.py").read_text()
+    assert try_to_commit({})[0] == 0
