@@ -1,25 +1,10 @@
-"""Tool definitions from functions and classes, as each library writes them."""
+"""Tool definitions from functions and classes, as each library writes them.
 
-from dataclasses import dataclass
+Annotations are rebuilt as real types (`rebuilding`), pydantic writes their JSON Schema, and a library's `Style` says
+how it differs from that (`shaping`). What is unknown or varies crosses pydantic as a placeholder (`placeholders`).
+"""
 
-from toolcost.infer import attributes
-from toolcost.infer.machine import Machine
-from toolcost.infer.values import Unknown, Value
-from toolcost.model.cause import Place
+from toolcost.libraries.schemas.definitions import class_definition, function_definition, reshaped, type_schema
+from toolcost.libraries.schemas.style import Draft, Style
 
-
-@dataclass(frozen=True, kw_only=True)
-class Style:
-    """How one library turns a function into a definition."""
-
-
-def function_definition(
-    machine: Machine, function: Value, style: Style, *, name: Value | None = None, description: Value | None = None
-) -> Value:
-    place = getattr(function, "place", Place(""))
-    fields = {
-        "name": name or attributes.get(machine, function, "__name__", place),
-        "description": description or attributes.get(machine, function, "__doc__", place),
-        "parameters": Unknown("schemas are not rebuilt from signatures", place),
-    }
-    return machine.map(fields, place)
+__all__ = ["Draft", "Style", "class_definition", "function_definition", "reshaped", "type_schema"]
