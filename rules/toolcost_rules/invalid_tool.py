@@ -70,13 +70,15 @@ def _forced_choice(request: Request, place: Place) -> Iterator[Fault]:
     if choice.mode not in ("any", "tool") or not request.tools:
         return
     names = [tool.name for tool in request.tools]
+    # A hosted tool, such as a remote MCP server, may stand for tools of any name.
+    all_known = request.complete and all(tool.name and not tool.hosted for tool in request.tools)
     thinking = request.settings.get("thinking")
     thinks = model.family == "claude" and isinstance(thinking, dict) and thinking.get("type") == "enabled"
     if model.rejects_forced_choice or thinks:
         condition = "" if model.rejects_forced_choice else " while extended thinking is enabled"
         message = f"{request.model or 'The model'} refuses a forced tool choice{condition}."
         remedy = "Leave `tool_choice` at auto, and ask for the tool in the prompt."
-    elif choice.name and choice.name not in names and request.complete and all(names):
+    elif choice.name and choice.name not in names and all_known:
         message = (
             f"`tool_choice` names `{choice.name}`, which is not among the tools, so the API will refuse the request."
         )

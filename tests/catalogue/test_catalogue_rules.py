@@ -101,6 +101,7 @@ def test_a_forced_name_must_be_in_a_list_that_is_wholly_known():
     forced = CLAUDE | {"tool_choice": ToolChoice(mode="tool", name="find_orders")}
     (fault,) = faults(invalid_tool, request(FIND, **forced))
     assert (fault.severity, fault.help) == ("error", "Did you mean `find_order`?")
+    assert faults(invalid_tool, request(FIND, Tool(name="mcp", hosted=True), **forced)) == []
     assert faults(invalid_tool, request(FIND, tool_gaps=UNKNOWN, **forced)) == []
     assert faults(invalid_tool, request(FIND, Tool(name="", unresolved=UNKNOWN), **forced)) == []
     assert faults(invalid_tool, request(replace(FIND, name="find_orders", optional=True), **forced)) == []

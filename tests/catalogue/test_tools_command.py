@@ -114,3 +114,39 @@ def test_a_plan_that_takes_the_prefix_under_the_caches_minimum_is_said_to_cost_m
     assert found["tokens"] > 1024 > found["tokens"] - found["trim"]["tokens"]
     assert (found["trim"]["saving"]["per_run"] < 0, found["trim"]["items"][0]["saving"]) == (True, None)
     assert "under the cache's minimum" in run("tools", "tools.json", *MODEL).stdout
+
+
+PARTLY_KNOWN = """
+    from openai import OpenAI
+    from plugins_elsewhere import discover
+
+    def answer(question):
+        tools = [{"type": "function", "name": "ping", "description": "Ping."}, *discover()]
+        return OpenAI().responses.create(model="gpt-5.4", tools=tools, input=question)
+"""
+
+
+def test_tools_that_arrive_at_run_time_are_resolved_by_tool_files(project, run):
+    project({"agent.py": PARTLY_KNOWN, "more.json": json.dumps([definition("pong", "Pong.")])})
+    partial = run("tools").stdout
+    assert all(part in partial for part in ("at least 1 tool,", "unresolved: agent.py:", "`tool-files`"))
+    project({"toolcost.toml": 'tool-files = ["more.json"]'})
+    (found,) = json.loads(run("tools", "--format", "json").stdout)["catalogues"]
+    assert ([tool["name"] for tool in found["tools"]], found["complete"]) == (["ping", "pong"], True)
+
+
+def test_the_model_flag_beats_the_codes(project, run):
+    project({"agent.py": PARTLY_KNOWN})
+    assert "on gpt-5.4" in run("tools").stdout
+    assert "on claude-sonnet-4-6" in run("tools", *MODEL).stdout
+
+
+def test_an_unknown_callee_points_to_wrappers(project, run):
+    program = """
+        from gateway import ask
+
+        def answer(question):
+            ask(tools=[{"name": "ping", "description": "Ping."}], messages=[{"role": "user", "content": question}])
+    """
+    project({"agent.py": program})
+    assert "describe gateway.ask under `wrappers`" in run("tools").stdout
