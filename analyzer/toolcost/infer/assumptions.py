@@ -3,6 +3,8 @@
 import re
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from toolcost.infer import attributes, calls, classes, expressions, modules, scopes
 from toolcost.infer.causes import only
 from toolcost.infer.definitions import Definition, definitions_in, is_stub, statements_in
@@ -27,6 +29,7 @@ from toolcost.infer.values import (
     Value,
     gap,
     options_of,
+    string_of,
 )
 from toolcost.model.cause import Origin, Place
 from toolcost.source import ir
@@ -52,15 +55,22 @@ def of_type(machine: Machine, kind: Value, unknown: Unknown) -> Value:
     match kind:
         case Class():
             return assume(machine, kind, unknown)
-        case Unknown(
-            name="|" | "typing.Optional" | "typing.Annotated" | "typing_extensions.Annotated", operands=(first, *_)
+        case (
+            Unknown(name="|", operands=(first, Const(None)))
+            | Unknown(name="typing.Optional" | "typing.Annotated" | "typing_extensions.Annotated", operands=(first,))
         ):
             return of_type(machine, first.value.values[0] if isinstance(first, Seq) else first, unknown)
+        case Unknown(name="builtins.str" | "builtins.list" | "builtins.dict") if unknown.name.startswith("?"):
+            return typed(unknown, kind.name.removeprefix("builtins."))
         case Unknown(name=name) if name.rpartition(".")[2][:1].isupper() and not name.startswith(
             ("typing", "collections", "?")
         ):
             return Unknown(unknown.reason, unknown.place, unknown.causes, f"{name}()")
     return unknown
+
+
+def typed(unknown: Unknown, builtin: str) -> Unknown:
+    return replace(unknown, name=f"?:{builtin}")
 
 
 def assume(machine: Machine, cls: Class, unknown: Unknown) -> Value:
@@ -84,14 +94,19 @@ def assume(machine: Machine, cls: Class, unknown: Unknown) -> Value:
     return instance
 
 
+def names_a_caller(name: str) -> bool:
+    return bool(_NAMES_A_CALLER.search(name)) and "prompt" not in name
+
+
 def _assume_fields(machine: Machine, cls: Class, instance: Instance) -> None:
     for name, field in classes.declared_fields(machine, cls).items():
         default = classes.default_of(machine, cls, field)
         if default in (None, NONE, Const("")):
             continue
         # A default of some substance makes the field a setting, unless its name says that it describes the caller.
-        causes = instance.causes if _NAMES_A_CALLER.search(name) and "prompt" not in name else ()
+        causes = instance.causes if names_a_caller(name) else ()
         given = Unknown(f"`{name}` may be given another value", field.place, causes)
+        given = typed(given, "str") if string_of(default or NONE) else given
         is_flag_or_object = not isinstance(default, Const) or isinstance(default.value, bool)
         value = given if causes else default if is_flag_or_object else merge([default, given], field.place)
         attributes.store(machine, instance, name, value, field.place)

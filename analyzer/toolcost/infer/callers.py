@@ -22,7 +22,7 @@ class Route:
 
 
 def route_to_anchors(
-    project: Project, source: ir.Module, is_anchor: IsAnchor, is_shared: Callable[[ir.Expr], bool]
+    project: Project, source: ir.Module, is_anchor: IsAnchor, is_shared: Callable[[ir.Expr], bool], levels: int
 ) -> Route:
     """`is_shared` picks the top-level objects, such as a server, that other modules may add to."""
     route = Route()
@@ -35,9 +35,9 @@ def route_to_anchors(
         )
         shared = [target.id for x in assignments for target in x.targets if isinstance(target, ir.Name)]
     budget = len(level) + limits.CALLERS
-    for remaining in range(limits.CALLER_LEVELS, -1, -1):
+    for remaining in range(levels, -1, -1):
         level = _added(route, level, budget)
-        searches = [(name, source.path, None, False) for name in shared]
+        searches: list[tuple[str, str, ir.Class | None, bool]] = [(name, source.path, None, False) for name in shared]
         searches += [(_called_as(x), x.path, x.owner, True) for x in level if x.parent is None or x.owner is None]
         shared, level = [], []
         wanted = [
@@ -97,9 +97,8 @@ def _files(project: Project, name: str, home: str, owner: ir.Class | None, calle
         chosen = near + [path for path in others if path not in naming and len(others) <= 2 * limits.CALLER_FILES]
     else:
         homes = "|".join(map(re.escape, filter(None, (module, package))))
-        use = re.compile(
-            rf"\b(?:{homes})\.{re.escape(name)}\b|from (?:[\w.]*\b(?:{homes})|\.+) import (?:\([^)]*|[^\n(]*)\b{re.escape(name)}\b"
-        )
+        imported = rf"from (?:[\w.]*\b(?:{homes})|\.+) import (?:\([^)]*|[^\n(]*)\b"
+        use = re.compile(rf"(?:\b(?:{homes})\.|{imported}){re.escape(name)}\b")
         chosen = near + [path for path in others if path not in naming][: 8 * limits.CALLER_FILES]
     using = (path for path in chosen[: 16 * limits.CALLER_FILES] if use.search(project.read_text(path) or ""))
     return [home, *list(using)[: limits.CALLER_FILES * (1 if called else 4)]]

@@ -51,6 +51,7 @@ _MEMOISERS = (
     "cache_data",
     "cache_data()",
 )
+_LOGGERS = ("logging.", "loguru.", "structlog.", "warnings.")  # their arguments are not worth the steps
 _GROWS = {"append": Seq, "extend": Seq, "insert": Seq, "setdefault": Map}
 
 
@@ -108,6 +109,8 @@ def evaluate_call(machine: Machine, node: ir.Call) -> Value:
         callee = attributes.get(machine, receiver, method.attr, place)
     else:
         callee = expressions.evaluate(machine, node.func)
+    if isinstance(callee, Unknown) and callee.name.startswith(_LOGGERS):
+        return Unknown("it comes from a logger", place, name=f"{callee.name}()")
     args = expressions.evaluate_items(machine, node.args)
     return call_value(
         machine, callee, Call(machine, place, args, expressions.evaluate_keywords(machine, node.keywords))
@@ -219,17 +222,24 @@ def _call_function(machine: Machine, function: Function, call: Call, *, unseen_c
         return _given_up(function, call, "is nested too deeply in other calls")
     outer, start, mark = machine.deadline, machine.steps, machine.heap.mark()
     if depth <= 1:
-        machine.deadline = machine.root_deadline if on_route else min(outer, start + limits.SIDE_STEPS)
+        machine.deadline = machine.root_deadline if on_route else min(outer, start + _allowance(machine, function))
     try:
         return _run(machine, function, call, depth, unseen_caller)
     except OutOfSteps:
         if depth != 1:
             raise
         machine.heap.undo(mark)
+        machine.too_long.add(id(function.node))
         return _given_up(function, call, "takes too many steps to follow")
     finally:
         # Steps spent on the way to an anchor are not charged to a side call that happens to enclose them.
         machine.deadline = min(outer + (machine.steps - start) * on_route, max(machine.root_deadline, outer))
+
+
+def _allowance(machine: Machine, function: Function) -> int:
+    guards = (guard for frame in machine.frames for guard in frame.guards if isinstance(guard, Unknown))
+    acts_on_reply = any(only(guard.causes, Origin.STATE) for guard in guards) and machine.pace is not Varies.STEP
+    return limits.ERRAND_STEPS if acts_on_reply or id(function.node) in machine.too_long else limits.SIDE_STEPS
 
 
 def _given_up(function: Function, call: Call, why: str) -> Unknown:

@@ -59,7 +59,7 @@ def own_causes(value: Value) -> Causes:
 def all_causes(*values: Value) -> Causes:
     """The causes anywhere within the values."""
     found: list[Cause] = []
-    pending, seen = list(values), set()
+    pending, seen = list(values), set[int]()
     while pending and len(seen) < limits.ITEMS:
         value = pending.pop()
         if isinstance(value, Const) or id(value) in seen:

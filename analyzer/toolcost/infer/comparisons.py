@@ -1,6 +1,8 @@
 """Equality, identity, order and membership. None is an answer that cannot be decided."""
 
 import operator as python
+from collections.abc import Callable
+from typing import Any
 
 from toolcost.infer import conditions, containers, history, operators
 from toolcost.infer.causes import own_causes, union, without
@@ -28,7 +30,7 @@ from toolcost.infer.values import (
 )
 from toolcost.model.cause import Origin, Place
 
-_ORDERINGS = {"<": python.lt, "<=": python.le, ">": python.gt, ">=": python.ge}
+_ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {"<": python.lt, "<=": python.le, ">": python.gt, ">=": python.ge}
 _SYSTEM_ROLES = ("system", "developer")
 
 
@@ -61,13 +63,8 @@ def equal(left: Value, right: Value) -> bool | None:
             return False
     if isinstance(left, Seq | Map) and isinstance(right, Seq | Map):
         return _equal_containers(left, right)
-    if any(isinstance(side, Instance) and side.cls and not side.library.startswith("enum.") for side in (left, right)):
-        if not any(isinstance(side, Const | Function) for side in (left, right)):
-            return (
-                None
-                if not isinstance(left, Instance) or not isinstance(right, Instance) or same(left, right)
-                else False
-            )
+    if isinstance(left, Instance) and isinstance(right, Instance) and not left.library.startswith("enum."):
+        return None if same(left, right) or left.assumed or right.assumed else False
     keys = key_of(left), key_of(right)
     return None if None in keys else keys[0] == keys[1]
 
@@ -131,8 +128,9 @@ def _ordered(operator: str, left: Value, right: Value) -> bool | None:
     for a in options_of(left):
         for b in options_of(right):
             try:
-                known = isinstance(a, Const) and isinstance(b, Const)
-                answers.add(_ORDERINGS[operator](a.value, b.value) if known else None)  # type: ignore[union-attr]
+                answers.add(
+                    _ORDERINGS[operator](a.value, b.value) if isinstance(a, Const) and isinstance(b, Const) else None
+                )
             except TypeError:
                 answers.add(None)
     return answers.pop() if len(answers) == 1 else None

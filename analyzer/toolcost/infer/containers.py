@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 
 from msgspec.structs import replace
 
-from toolcost.infer import attributes, calls, classes, history, limits
+from toolcost.infer import attributes, calls, classes, history, limits, scopes
 from toolcost.infer.causes import STRUCTURAL, all_causes, only, own_causes, passing, tainted, union, without
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import any_entries, any_items, capped, merge
@@ -46,7 +46,8 @@ def iterate(machine: Machine, value: Value, place: Place) -> Items:
         case Map():
             return entry_items(value.value, [entry.key for entry in all_entries(value.value)])
         case Either(options, causes):
-            alternatives = [iterate(machine, option, place) if option != NONE else Items() for option in options]
+            walkable = [x for x in options if not is_text(x)] or options  # code that may get text tests for it first
+            alternatives = [iterate(machine, option, place) if option != NONE else Items() for option in walkable]
             merged = any_items(alternatives, causes)
             return replace(merged, causes=tuple(replace(cause, sort_at=None) for cause in merged.causes))
         case Const(str() as text) if len(text) <= limits.ITEMS:
@@ -92,7 +93,7 @@ def _is_always_this_set(machine: Machine, seq: Seq) -> bool:
     frame = machine.frame
     if seq.born > frame.returns.mark.tick:
         return True
-    scope, holders = frame.scope, []
+    scope, holders = frame.scope, list[scopes.Variable]()
     while scope.parent:
         holders += scope.variables.values()
         scope = scope.parent
@@ -187,7 +188,7 @@ def updated(entries: Entries, new: Entries) -> Entries:
 
 
 def look_up(entries: Entries, key: Value, place: Place, default: Value | None = None) -> Value | None:
-    """The value under a key, or the default where it may be missing. None if it certainly is, and there is no default."""
+    """The value under a key, or the default where it may be missing. None if there is neither."""
     if isinstance(key, Either) and len(key.options) > 1:
         found = [value for option in key.options if (value := look_up(entries, option, place, default))]
         return merge(found, place, passing(key.causes, place, "picks a value here")) if found else None

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import astuple
+
 from toolcost.source import ir
 
 
@@ -39,6 +42,21 @@ def definitions_in(
         elif isinstance(statement, ir.Function):
             yield (definition := Definition(path, statement, owner, parent))
             yield from definitions_in(path, statement.body, None, definition)
+
+
+def nodes_in(body: list[ir.Stmt]) -> Iterator[ir.Node]:
+    """Every node of one scope, as its `words` count them: without the bodies of the functions that it defines."""
+    pending: list[object] = [body]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ir.Node):
+            yield node
+        if isinstance(node, ir.Function) and node.name != "<lambda>":
+            pending.append(node.decorators)
+        elif isinstance(node, Struct):
+            pending += astuple(node)
+        elif isinstance(node, list | tuple):
+            pending += node
 
 
 def is_stub(node: ir.Function) -> bool:

@@ -22,6 +22,7 @@ from toolcost.infer.machine import Machine
 from toolcost.infer.text import concat
 from toolcost.infer.values import (
     NONE,
+    TRUE,
     Const,
     Either,
     Entries,
@@ -136,7 +137,8 @@ def _undecided_boolean(machine: Machine, node: ir.Boolean, index: int, first: Va
 
     value = machine.fork(condition, [lambda: first, go_on], place) or condition
     # `unknown and False` is false either way.
-    return rest[0] if isinstance(rest[0], Const) and rest[0].value is settles else value
+    is_settled = rest[0] == TRUE if settles else conditions.truth(rest[0]) is False
+    return rest[0] if is_settled else value
 
 
 def _conditional(machine: Machine, node: ir.Conditional) -> Value:

@@ -11,6 +11,7 @@ from toolcost.infer.values import (
     Causes,
     Const,
     Entries,
+    Instance,
     Items,
     Map,
     Seq,
@@ -47,6 +48,12 @@ def within_reply(causes: Causes, field: str) -> Causes:
 def is_never_system(value: Value) -> bool:
     """Code that sorts a history by role must not seem to put the model's replies into the system text."""
     return isinstance(value, Unknown) and bool(only(value.causes, Origin.STATE))
+
+
+def is_message(value: Value) -> bool:
+    if isinstance(value, Instance):
+        return "role" in value.fields.value.known or "Message" in (value.cls.node.name if value.cls else value.library)
+    return isinstance(value, Map) and "role" in value.value.known
 
 
 def accumulating(seq: Seq, added: Items) -> Items:
@@ -94,7 +101,7 @@ def recency(machine: Machine, place: Place) -> Causes:
 
 
 def _is_occasional(machine: Machine, kept: Value | None = None, *, drops_little: bool = False) -> bool:
-    """Cutting far below a threshold happens once in many steps. Cutting just to it happens at every step from then on."""
+    """Cutting far below a threshold happens once in many steps; cutting just to it, at every step from then on."""
     for guard in (guard for frame in machine.frames for guard in (*frame.guards, *frame.passed)):
         for test in options_of(guard):
             if not isinstance(test, Unknown) or only(test.causes, Origin.RECENCY):

@@ -1,8 +1,9 @@
 """The budgets that make inference end. They count work, not seconds, so every machine gets the same result."""
 
-FILE_STEPS = 600_000  # everything that is followed from one starting file
-ROOT_STEPS = 150_000  # one entry point, or one module's top level
-SIDE_STEPS = 25_000  # one call that does not lead to an anchor
+FILE_STEPS = 150_000  # everything that is followed from one starting file
+ROOT_STEPS = 100_000  # one entry point, or one module's top level
+SIDE_STEPS = 20_000  # one call that does not lead to an anchor
+ERRAND_STEPS = 1_200  # such a call that acts on a model's reply, as a tool does, or that ran out of steps before
 CALL_DEPTH = 32
 SIDE_DEPTH = 8  # nested calls that do not lead to an anchor
 RECURSION = 3  # times that one function may be on the stack
@@ -18,6 +19,7 @@ CAUSES = 12  # on one value
 HOPS = 8  # in one trace
 
 CALLER_LEVELS = 4
+PROMPT_CALLER_LEVELS = 2  # from a file that uses no known library; the file that does is followed further
 CALLER_FILES = 10  # searched for the callers of one function
 CALLERS = 40  # functions on the way to one file's anchors
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from toolcost.infer import assignments, conditions, containers, expressions, statements, widening
+from toolcost.infer import assignments, conditions, containers, expressions, history, statements, widening
 from toolcost.infer.causes import only, own_causes, tainted, union
 from toolcost.infer.heap import Mark
 from toolcost.infer.machine import LoopRun, Machine, Way
@@ -82,6 +82,8 @@ def walk_items(machine: Machine, loop: LoopRun, contents: Items, visit: Visit) -
 
 
 def _walk(machine: Machine, loop: LoopRun, contents: Items, visit: Visit) -> Value | None:
+    # A history grows at every step, but that decides nothing about what is made from its earlier messages.
+    is_history = not contents.certain and any(map(history.is_message, contents.values))
     for index, item in enumerate(contents.items):
 
         def body(value: Value = item.value) -> Value | None:
@@ -89,7 +91,7 @@ def _walk(machine: Machine, loop: LoopRun, contents: Items, visit: Visit) -> Val
 
         if item.optional or item.many:
             causes = union(contents.causes, own_causes(item.value) if isinstance(item.value, Unknown) else ())
-            condition = Unknown("an item may be absent", loop.place, causes)
+            condition = Unknown("an item may be absent", loop.place, () if is_history else causes)
             outcome = _maybe(machine, loop, condition, body, many=item.many)
         else:
             outcome = run_pass(machine, loop, body)

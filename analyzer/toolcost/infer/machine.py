@@ -99,6 +99,7 @@ class Machine:
         self.defined: list[Function] = []  # those of them that have been defined,
         self.finished: set[int] = set()  # and walked to their end
         self.last_sent: Cell[Value] = Cell(Const(0), Place(""))  # a cell, so that it follows the path
+        self.too_long: set[int] = set()  # ids of the functions that ran out of steps
         self.gave_up = False  # on some call, whose effects are therefore missing
         self.memos: dict[Hashable, Any] = {}
 
@@ -160,7 +161,7 @@ class Machine:
         """Evaluate on demand what the program evaluates once, apart from the current stack and its budget."""
         outer = self.frames, self.deadline, self.root_deadline, self.steps, self.last_sent
         self.frames, self.last_sent = [], Cell(Const(0), Place(""))
-        self.deadline = self.root_deadline = min(self.steps, limits.FILE_STEPS) + limits.ROOT_STEPS
+        self.deadline = self.root_deadline = min(self.steps, 4 * limits.FILE_STEPS) + limits.ROOT_STEPS
         try:
             with self.heap.lasting(), self.paced(Varies.PROCESS), self.within(scope):
                 yield

@@ -99,6 +99,10 @@ def _binary(machine: Machine, operator: str, left: Value, right: Value, place: P
             return set_algebra(machine, operator, left, right, place)
         case Seq(), Seq() if operator in ("|", "&", "-", "^"):  # views of dicts
             return set_algebra(machine, operator, left, right, place)
+        case _, Instance(library=library) if (
+            operator == "|" and not isinstance(left, Instance) and machine.outside.calls.find(f"{library}().__ror__")
+        ):
+            return calls.invoke(machine, attributes.get(machine, right, "__ror__", place), place, left)
         case (Map(), _) | (_, Map()) if operator == "|":
             first, second = (containers.entries_of(machine, side, place) for side in (left, right))
             return machine.map(containers.updated(first, second), place)
@@ -123,25 +127,18 @@ def _number(operator: str, left: float, right: float) -> Const | None:
 
 
 def _with_clock(operator: str, left: Value, right: Value, place: Place) -> Value:
-    if operator in ("+", "-", "/", "//", "%", "*") and not any(is_text(side) for side in (left, right)):
+    moving = [side for side in (left, right) if isinstance(side, Unknown) and side.readings]
+    clock = max(moving, key=lambda side: len(side.causes))
+    if any(isinstance(side.readings[0], str | list | tuple) for side in moving) or is_text(left) or is_text(right):
+        return concat([left, right], place) if operator == "+" else clocks.blurred(clock, place)
+    fixed = clocks.steady(right if clock is left else left)
+    if fixed is not None and operator in ("+", "-", "/", "//", "%", "*"):
         apply = _ARITHMETIC[operator]
-        if isinstance(left, Unknown) and left.readings and (fixed := clocks.steady(right)) is not None:
-            if not isinstance(left.readings[0], str | list | tuple):
-                return clocks.reread(left, lambda reading: apply(reading, fixed), place)
-        elif isinstance(right, Unknown) and right.readings and (fixed := clocks.steady(left)) is not None:
-            if not isinstance(right.readings[0], str | list | tuple):
-                return clocks.reread(right, lambda reading: apply(fixed, reading), place)
-    if operator == "+" and any(
-        isinstance(x, Unknown) and x.readings and isinstance(x.readings[0], str) for x in (left, right)
-    ):
-        return concat([left, right], place)
-    clock = next(side for side in (left, right) if isinstance(side, Unknown) and side.readings)
+        return clocks.reread(clock, lambda x: apply(x, fixed) if clock is left else apply(fixed, x), place)
+    if operator not in ("+", "-"):
+        return clocks.blurred(clock, place)
     # A shifted time, or the time since a start, ticks as fast as the clock itself.
-    return (
-        replace(clock, causes=union(own_causes(left), own_causes(right)))
-        if operator in "+-"
-        else clocks.blurred(clock, place)
-    )
+    return replace(clock, causes=union(own_causes(left), own_causes(right)))
 
 
 def _repeated(machine: Machine, value: Value, count: int, place: Place) -> Value:

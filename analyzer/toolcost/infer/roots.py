@@ -50,7 +50,7 @@ def _root(machine: Machine, scope: Scope, walk: Callable[[], object], collect: C
 
 
 def _with_budget(machine: Machine, work: Callable[[], object]) -> None:
-    share = limits.ROOT_STEPS if machine.steps < limits.FILE_STEPS else limits.SIDE_STEPS
+    share = limits.ROOT_STEPS if machine.steps < 2 * limits.FILE_STEPS else limits.SIDE_STEPS
     machine.deadline = machine.root_deadline = machine.steps + share
     with suppress(OutOfSteps):
         work()

@@ -85,7 +85,7 @@ class Snapshot:
             if isinstance(x, Hole) and x.unresolved and not only(x.causes, Origin.RANDOM, Origin.COUNTER)
         ]
         steady = [x for x in unknown if not x.causes]
-        left, offset, variations = len(steady), 0, []
+        left, offset, variations = len(steady), 0, list[Variation]()
         for part in parts:
             if isinstance(part, str):
                 offset += len(part)

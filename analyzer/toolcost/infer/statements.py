@@ -7,7 +7,7 @@ from typing import Any
 
 from toolcost.infer import assignments, attributes, calls, classes, conditions, expressions, loops, modules
 from toolcost.infer.causes import passed
-from toolcost.infer.machine import Machine
+from toolcost.infer.machine import Machine, Way
 from toolcost.infer.values import NONE, Instance, Seq, Unknown, Value
 from toolcost.model.cause import Varies
 from toolcost.source import ir
@@ -71,7 +71,8 @@ def _if(machine: Machine, node: ir.If) -> bool:
 
 def _try(machine: Machine, node: ir.Try) -> bool:
     """A handler starts from the state before the body, so a retry does not look like a second step."""
-    if not node.handlers or any(isinstance(statement, ir.Import) for statement in node.body):
+    is_later_step = any(loop.sends for loop in machine.loops)  # what goes wrong was seen in the first
+    if not node.handlers or is_later_step or any(isinstance(statement, ir.Import) for statement in node.body):
         return block_way(machine, node.body, node.otherwise, node.final) is not None
     place, frame = machine.place(node), machine.frame
 
@@ -85,7 +86,7 @@ def _try(machine: Machine, node: ir.Try) -> bool:
             assignments.assign_name(machine, handler.name, raised, place)
         return block_way(machine, handler.body)
 
-    ways = [attempt, *(partial(handle, handler) for handler in node.handlers)]
+    ways: list[Way] = [attempt, *(partial(handle, handler) for handler in node.handlers)]
     return machine.fork(NONE, ways, place) is not None and run_block(machine, node.final)
 
 

@@ -115,8 +115,7 @@ def inherit_structure(machine: Machine, since: Mark, causes: Causes, place: Plac
 def _inheriting(machine: Machine, old: Any, new: Any, place: Place, causes: Causes) -> Any:
     causes = passing(causes, place, "built in that order here")
     if isinstance(new, Items):
-        added = Items(new.items[len(old.items) :])
-        return replace(new, causes=union(new.causes, causes)) if added.several else new
+        return replace(new, causes=union(new.causes, causes)) if Items(new.items[len(old.items) :]).several else new
     if isinstance(new, Entries):
         known = {
             key: replace(entry, value=_inheriting(machine, old.known[key].value, entry.value, entry.place, causes))

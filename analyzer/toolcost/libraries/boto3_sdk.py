@@ -18,7 +18,7 @@ CONVERSE = Target(
 _INVOKE = Target(
     library="boto3",
     provider="bedrock",
-    enable_caching='Put `"cache_control": {"type": "ephemeral"}` on the last system block, and on the last message block.',
+    enable_caching='Put `"cache_control": {"type": "ephemeral"}` on the last system block and the last message block.',
 )
 
 

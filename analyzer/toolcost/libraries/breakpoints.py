@@ -8,7 +8,7 @@ from toolcost.model.request import Breakpoint, Request
 def marked(
     request: Request, marker: Breakpoint, *, tools: bool = False, system: bool | int = False, history: bool = False
 ) -> Request:
-    """Mark the last tool, the last system block (or the first `system` of them, if a number), and the request itself."""
+    """Mark the last tool, the last system block (or block number `system`, from 1), and the request itself."""
     if tools and request.tools:
         request = replace(request, tools=(*request.tools[:-1], replace(request.tools[-1], breakpoint=marker)))
     if system and request.system:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from toolcost.config import Wrapper
-from toolcost.infer import stdlib
+from toolcost.infer import limits, stdlib
 from toolcost.infer.callers import route_to_anchors
 from toolcost.infer.definitions import last_name
 from toolcost.infer.machine import Machine
@@ -13,7 +13,7 @@ from toolcost.infer.models import ModelTable, Outside
 from toolcost.infer.roots import walk_route
 from toolcost.libraries import unknown_wrappers
 from toolcost.libraries.known import LIBRARIES
-from toolcost.libraries.merging import merge
+from toolcost.libraries.merging import distinct, merge
 from toolcost.libraries.recording import recording_of
 from toolcost.model.request import Request
 from toolcost.source import ir
@@ -27,7 +27,7 @@ START_PATTERN = re.compile(b"|".join([*_TELLTALES, unknown_wrappers.TELLTALES.pa
 _CALLS = ModelTable(*(library.calls for library in LIBRARIES), stdlib.CALLS)
 _ATTRIBUTES = ModelTable(*(library.attributes for library in LIBRARIES), stdlib.ATTRIBUTES)
 _LANDMARKS = {package: landmark for library in LIBRARIES for package, landmark in library.landmarks.items()}
-_SHARED = frozenset(name for library in LIBRARIES for name in library.shared)
+_SHARED = tuple(name for library in LIBRARIES for name in library.shared)
 
 
 def requests_from(project: Project, path: str, wrappers: Mapping[str, Wrapper]) -> list[Request]:
@@ -44,12 +44,15 @@ def requests_from(project: Project, path: str, wrappers: Mapping[str, Wrapper]) 
     text = project.read_text(path) or ""
     anchors = [x for library in LIBRARIES if any(word in text for word in library.telltales) for x in library.anchors]
     anchors += [name.rpartition(".")[2] for name in wrappers]
-    route = route_to_anchors(
-        project, source, partial(_is_anchor, anchors), lambda value: last_name(value).endswith(tuple(_SHARED))
-    )
+    levels = limits.CALLER_LEVELS if anchors else limits.PROMPT_CALLER_LEVELS
+    route = route_to_anchors(project, source, partial(_is_anchor, anchors), _is_shared, levels)
     machine = Machine(project, outside)
     walk_route(machine, route, partial(_describe_what_was_built, machine))
-    return merge(recording_of(machine).requests())
+    return distinct(recording_of(machine).requests())
+
+
+def _is_shared(value: ir.Expr) -> bool:
+    return last_name(value).endswith(_SHARED)
 
 
 def _is_anchor(anchors: list[str], code: ir.Function | ir.Module) -> bool:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
-from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
@@ -11,13 +10,19 @@ from toolcost.model.request import Request
 
 
 def merge(requests: Iterable[Request]) -> list[Request]:
+    return _named_apart(distinct(requests))
+
+
+def distinct(requests: Iterable[Request]) -> list[Request]:
     by_place: dict[Place | None, list[Request]] = defaultdict(list)
     for request in requests:
         by_place[request.place].append(request)
     kept = [
-        request for place in sorted(by_place, key=lambda x: x or Place("")) for request in _distinct(by_place[place])
+        request
+        for place in sorted(by_place, key=lambda x: x or Place(""))
+        for request in _from_one_place(by_place[place])
     ]
-    return _without_followed_prompts(_without_first_steps(kept))
+    return _without_followed_prompts(_without_twins(kept))
 
 
 def _causes(request: Request) -> list[Cause]:
@@ -48,7 +53,7 @@ def _same_way(first: Request, second: Request) -> bool:
     return first.route[len(first.route) - shared :] == second.route[len(second.route) - shared :]
 
 
-def _distinct(requests: list[Request]) -> list[Request]:
+def _from_one_place(requests: list[Request]) -> list[Request]:
     """The different agents that send from one place."""
     kept: list[Request] = []
     for request in sorted(requests, key=lambda x: (_knowledge(x), len(x.route)), reverse=True):
@@ -59,7 +64,7 @@ def _distinct(requests: list[Request]) -> list[Request]:
             )
         elif not any(_covers(other, request) for other in kept):
             kept.append(request)
-    return _named_apart(sorted(kept, key=lambda request: request.route))
+    return sorted(kept, key=lambda request: [hop.place for hop in request.route])
 
 
 def _covers(better: Request, other: Request) -> bool:
@@ -74,24 +79,25 @@ def _covers(better: Request, other: Request) -> bool:
 
 
 def _named_apart(requests: list[Request]) -> list[Request]:
-    """Agents that share a provider layer would all have the name of its function."""
-    names = [request.name for request in requests]
-    return [
-        replace(request, name=f"{request.name}@{PurePosixPath(place.path).stem}:{place.line}")
-        if names.count(request.name) > 1 and (place := _first_own_call(request, requests))
-        else request
-        for request in requests
-    ]
+    """Agents that share a provider layer would all have its function's name, so each takes that of its own caller."""
+    sharing: dict[Hashable, list[Request]] = defaultdict(list)
+    for request in requests:
+        sharing[request.place, request.name].append(request)
+    return [replace(request, name=_own_name(request, sharing[request.place, request.name])) for request in requests]
 
 
-def _first_own_call(request: Request, others: list[Request]) -> Place | None:
-    return next((x for x in reversed(request.route) if any(x not in other.route for other in others)), None)
+def _own_name(request: Request, others: list[Request]) -> str:
+    own = (hop.note for hop in reversed(request.route) if any(hop not in other.route for other in others))
+    return next(filter(None, own), request.name)
 
 
-def _without_first_steps(requests: list[Request]) -> list[Request]:
-    """A call before a loop and the same call inside it are one agent."""
-    looping = {(x.place and x.place.path, _prefix(x), _faults(x)) for x in requests if x.loop}
-    return [x for x in requests if x.loop or (x.place and x.place.path, _prefix(x), _faults(x)) not in looping]
+def _without_twins(requests: list[Request]) -> list[Request]:
+    """One function may send the same prefix from several places: before its loop and in it, streamed and not."""
+    best: dict[Hashable, Request] = {}
+    for request in sorted(requests, key=_knowledge, reverse=True):
+        best.setdefault((request.place and request.place.path, _prefix(request), _faults(request)), request)
+    kept = set(map(id, best.values()))
+    return [request for request in requests if id(request) in kept]
 
 
 def _without_followed_prompts(requests: list[Request]) -> list[Request]:

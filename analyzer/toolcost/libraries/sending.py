@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -15,8 +16,8 @@ from toolcost.infer.snapshot import Snapshot
 from toolcost.infer.values import NONE, Causes, Const, Entries, Entry, Instance, Unknown, Value, options_of, string_of
 from toolcost.libraries.messages import message_list
 from toolcost.libraries.recording import recording_of
-from toolcost.model.cause import Cause, Origin, Place, Varies
-from toolcost.model.request import Api, Loop, Request
+from toolcost.model.cause import Cause, Hop, Origin, Place, Varies
+from toolcost.model.request import Api, Loop, Request, Tool
 from toolcost.model.traced import facts_of
 from toolcost.providers.models import identify
 from toolcost.providers.wire import read_request
@@ -64,7 +65,11 @@ def send(
     adds to the Request what the body does not show.
     """
     recording = recording_of(machine)
-    route = tuple(frame.place for frame in machine.frames if frame.place)
+    route = tuple(
+        Hop(inner.place, outer.function.node.name if outer.function else "")
+        for outer, inner in pairwise(machine.frames)
+        if inner.place
+    )
     site = place, route, target, agent
     body = _prepared(machine, body)
     talk = [entry.value for key in (*_CONVERSATION_KEYS, "previous_response_id") if (entry := body.known.get(key))]
@@ -73,7 +78,9 @@ def send(
     snapshot = Snapshot(machine, pace.settle, lambda value: convert(_as_sent(value)))
     taken = snapshot.take(machine.map(body, place), place)
     named = body.known.get("model") or body.known.get("modelId")
-    request = read_request(taken, api=target.api, provider=target.provider, model=model_name(named and named.value))
+    request = read_request(
+        taken, api=target.api, provider=target.provider, model=model_name(named.value if named else None)
+    )
     frame = next(
         (frame for frame in reversed(machine.frames) if frame.function and frame.function.node.name != "<lambda>"), None
     )
@@ -85,7 +92,7 @@ def send(
         route=route,
         loop=pace.loop(),
         serves_callers=any(frame.serves_callers for frame in machine.frames),
-        tools=tuple(x for x in request.tools if x.name or x.causes or x.breakpoint or not request.tool_gaps),
+        tools=_listed(request),
         history_causes=snapshot.settled(_rewrites(talk, carried)),
         breakpoints_known=not ((machine.gave_up or _may_hide_marker(taken)) and machine.project.mentions(_ANY_MARKER)),
         enable_caching=target.enable_caching,
@@ -146,6 +153,19 @@ class _Pace:
         if cause.origin is Origin.CHOICE and varies is not Varies.STEP:
             return None
         return replace(cause, varies=varies, born=0)
+
+
+def _listed(request: Request) -> tuple[Tool, ...]:
+    """Optional tools of one name are alternatives of one another, and a nameless one adds nothing to its gap."""
+    found: dict[object, Tool] = {}
+    certain = {tool.name for tool in request.tools if not tool.optional}
+    for index, tool in enumerate(request.tools):
+        if (tool.optional and tool.name in certain) or (
+            request.tool_gaps and not (tool.name or tool.causes or tool.breakpoint)
+        ):
+            continue
+        found.setdefault(tool.name if tool.optional and tool.name else index, tool)
+    return tuple(found.values())
 
 
 def _rewrites(talk: list[Value], carried: Causes) -> Causes:

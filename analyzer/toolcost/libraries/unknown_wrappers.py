@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from toolcost.config import Wrapper
 from toolcost.infer import containers
+from toolcost.infer.definitions import last_name, nodes_in
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, Model
 from toolcost.infer.stdlib.data import dumped_value
@@ -24,6 +25,7 @@ TELLTALES = re.compile(
 )
 _PREFIX_KEYWORDS = ("system", "system_prompt", "instructions", "tools")
 _SYSTEM_WORDS = frozenset({"system", "developer", "SYSTEM"})
+_SYSTEM_MESSAGE = re.compile(r"System\w*Message|system_message")
 _DOES_NOT_SEND = re.compile(
     r"count|token|log|trim|dump|save|store|print|format|convert|valid|trace|span|update|add|set|put|cost"
 )
@@ -38,13 +40,26 @@ _LIKE = {
 
 
 def is_anchor(code: ir.Function | ir.Module) -> bool:
-    if "messages" in code.words and not code.words.isdisjoint(_PREFIX_KEYWORDS):
+    """Whether the code makes a system message, or hands messages and a prefix to something."""
+    if any(map(_SYSTEM_MESSAGE.fullmatch, code.calls)):
         return True
-    if not code.words.isdisjoint(_SYSTEM_WORDS) and not code.words.isdisjoint(("role", "user", "human")):
-        return True
-    return any(
-        name == "system_message" or (name.startswith("System") and name.endswith("Message")) for name in code.calls
-    )
+    may_send = "messages" in code.words and not code.words.isdisjoint(_PREFIX_KEYWORDS)
+    return (may_send or not code.words.isdisjoint(_SYSTEM_WORDS)) and any(map(_builds_prompt, nodes_in(code.body)))
+
+
+def _builds_prompt(node: ir.Node) -> bool:
+    match node:
+        case ir.Display(kind="tuple", items=[ir.Constant(value="system" | "developer"), text]):
+            return not isinstance(text, ir.Constant) or " " in str(text.value)
+        case ir.DictDisplay():
+            given = {key.value: value for key, value in node.entries if isinstance(key, ir.Constant)}
+        case ir.Call() if not _DOES_NOT_SEND.search(last_name(node.func)):
+            given = dict(node.keywords)
+        case _:
+            return False
+    role = given.get("role")
+    is_system_role = (role.value if isinstance(role, ir.Constant) else last_name(role)) in _SYSTEM_WORDS
+    return is_system_role or ("messages" in given and any(key in given for key in _PREFIX_KEYWORDS))
 
 
 def _opens_with_system(value: Value | None) -> bool:

@@ -23,6 +23,10 @@ class CacheOff(Struct, frozen=True):
     """The request's breakpoints, or their absence, leave cacheable tokens uncached."""
 
 
+class CacheUnshared(Struct, frozen=True):
+    """Each run has a cache of its own."""
+
+
 class ExtraTokens(Struct, frozen=True):
     """Every request carries this many tokens more than the settings allow."""
 
@@ -33,7 +37,7 @@ class ExtraSteps(Struct, frozen=True):
     """Every run goes on to its loop's limit."""
 
 
-Waste = CacheLost | CacheOff | ExtraTokens | ExtraSteps
+Waste = CacheLost | CacheOff | CacheUnshared | ExtraTokens | ExtraSteps
 
 
 class Fault(Struct, frozen=True, kw_only=True):

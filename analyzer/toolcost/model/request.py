@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from toolcost.model.cause import Cause, Place, Unresolved, Variation
+from toolcost.model.cause import Cause, Hop, Place, Unresolved, Variation
 
 Api = Literal["messages", "chat", "responses", "converse", "generateContent"]
 
@@ -78,7 +78,7 @@ class Request(Struct, frozen=True, kw_only=True):
     name: str = ""
     library: str = ""
     place: Place | None = None
-    route: tuple[Place, ...] = ()  # the calls that led to it, outermost first
+    route: tuple[Hop, ...] = ()  # the calls that led to it, outermost first, each noting the function that it is in
     catalogue_only: bool = False  # an MCP server or a tool-list file: tools that someone else sends
     prompt_only: bool = False  # a system message that could not be followed to a request
     loop: Loop | None = None

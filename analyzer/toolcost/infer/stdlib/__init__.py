@@ -9,6 +9,7 @@ from toolcost.infer.stdlib import (
     databases,
     files,
     iteration,
+    jinja,
     mappings,
     objects,
     sequences,
@@ -19,6 +20,6 @@ from toolcost.infer.stdlib import (
 
 CALLS = ModelTable(
     *(module.calls for module in (builtin, chance, concurrency, data, databases, files, iteration)),
-    *(module.calls for module in (mappings, objects, sequences, strings, surroundings, times)),
+    *(module.calls for module in (jinja, mappings, objects, sequences, strings, surroundings, times)),
 )
 ATTRIBUTES = ModelTable(files.properties, surroundings.properties)

@@ -127,6 +127,8 @@ def _is_kind(call: Call, value: Value, kind: Value) -> bool | None:
     if wanted is None or (actual := _type_name(value)) is None:
         return False if wanted and "System" in wanted and history.is_never_system(value) else None
     related = {"int": {"bool"}, "frozenset": {"set"}, "Callable": {"function"}, **_ABSTRACT}.get(wanted, set())
+    if isinstance(value, Unknown) and wanted == "NoneType":
+        return None
     return wanted == "object" or actual in {wanted.lower(), wanted, *related}
 
 
@@ -144,6 +146,8 @@ def _type_name(value: Value) -> str | None:
             return "function"
         case Class():
             return "type"
+        case Unknown(name="?:str" | "?:list" | "?:dict"):
+            return value.name.removeprefix("?:")
     return None
 
 
@@ -215,7 +219,7 @@ def _identity(call: Call) -> Value:
     return call.unknown(causes=(cause, *(call.causes if call.method == "hash" else ())))
 
 
-@calls("builtins.print", "logging.*", "loguru.*", "warnings.warn")
+@calls("builtins.print")
 def _no_effect(call: Call) -> Value:
     return call.unknown()
 

@@ -73,7 +73,7 @@ def locate(machine: Machine, path: Value | None) -> str | None:
         relative = posixpath.relpath(posixpath.normpath(text), PROJECT_FOLDER)
         return None if relative.startswith("..") or not machine.project.kind(relative) else relative
     beside = PurePosixPath(machine.frame.scope.module.path).parents
-    candidates = (posixpath.normpath(posixpath.join(start, text)) for start in (".", *beside))
+    candidates = (posixpath.normpath(posixpath.join(start, text)) for start in (".", *map(str, beside)))
     return next((candidate for candidate in candidates if machine.project.kind(candidate)), None)
 
 
@@ -133,9 +133,8 @@ def _reshape(call: Call) -> Value:
 @calls(f"{PATH}().{{with_name,with_suffix}}")
 def _rename(call: Call) -> Value:
     try:
-        return _path(
-            call, str(getattr(PurePosixPath(string_of(path_text(call.this))), call.method)(call.string("", 0)))
-        )  # type: ignore[arg-type]
+        path = PurePosixPath(string_of(path_text(call.this)) or "")
+        return _path(call, str(getattr(path, call.method)(call.string("", 0))))
     except (TypeError, ValueError):
         return call.derived()
 

@@ -24,7 +24,7 @@ from toolcost.infer.values import (
     sequence,
     string_of,
 )
-from toolcost.model.cause import Origin
+from toolcost.model.cause import Cause, Origin
 
 calls = ModelTable()
 
@@ -155,7 +155,7 @@ def _map(call: Call) -> Value | None:
 
 @calls("builtins.filter")
 def _filter(call: Call) -> Value:
-    contents, items, tests = walked(call, 1), [], []
+    contents, items, tests = walked(call, 1), [], list[Cause]()
     for item in contents.items:
         test = item.value if call.arg(0) == NONE else calling.invoke(call.machine, call.arg(0), call.place, item.value)
         if (answer := conditions.truth(test)) is not False:
