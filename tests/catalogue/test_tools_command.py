@@ -2,6 +2,10 @@ import json
 
 import pytest
 
+from toolcost.analysis import Analysis
+from toolcost.model.cause import Place
+from toolcost.model.request import Request, Tool
+
 MODEL = ("--model", "claude-sonnet-4-6")
 
 
@@ -150,3 +154,16 @@ def test_an_unknown_callee_points_to_wrappers(project, run):
     """
     project({"agent.py": program})
     assert "describe gateway.ask under `wrappers`" in run("tools").stdout
+
+
+def test_a_handoffs_bound_comes_with_its_condition(project, run, monkeypatch):
+    def agent(name, tools, handoffs=()):
+        return Request(
+            name=name, place=Place("a.py"), tools=tuple(Tool(name=each) for each in tools), handoffs=handoffs
+        )
+
+    desks = [agent(name, [f"{name}_{job}" for job in ("open", "move", "shut")]) for name in ("x", "y", "z")]
+    triage = agent("triage", [f"transfer_to_{name}" for name in "xyz"], ("x", "y", "z"))
+    monkeypatch.setattr("toolcost.jobs.tools.analyse", lambda *_: Analysis(project({}), (triage, *desks)))
+    said = " ".join(run("tools").stdout.split())
+    assert "3 routes: at most 1.58 bits, where 9 tools offer 3.17. That binds only if the specialist sees" in said
