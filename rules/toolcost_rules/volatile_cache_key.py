@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from toolcost.config import AgentSettings
 from toolcost.cost.prefix import prefix, same_source
 from toolcost.model.cause import Cause, Origin, Varies
-from toolcost.model.fault import Fault, Severity
+from toolcost.model.fault import CacheUnshared, Fault, Severity
 from toolcost.model.request import Request
 from toolcost_rules.cache_loss import cache_faults, sent_here
 from toolcost_rules.rule import Rule
@@ -40,6 +40,7 @@ def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
             trace=sent_here(request),
             varies=Varies.RUN,
             tokens=tokens,
+            waste=CacheUnshared(),
         )
 
 

@@ -8,7 +8,7 @@ from toolcost.cost.advice import advice, break_even_runs
 from toolcost.cost.projection import project, project_prefix
 from toolcost.cost.waste import price_waste
 from toolcost.model.cause import Origin, Place, Unresolved, Varies
-from toolcost.model.fault import CacheLost, CacheOff, ExtraSteps, ExtraTokens, Fault, Severity
+from toolcost.model.fault import CacheLost, CacheOff, CacheUnshared, ExtraSteps, ExtraTokens, Fault, Severity
 from toolcost.model.request import Block, Breakpoint, Loop, Request, Tool, ToolChoice
 
 BUSY = settings(runs_per_day="1M")
@@ -103,6 +103,13 @@ def test_extra_tokens_and_steps_are_priced_on_a_working_cache():
     assert waste(forced, ExtraSteps()).per_run == 2 * projection.cached.per_run
 
 
+def test_a_librarys_key_for_each_run_makes_every_start_cold():
+    request = agent(system(2000), model="gpt-5.4", api="responses", library_cache_key=True)
+    projection = project(request, BUSY)
+    assert projection.as_written == projection.cached_cold
+    assert waste(request, CacheUnshared()).per_run == projection.cached_cold.per_run - projection.cached.per_run
+
+
 def test_an_unknown_price_leaves_only_the_tokens():
     priced = waste(agent(system(2000), model="ours"), CacheOff())
     assert (priced.tokens, priced.per_run, priced.per_month) == (7, None, None)
@@ -163,6 +170,12 @@ def test_the_codes_own_lifetime_holds_as_written():
 def test_a_cold_run_writes_its_prefix_at_the_chosen_lifetimes_price():
     projection = project_prefix(10_000, settings(model="claude-opus-5-5", steps=2, ttl="1h"))
     assert projection.cached_cold.per_run == 10_000 * OPUS * Decimal("2.05")
+
+
+def test_geminis_cache_can_be_switched_off():
+    request = agent(system(5000), model="gemini-3.5-flash", settings={"cacheControl": {"mode": "OFF"}})
+    projection = project(request, BUSY)
+    assert projection.as_written == projection.uncached != projection.cached
 
 
 def test_an_explicit_cache_pays_for_reads_storage_and_creation():

@@ -67,7 +67,7 @@ def break_even_runs(work: Workload, price: Price) -> Decimal | None:
 
 def _mending(projection: Projection, price: Price) -> Iterator[str]:
     work, written = projection.work, projection.written
-    if not (written and projection.as_written and projection.cached and projection.uncached) or written.explicit:
+    if not (written and projection.as_written and projection.cached) or written.explicit:
         return
     paid = projection.as_written.per_run
     saving = paid - projection.cached.per_run
@@ -81,14 +81,15 @@ def _mending(projection: Projection, price: Price) -> Iterator[str]:
     elif as_marked - projection.cached.per_run > paid * WORTH_SAYING:
         reasons.append(_missing_breakpoint(work))
     if run_cost(work, written, price) > as_marked:
-        whats = [cause.what for cause in causes_in(work)][:3] or ["the library's cache key"]
-        reasons.append(f"the prefix varies ({', '.join(dict.fromkeys(whats))})")
+        whats = list(dict.fromkeys(cause.what for cause in causes_in(work)))[:3] or ["the library's cache key"]
+        reasons.append(f"the prefix varies ({', '.join(whats)})")
     if forced_steps(work):
         reasons.append("a forced tool call keeps the loop going")
+    uncached = run_cost(as_it_runs(work), UNCACHED, price)
     yield (
         f"Mending the code would save {_sum(saving, work)} ({saving / paid:.0%})"
         + (f": {' and '.join(reasons)}." if reasons else ".")
-        + (" As written, it costs more than no caching at all." if paid > projection.uncached.per_run else "")
+        + (" As written, it costs more than no caching at all." if paid > uncached * (1 + WORTH_SAYING) else "")
     )
 
 

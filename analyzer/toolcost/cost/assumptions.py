@@ -6,12 +6,10 @@ from decimal import Decimal
 from toolcost.cost.plans import (
     Plan,
     assumes_breakpoints,
-    causes_in,
     chosen_lifetime,
     duration,
     hit_rate,
     static_tokens,
-    switches,
 )
 from toolcost.cost.prices import Price, nearest_models
 from toolcost.cost.workload import USUAL_RUNS, USUAL_STEPS, USUAL_WORKERS, Workload, forced_steps, has_size
@@ -122,7 +120,8 @@ def _cache(work: Workload) -> Iterator[str]:
     if wanted and wanted != lifetime.seconds:
         yield f"This model offers no {duration(wanted)} lifetime, so {lifetime.name} is priced."
     if static_tokens(work) + work.late_system < model.minimum:
-        yield f"The known prefix is under the model's minimum of {model.minimum:,} tokens, so alone it is not cached."
+        doubt = "" if work.offered.known else ", although the uncounted parts may lift it over"
+        yield f"The prefix counts as too short to cache: it is under the minimum of {model.minimum:,} tokens{doubt}."
     if not model.confirmed:
         yield "The cache's rules for this model are unconfirmed, and borrowed from similar models."
 
@@ -138,14 +137,15 @@ def _code(work: Workload, written: Plan) -> Iterator[str]:
         yield "As written: the source does not show the breakpoints, so they are taken to be well placed."
     if limit := forced_steps(work):
         yield f"As written: a forced tool call keeps every run going for {limit:,} steps."
-    varies = {often for entry in (*written.entries, written.history) if entry for often in entry.varies}
+    shared = [entry for entry in written.entries if not entry.varies & {Varies.STEP, Varies.RUN}]
+    varies = {often for entry in shared for often in entry.varies}
     if varies & {Varies.PROCESS, Varies.HOST}:
         workers = counted(settings.workers or USUAL_WORKERS, "worker")
         yield f"As written: the traffic is split between the prefixes of {workers} (--workers)."
     if Varies.USER in varies:
         users = f"{settings.users_per_day:,} users a day" if settings.users_per_day else "a new user in each run"
         yield f"As written: each user has a prefix of their own, with {users} (--users-per-day)."
-    if any(map(switches, causes_in(work))):
+    if any(entry and entry.switches for entry in (*written.entries, written.history)):
         yield "As written: what is picked anew between steps changes once in each run, halfway."
     if work.growth and any(cause.origin in (Origin.WINDOW, Origin.EDIT) for cause in work.request.history_causes):
         yield "As written: the history is priced in full, although the code drops or shortens parts of it."

@@ -72,7 +72,7 @@ def marked_plan(work: Workload) -> Plan:
     request, offered = work.request, work.offered
     if uses_explicit_cache(work):
         return explicit_plan(work)
-    if work.model.caching == "none":
+    if work.model.caching == "none" or request.settings.get("cacheControl") == {"mode": "OFF"}:
         return UNCACHED
     if offered.breakpoints is None or assumes_breakpoints(work):
         stable = stable_plan(work)
@@ -124,9 +124,14 @@ def switches(cause: Cause) -> bool:
 
 
 def causes_in(work: Workload) -> list[Cause]:
-    """What varies ahead of the conversation's turns, or changes earlier ones."""
+    """What varies ahead of the conversation's turns, or changes earlier ones. What a run is asked is neither."""
     request = work.request
-    found = [cause for segment in work.offered.segments[: _first_turn(work)] for cause in segment.causes]
+    found = [
+        cause
+        for segment in work.offered.segments[: _first_turn(work)]
+        for cause in segment.causes
+        if segment.section != "messages" or cause.origin not in PAYLOAD or cause.varies is Varies.STEP
+    ]
     found += [cause for causes in request.setting_causes.values() for cause in causes]
     return list(dict.fromkeys([*found, *request.history_causes]))
 

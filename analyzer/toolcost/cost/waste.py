@@ -13,7 +13,7 @@ from toolcost.cost.spend import run_cost, run_spend
 from toolcost.cost.stakes import stake
 from toolcost.cost.workload import Workload, as_it_runs, workload
 from toolcost.model.cause import Cause, Varies
-from toolcost.model.fault import CacheLost, CacheOff, ExtraSteps, ExtraTokens, Fault
+from toolcost.model.fault import CacheLost, CacheOff, CacheUnshared, ExtraSteps, ExtraTokens, Fault
 from toolcost.model.request import Request
 
 COLD_STARTS = (Varies.PROCESS, Varies.HOST, Varies.USER)
@@ -40,6 +40,9 @@ def price_waste(request: Request, fault: Fault, settings: AgentSettings) -> Wast
             per_run, cold_start = _cache_lost(work, price, cause)
         case CacheOff():
             per_run = run_cost(work, marked_plan(work), price) - run_cost(work, stable_plan(work), price)
+        case CacheUnshared():
+            plan = stable_plan(work)
+            per_run = run_cost(work, spoiled(plan, 0, Varies.RUN), price) - run_cost(work, plan, price)
         case ExtraTokens(tokens):
             per_run = run_spend(work, stable_plan(work), price)["tools"] * tokens / work.tools if work.tools else None
         case ExtraSteps():

@@ -201,13 +201,17 @@ def on_model(request: Request, model: str) -> Request:
     return replace(request, model=model, provider=seller, api=api)
 
 
+def on_alike(request: Request, settings: AgentSettings) -> Request:
+    """The request on the model that its price table says it is `like`, if any."""
+    like = price_table(request.model, settings).like
+    return on_model(request, like) if like else request
+
+
 def _priced(request: Request, settings: AgentSettings) -> tuple[Request, Price | None]:
     if request.model is None and settings.model:
         request = on_model(request, settings.model)
-    if like := price_table(request.model, settings).like:
-        alike = on_model(request, like)
-        return alike, find_price(replace(alike, model=request.model), settings)
-    return request, find_price(request, settings)
+    alike = on_alike(request, settings)
+    return alike, find_price(replace(alike, model=request.model), settings)
 
 
 def _rules(model: ModelProfile, price: Price | None) -> ModelProfile:

@@ -104,11 +104,16 @@ def _all_agents(estimates: Sequence[Estimate], totals: Sequence[Total]) -> Secti
     mixed = any(each.as_written for each in estimates) and any(
         each.cached and not each.as_written for each in estimates
     )
+    assumptions = ["A catalogue that no code here sends adds its cached cost to the total as written."] * mixed
+    if totals[0].runs_per_day is not None:
+        assumptions.append(
+            "Every agent is taken to have the traffic of --runs-per-day; the settings can give each its own."
+        )
     return Section(
         title="All agents",
         warnings=_scoped(totals, left_out),
         tables=[table, *_months(totals)],
-        assumptions=["A catalogue that no code here sends adds its cached cost to the total as written."] * mixed,
+        assumptions=assumptions,
     )
 
 
