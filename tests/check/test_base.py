@@ -201,6 +201,13 @@ def test_a_poor_base_still_compares(base, commit, project, found):
     assert found("--base", "main") == found("agent.py", "--base", "main") == [THE_CLOCK]
 
 
+def test_breaking_a_file_saves_nothing(commit, project, check, found):
+    commit(SOUND | {"toolcost.toml": TRAFFIC})
+    project({"agent.py": AGENT + "def broken(:\n"})
+    assert found("--base", "main") == [("unreadable-file", "agent.py", 1)]
+    assert check("--base", "main")["base"]["agents"] == []
+
+
 def test_files_left_out_of_archives_are_in_the_base(commit, check):
     commit(FAULTY | {".gitattributes": "prompts.py export-ignore"})
     assert counts(check("--base", "main")) == (0, 1, 0)

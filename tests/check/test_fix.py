@@ -121,6 +121,8 @@ def test_a_fix_reports_what_remains(project, found):
         ("''.join(x for x in a)", [(1, 9, 1, 21)], "''.join(sorted(x for x in a))"),
         ("f(set(x for x in a))", [(1, 3, 1, 20), (1, 18, 1, 19)], "f(sorted(set(x for x in sorted(a))))"),
         ("f'😀 {g(a)}'", [(1, 8, 1, 9)], "f'😀 {g(sorted(a))}'"),
+        ("f(list(a))", [(1, 8, 1, 9)], "f(sorted(a))"),
+        ("f(list(a)); list = g", [(1, 8, 1, 9)], "f(list(sorted(a))); list = g"),
         ("x = y.sorted(a, sorted=1)", [(1, 14, 1, 15)], "x = y.sorted(sorted(a), sorted=1)"),
     ],
 )

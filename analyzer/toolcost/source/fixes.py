@@ -20,30 +20,36 @@ class Unfixable(Exception):
 def with_sorted(source: bytes, spans: Collection[Span]) -> bytes:
     try:
         wrapper = MetadataWrapper(cst.parse_module(source), unsafe_skip_copy=True)
-        if _shadows_sorted(wrapper):
+        if _shadows(wrapper, "sorted"):
             raise Unfixable("it gives the name `sorted` another meaning")
         encoding = wrapper.module.encoding
         text = source.decode(encoding)
         if text.encode(encoding) != source:
             raise Unfixable(f"its bytes would not survive being rewritten as {encoding}")
         line_starts = [0, *(found.end() for found in re.finditer(r"\r\n?|\n", text))]
-        insertions = [(line_starts[at.line - 1] + at.column, new) for at, new in _insertions(wrapper, spans)]
-        for offset, new in sorted(insertions, reverse=True):
+        edits = [(line_starts[at.line - 1] + at.column, old, new) for at, old, new in _edits(wrapper, spans)]
+        for offset, old, new in sorted(edits, reverse=True):
             after_keyword = new != ")" and text[offset - 1 : offset].isalnum()
-            text = f"{text[:offset]}{' ' * after_keyword}{new}{text[offset:]}"
+            text = f"{text[:offset]}{' ' * after_keyword}{new}{text[offset + len(old) :]}"
         cst.parse_module(text)
     except (cst.ParserSyntaxError, RecursionError) as error:
         raise Unfixable("its syntax is beyond what can be rewritten safely") from error
     return text.encode(encoding)
 
 
-def _shadows_sorted(wrapper: MetadataWrapper) -> bool:
+def _shadows(wrapper: MetadataWrapper, name: str) -> bool:
     scopes = {scope for scope in wrapper.resolve(ScopeProvider).values() if scope}
-    return any(not isinstance(found, BuiltinAssignment) for scope in scopes for found in scope.assignments["sorted"])
+    return any(not isinstance(found, BuiltinAssignment) for scope in scopes for found in scope.assignments[name])
 
 
-def _insertions(wrapper: MetadataWrapper, spans: Collection[Span]) -> Iterator[tuple[CodePosition, str]]:
+def _edits(wrapper: MetadataWrapper, spans: Collection[Span]) -> Iterator[tuple[CodePosition, str, str]]:
+    """Where to edit, the text to take out there, and the text to put in."""
     positions = wrapper.resolve(PositionProvider)
+    list_around: dict[cst.CSTNode, cst.Name] = {}
+    for call in () if _shadows(wrapper, "list") else positions:
+        match call:
+            case cst.Call(func=cst.Name(value="list") as name, args=[cst.Arg(star="", value=argument)]):
+                list_around[argument] = name
     expressions = {
         (at.start.line, at.start.column + 1, at.end.line, at.end.column + 1): node
         for node, at in positions.items()
@@ -53,11 +59,13 @@ def _insertions(wrapper: MetadataWrapper, spans: Collection[Span]) -> Iterator[t
         node = expressions.get(span)
         if node is None:
             raise Unfixable(f"line {span[0]} does not hold the expression that was checked")
-        if node.lpar and not isinstance(node, cst.Tuple | cst.Yield):
-            yield positions[node.lpar[0]].start, "sorted"
+        if node in list_around:
+            yield positions[list_around[node]].start, "list", "sorted"
+        elif node.lpar and not isinstance(node, cst.Tuple | cst.Yield):
+            yield positions[node.lpar[0]].start, "", "sorted"
         else:
-            yield positions[node].start, "sorted("
-            yield positions[node].end, ")"
+            yield positions[node].start, "", "sorted("
+            yield positions[node].end, "", ")"
 
 
 def replace_file(path: Path, content: bytes) -> None:

@@ -1,7 +1,7 @@
 """Runs the rules on one revision."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import msgspec
@@ -40,11 +40,18 @@ def agents_of(analysis: Analysis) -> list[Request]:
 
 
 def find_issues(analysis: Analysis, settings: Settings) -> list[Issue]:
+    found = (
+        issue for request in analysis.requests for issue in _issues_of(request, settings.for_agent(*key_of(request)))
+    )
+    return [*unite(found), *_unreadable(analysis, settings)]
+
+
+def unite(issues: Iterable[Issue]) -> list[Issue]:
+    """One issue for each rule, place and subject."""
     alike: dict[tuple[str, Place, str], list[Issue]] = defaultdict(list)
-    for request in analysis.requests:
-        for issue in _issues_of(request, settings.for_agent(*key_of(request))):
-            alike[issue.rule, issue.fault.place, issue.fault.subject].append(issue)
-    return [*map(_united, alike.values()), *_unreadable(analysis, settings)]
+    for issue in issues:
+        alike[issue.rule, issue.fault.place, issue.fault.subject].append(issue)
+    return list(map(_united, alike.values()))
 
 
 def _issues_of(request: Request, settings: AgentSettings) -> Iterator[Issue]:

@@ -8,10 +8,10 @@ from toolcost.config import Settings
 from toolcost.jobs.check import assemble, changes, novelty
 from toolcost.jobs.check.base import Base, open_base
 from toolcost.jobs.check.budgets import budget_issues, has_budgets
-from toolcost.jobs.check.faults import agents_of, find_issues
+from toolcost.jobs.check.faults import agents_of, find_issues, unite
 from toolcost.jobs.check.fingerprints import fingerprints, identify
 from toolcost.jobs.check.ignores import apply_ignores
-from toolcost.jobs.check.issue import Issue, key_of
+from toolcost.jobs.check.issue import Issue, key_of, place_of
 from toolcost.model.cause import Place
 from toolcost.results.check import Comparison, Report
 from toolcost_rules import over_budget
@@ -24,7 +24,7 @@ def make_report(
         with open_base(ref, analysis.root, paths, settings, use_cache=use_cache) as base:
             return _compared(analysis, settings, paths, base)
     agents = changes.unchanged(agents_of(analysis), settings) if has_budgets(settings) else []
-    found = [*find_issues(analysis, settings), *budget_issues(agents, settings, compared=False)]
+    found = [*find_issues(analysis, settings), *unite(budget_issues(agents, settings, compared=False))]
     prints = fingerprints(identify(apply_ignores(found, analysis, settings, paths), analysis.root))
     return assemble.report(analysis, settings, {issue: (name, issue.fault.place) for issue, name in prints.items()})
 
@@ -40,10 +40,13 @@ def _compared(analysis: Analysis, settings: Settings, paths: Sequence[Path], bas
         key_of(now[new]): key_of(then[old]) for new, old in changes.pair_requests(now, then, base.edits).items()
     }
     new, mended = novelty.compare(current, former, base.edits, former_agents)
-    agents = changes.changes(agents_of(analysis), agents_of(base.analysis), settings, base.edits, new)
+    # What a file held before it became unreadable is neither removed nor saved.
+    unseen = {base.edits.former_path(skipped.path) for skipped in analysis.skipped}
+    former_requests = [request for request in agents_of(base.analysis) if place_of(request).path not in unseen]
+    agents = changes.changes(agents_of(analysis), former_requests, settings, base.edits, new)
 
     # Budgets depend on the comparison, and judge for themselves what is new.
-    budgets = identified(list(budget_issues(agents, settings, compared=True)), analysis, paths)
+    budgets = identified(unite(budget_issues(agents, settings, compared=True)), analysis, paths)
     budgets = {issue: identity for issue, identity in budgets.items() if issue.rule == over_budget.RULE.name}
     prints = fingerprints(current | budgets)
     comparison = Comparison(

@@ -9,7 +9,7 @@ from toolcost.report.check.repository import repository_path
 from toolcost.report.escape import terminal, visible
 from toolcost.results.check import Report
 from toolcost.results.place import Location
-from toolcost.results.wording import counted, dollars
+from toolcost.results.wording import counted
 
 LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
 MOST_PER_LEVEL = 10  # GitHub drops a step's further annotations
@@ -37,8 +37,7 @@ def render(report: Report) -> str:
 def _annotations(report: Report) -> Iterator[tuple[str, str, Location, str]]:
     for change in wording.changed_agents(report.base) if report.base else ():
         if change.location and (change.per_run is None or change.per_run > 0):
-            adds = f"This change adds {dollars(change.per_month)} a month. " if change.per_month else ""
-            yield "notice", "toolcost", change.location, f"{adds}{wording.change_sentence(change)}."
+            yield "notice", "toolcost", change.location, wording.change_sentence(change, alone=True)
     for finding in report.findings:
         yield LEVELS[finding.severity], f"toolcost ({finding.rule})", finding.annotate_at, wording.in_full(finding)
 

@@ -19,6 +19,8 @@ HOW_OFTEN = {
 
 def price(finding: ReportedFinding) -> str:
     cost = finding.cost
+    if finding.rule == "over-budget":
+        return ""  # its message holds the figures
     parts = []
     if cost.per_month:
         parts.append(f"{dollars(cost.per_month)} a month")
@@ -50,6 +52,8 @@ def summary(report: Report) -> list[str]:
     if report.agents:
         scope = f"{counted(len(report.agents), 'agent')}, {counted(report.files, 'file')}"
         sentences.append(f"{found or f'No {new}findings'} ({scope}).")
+        if partly := sum(bool(agent.unresolved) for agent in report.agents):
+            sentences.append(f"What is unresolved in {counted(partly, 'agent')} was not checked.")
     else:
         sentences += [f"{found}."] if found else []
         sentences.append(
@@ -109,6 +113,8 @@ def name_of(change: Change) -> str:
     return change.name + (" (new)" if change.before is None else " (removed)" if change.after is None else "")
 
 
-def change_sentence(change: Change) -> str:
-    tools, tokens = size_changes(change)
-    return f"{name_of(change)}: {cost_change(change)}; tools {tools}; tokens a request {tokens}"
+def change_sentence(change: Change, *, alone: bool = False) -> str:
+    sizes = "tools {}; tokens a request {}".format(*size_changes(change))
+    if alone and change.per_month:
+        return f"This change adds {dollars(change.per_month)} a month to {name_of(change)}: {sizes}."
+    return f"{name_of(change)}: {cost_change(change)}; {sizes}."
