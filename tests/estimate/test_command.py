@@ -6,6 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import toolcost
+from toolcost.report.estimate.tables import money
 
 WORKED = ("--tools", 60, "--tokens-per-tool", 130, "--runs-per-day", 10_000, "--input-price", 3)
 DAY = ("--prices-on", "2026-12-25")
@@ -45,6 +46,11 @@ def test_the_text_shows_the_same_figures(run):
     text = run("estimate", *WORKED, "--steps", 12).stdout
     for shown in ("7,800", "93,600", "$0.2808", "$2,808", "$84,240", "$0.04914", "$0.02808", "prefix only"):
         assert shown in text
+
+
+def test_money_keeps_its_cents_and_never_rounds_to_zero():
+    amounts = [0, 0.0000012, 0.60001, 0.99999, 28.8, 999.999]
+    assert list(map(money, amounts)) == ["$0.00", "$0.0000012", "$0.60", "$1.00", "$28.80", "$1,000"]
 
 
 def test_the_function_returns_what_the_command_prints(result):

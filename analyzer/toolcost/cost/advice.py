@@ -25,7 +25,7 @@ PART_NAMES = {
     "system": "system text",
     "conversation": "conversation",
     "output": "output",
-    "storage": "cache storage",
+    "storage": "cache upkeep",
 }
 
 

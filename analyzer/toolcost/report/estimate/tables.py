@@ -33,9 +33,8 @@ def money(amount: float | None) -> str:
         return f"${amount:.2e}"
     if amount >= 999.995:
         return f"${amount:,.0f}"
-    if amount >= 0.99995 or round(amount, 2) == amount:
-        return f"${amount:.2f}"
-    return f"${Decimal(f'{amount:.4g}'):f}"
+    digits = Decimal(f"{amount:.4g}")
+    return f"${amount:.2f}" if digits >= 1 or digits == round(digits, 2) else f"${digits:f}"
 
 
 def number(amount: float | None) -> str:
