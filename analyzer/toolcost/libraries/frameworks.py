@@ -17,6 +17,7 @@ from toolcost.infer.models import Call
 from toolcost.infer.values import (
     NONE,
     Bound,
+    Const,
     Either,
     Entries,
     Function,
@@ -34,7 +35,7 @@ from toolcost.libraries.messages import message_list
 from toolcost.libraries.recording import recording_of
 from toolcost.libraries.sending import Target, send
 from toolcost.model.cause import Origin, Place, Varies
-from toolcost.model.request import Loop, Request
+from toolcost.model.request import Api, Loop, Request
 
 
 def built(machine: Machine, agent: Instance, describe: Callable[[], object]) -> None:
@@ -172,3 +173,19 @@ def run_agent(
 
     loop = Loop(limit=limit, ends_only_on_text=True, place=agent.place)
     return send(machine, agent.place, target, body, loop=loop, adjust=named, convert=convert, agent=agent)
+
+
+def native_api(provider: str | None) -> Api:
+    """The API that a framework's adapter for this provider speaks."""
+    apis: dict[str | None, Api] = {
+        "anthropic": "messages",
+        "bedrock": "converse",
+        "gemini": "generateContent",
+        "vertex": "generateContent",
+    }
+    return apis.get(provider, "chat")
+
+
+def stock_text(tokens: int) -> Const:
+    """Stands in for a fixed text of the library's own, of which only the size matters."""
+    return Const(" text" * tokens)
