@@ -94,6 +94,18 @@ def assume(machine: Machine, cls: Class, unknown: Unknown) -> Value:
     return instance
 
 
+def is_column(value: Value | None) -> bool:
+    """What an ORM or a validator puts in a class body describes a field, and is not its value."""
+    is_orm = isinstance(value, Instance) and value.library.startswith(
+        ("sqlalchemy.", "django.", "peewee.", "tortoise.")
+    )
+    return (
+        is_orm
+        or classes.is_field_specifier(value)
+        or (isinstance(value, Unknown) and value.name.startswith("sqlalchemy."))
+    )
+
+
 def names_a_caller(name: str) -> bool:
     return bool(_NAMES_A_CALLER.search(name)) and "prompt" not in name
 
@@ -101,7 +113,7 @@ def names_a_caller(name: str) -> bool:
 def _assume_fields(machine: Machine, cls: Class, instance: Instance) -> None:
     for name, field in classes.declared_fields(machine, cls).items():
         default = classes.default_of(machine, cls, field)
-        if default in (None, NONE, Const("")):
+        if default in (None, NONE, Const("")) or is_column(default):
             continue
         # A default of some substance makes the field a setting, unless its name says that it describes the caller.
         causes = instance.causes if names_a_caller(name) else ()

@@ -114,7 +114,8 @@ def field_of(instance: Instance, name: str) -> Value | None:
 def _of_instance(machine: Machine, instance: Instance, name: str, place: Place) -> Value | None:
     held = field_of(instance, name)
     declared = classes.find_member(machine, instance.cls, name) if held is None and instance.cls else None
-    if instance.assumed and ((held or declared or NONE) == NONE or classes.is_field_specifier(declared)):
+    declared = None if assumptions.is_column(declared) else declared
+    if instance.assumed and (held or declared or NONE) == NONE:
         held = assumptions.set_up_elsewhere(machine, instance, name, place)
     if held is not None:
         return held

@@ -36,6 +36,7 @@ from toolcost.infer.values import (
     Seq,
     Unknown,
     Value,
+    options_of,
     sequence,
 )
 from toolcost.model.cause import Cause, Origin, Place, Varies
@@ -216,9 +217,11 @@ def _call_function(machine: Machine, function: Function, call: Call, *, unseen_c
         call.keywords = containers.updated(parameters.by_name(function, call), call.keywords)
         return (None if unseen_caller else wrapper(call)) or NONE
     on_route = id(function.node) in machine.route
-    depth = 0 if on_route else machine.frame.side_depth + 1
     repeats = sum(frame.function is not None and frame.function.node is function.node for frame in machine.frames)
-    if depth > limits.SIDE_DEPTH or len(machine.frames) > limits.CALL_DEPTH or repeats >= limits.RECURSION:
+    depth = 0 if on_route else machine.frame.side_depth + (1 if not repeats or machine.frame.side_depth < 2 else 0)
+    is_blind = on_route or any(isinstance(x, Unknown) for value in call.args.values for x in options_of(value))
+    most = limits.BLIND_RECURSION if is_blind else limits.RECURSION
+    if depth > limits.SIDE_DEPTH or len(machine.frames) > limits.CALL_DEPTH or repeats >= most:
         return _given_up(function, call, "is nested too deeply in other calls")
     outer, start, mark = machine.deadline, machine.steps, machine.heap.mark()
     if depth <= 1:

@@ -8,6 +8,7 @@ from toolcost.infer import limits
 from toolcost.infer.values import Causes, Const, Either, Hole, Instance, Map, Seq, Text, Unknown, Value
 from toolcost.model.cause import Cause, Hop, Origin, Place, Varies
 
+CONTENTS = "contents"  # the name of a test of what a container holds
 ABOUT_HISTORY = frozenset({Origin.WINDOW, Origin.EDIT, Origin.RECENCY})
 STRUCTURAL = (Origin.ORDER, Origin.WINDOW, Origin.RECENCY)  # these belong to a sequence, not to its items
 CHANGE_MID_RUN = frozenset({Origin.COUNTER, Origin.STATE, Origin.CHOICE})
@@ -119,10 +120,18 @@ def choice_under(*conditions: Value) -> Cause | None:
     if not deciding:
         return None
     cause, condition = max(deciding, key=lambda pair: (pair[0].varies is Varies.STEP, pair[0].born))
-    if cause.origin is Origin.CHOICE:
-        return cause
+    is_choice = cause.origin is Origin.CHOICE
+    if is_choice and not (isinstance(condition, Unknown) and condition.name != CONTENTS):
+        return cause  # what follows a changing container changes for the same reason
     place = condition.place if isinstance(condition, Unknown) else cause.trace[-1].place
-    return Cause(Origin.CHOICE, cause.varies, f"a choice that follows {cause.what}", (Hop(place, ""),), born=cause.born)
+    trace = (Hop(place, ""), *([Hop(cause.place, "that depends on this")] if is_choice else []))
+    return Cause(
+        Origin.CHOICE,
+        cause.varies,
+        cause.what if is_choice else f"a choice that follows {cause.what}",
+        trace,
+        born=cause.born,
+    )
 
 
 def chosen_at(choice: Cause | None, place: Place) -> Causes:
@@ -131,4 +140,7 @@ def chosen_at(choice: Cause | None, place: Place) -> Causes:
         return ()
     if choice.trace[0].note:
         return passing((choice,), place, "decides this")
-    return passing((replace(choice, trace=(Hop(place, "differs between steps here"),)),), choice.place, "decided here")
+    placed: Causes = (replace(choice, trace=(Hop(place, "differs between steps here"),)),)
+    for hop in choice.trace:
+        placed = passing(placed, hop.place, hop.note or "decided here")
+    return placed

@@ -31,7 +31,6 @@ from toolcost.infer.values import (
 from toolcost.model.cause import Origin, Place
 
 _ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {"<": python.lt, "<=": python.le, ">": python.gt, ">=": python.ge}
-_SYSTEM_ROLES = ("system", "developer")
 
 
 def membership(value: Value, contents: Items) -> bool | None:
@@ -53,8 +52,6 @@ def equal(left: Value, right: Value) -> bool | None:
     if left is right and not isinstance(left, Unknown | Text):
         return True
     for one, other in ((left, right), (right, left)):
-        if string_of(one) in _SYSTEM_ROLES and history.is_never_system(other):
-            return False
         if isinstance(one, Text) and isinstance(start := one.parts[0], str) and (text := string_of(other)) is not None:
             return None if text.startswith(start) else False
         if isinstance(one, Const) and not isinstance(one.value, str) and isinstance(other, Text):
@@ -136,6 +133,11 @@ def _ordered(operator: str, left: Value, right: Value) -> bool | None:
     return answers.pop() if len(answers) == 1 else None
 
 
+def _asks_for_system(value: Value) -> bool:
+    wanted = value.value.values if isinstance(value, Seq) else [value]
+    return bool(wanted) and all(string_of(role) in history.SYSTEM_ROLES for role in wanted)
+
+
 def compare(machine: Machine, operator: str, left: Value, right: Value, place: Place) -> Value:
     if operator in _ORDERINGS:
         answer = _ordered(operator, left, right)
@@ -143,6 +145,13 @@ def compare(machine: Machine, operator: str, left: Value, right: Value, place: P
         answer = _contains(machine, left, right, place)
     else:
         answer = _identical(left, right) if operator.startswith("is") else equal(left, right)
+    if (
+        answer is None
+        and operator not in _ORDERINGS
+        and _asks_for_system(right)
+        and history.is_never_system(machine, left)
+    ):
+        answer = False
     if answer is not None:
         return TRUE if answer != (operator in ("!=", "not in", "is not")) else FALSE
     causes = union(own_causes(left), own_causes(conditions.as_condition(right, place)))

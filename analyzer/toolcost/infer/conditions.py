@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from toolcost.infer import expressions, scopes
-from toolcost.infer.causes import choice_under, own_causes, union
+from toolcost.infer.causes import CONTENTS, choice_under, own_causes, union
 from toolcost.infer.machine import Machine, Way
 from toolcost.infer.values import Const, Either, Instance, Map, Seq, Text, Unknown, Value
 from toolcost.model.cause import Place
@@ -51,7 +51,7 @@ def as_condition(value: Value, place: Place) -> Value:
     causes = own_causes(value)
     if isinstance(value, Seq):
         causes = union(causes, *(own_causes(item) for item in value.value.values if isinstance(item, Unknown)))
-    return Unknown("a test cannot be decided", place, causes)
+    return Unknown("a test cannot be decided", place, causes, CONTENTS if isinstance(value, Seq | Map) else "?")
 
 
 def decide(machine: Machine, value: Value, place: Place, then: Way, otherwise: Way) -> Value | None:

@@ -25,6 +25,7 @@ from toolcost.model.cause import Origin, Place
 
 REPLY = "a model's reply"
 TOOL_CALL = "a tool call"
+SYSTEM_ROLES = ("system", "developer")
 THRESHOLDS = frozenset({"<", "<=", ">", ">="})
 _TOOL_CALL_FIELDS = frozenset({"name", "input", "arguments", "args", "id", "call_id", "toolUseId"})
 _CONTENT_KEYS = frozenset({"content", "text", "output"})
@@ -45,9 +46,14 @@ def within_reply(causes: Causes, field: str) -> Causes:
     return tuple(replace(cause, what=TOOL_CALL) if cause.what == REPLY else cause for cause in causes)
 
 
-def is_never_system(value: Value) -> bool:
-    """Code that sorts a history by role must not seem to put the model's replies into the system text."""
-    return isinstance(value, Unknown) and bool(only(value.causes, Origin.STATE))
+def is_never_system(machine: Machine, value: Value) -> bool:
+    """Code that sorts a history by role must not seem to put its unknown turns into the system text."""
+    options = options_of(value)
+    if any(
+        string_of(option) in SYSTEM_ROLES or (isinstance(option, Instance) and not option.assumed) for option in options
+    ):
+        return False
+    return bool(only(own_causes(value), Origin.STATE)) or any(loop.in_history for loop in machine.loops)
 
 
 def is_message(value: Value) -> bool:

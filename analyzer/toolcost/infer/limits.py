@@ -4,9 +4,10 @@ FILE_STEPS = 150_000  # everything that is followed from one starting file
 ROOT_STEPS = 100_000  # one entry point, or one module's top level
 SIDE_STEPS = 20_000  # one call that does not lead to an anchor
 ERRAND_STEPS = 1_200  # such a call that acts on a model's reply, as a tool does, or that ran out of steps before
-CALL_DEPTH = 32
+CALL_DEPTH = 48
 SIDE_DEPTH = 8  # nested calls that do not lead to an anchor
-RECURSION = 3  # times that one function may be on the stack
+RECURSION = 16  # times that one function may be on the stack,
+BLIND_RECURSION = 2  # or this many if it is given something unknown
 IMPORT_DEPTH = 24
 NESTING = 40  # levels of a container that are read
 

@@ -13,7 +13,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from toolcost.infer import assignments, conditions, containers, expressions, history, statements, widening
-from toolcost.infer.causes import only, own_causes, tainted, union
+from toolcost.infer.causes import CONTENTS, only, own_causes, tainted, union
 from toolcost.infer.heap import Mark
 from toolcost.infer.machine import LoopRun, Machine, Way
 from toolcost.infer.values import NONE, Entries, Item, Items, Map, Scope, Seq, Unknown, Value, integer_of
@@ -89,9 +89,10 @@ def _walk(machine: Machine, loop: LoopRun, contents: Items, visit: Visit) -> Val
         def body(value: Value = item.value) -> Value | None:
             return visit(value)
 
+        loop.in_history = is_history and item.many
         if item.optional or item.many:
             causes = union(contents.causes, own_causes(item.value) if isinstance(item.value, Unknown) else ())
-            condition = Unknown("an item may be absent", loop.place, () if is_history else causes)
+            condition = Unknown("an item may be absent", loop.place, () if is_history else causes, CONTENTS)
             outcome = _maybe(machine, loop, condition, body, many=item.many)
         else:
             outcome = run_pass(machine, loop, body)

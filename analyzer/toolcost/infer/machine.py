@@ -62,6 +62,7 @@ class LoopRun:
     passes: int = 0
     sends: bool = False  # a pass sent a request and went on to the next
     distinct: bool = False  # its passes work on different known items
+    in_history: bool = False  # the current item stands for any number of earlier messages
     continues: Exits | None = None
     endings: list[Value] = field(default_factory=list)  # the innermost test on each way out
     first_sent: dict[Hashable, int] = field(default_factory=dict)

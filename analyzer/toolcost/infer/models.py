@@ -10,8 +10,10 @@ from functools import cache, lru_cache
 from itertools import product
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from toolcost.infer.causes import all_causes, tainted
-from toolcost.infer.values import Causes, Entries, Items, Seq, Unknown, Value, integer_of, string_of
+from toolcost.infer.values import Causes, Entries, Items, Seq, Unknown, Value, integer_of, options_of, string_of
 from toolcost.model.cause import Place
 
 if TYPE_CHECKING:
@@ -63,7 +65,12 @@ class Call:
 
     def derived(self) -> Unknown:
         """An unknown result that changes whenever the receiver or an argument does."""
-        return self.unknown(causes=self.causes)
+        inputs = (
+            option for value in (*filter(None, [self.receiver]), *self.args.values) for option in options_of(value)
+        )
+        source = next((x for x in inputs if isinstance(x, Unknown)), None)
+        result = self.unknown(causes=self.causes)
+        return replace(result, reason=source.reason, place=source.place) if source else result
 
 
 Model = Callable[[Call], Value | None]  # None leaves the call to the next model, and then to the default

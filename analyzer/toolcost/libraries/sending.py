@@ -13,6 +13,7 @@ from toolcost.infer import history
 from toolcost.infer.causes import all_causes, only, own_causes, union
 from toolcost.infer.machine import LoopRun, Machine
 from toolcost.infer.snapshot import Snapshot
+from toolcost.infer.statements import EXCEPTION
 from toolcost.infer.values import NONE, Causes, Const, Entries, Entry, Instance, Unknown, Value, options_of, string_of
 from toolcost.libraries.messages import message_list
 from toolcost.libraries.recording import recording_of
@@ -71,6 +72,8 @@ def send(
         if inner.place
     )
     site = place, route, target, agent
+    if _is_retry(machine, place, target):
+        return history.reply(machine, place)
     body = _prepared(machine, body)
     talk = [entry.value for key in (*_CONVERSATION_KEYS, "previous_response_id") if (entry := body.known.get(key))]
     carried = all_causes(*talk)
@@ -103,6 +106,13 @@ def send(
     key = site, tuple(number for number in variant if number > 1)
     recording.sent[key] = adjust(request), pace.run if answers_calls and loop is None else None
     return history.reply(machine, place)
+
+
+def _is_retry(machine: Machine, place: Place, target: Target) -> bool:
+    """A request in an `except` block, in a file that has already sent one the same way, is no second agent."""
+    in_handler = any(isinstance(guard, Unknown) and guard.name == EXCEPTION for guard in machine.frame.guards)
+    sent = (request for request, _ in recording_of(machine).sent.values())
+    return in_handler and any(x.place and x.place.path == place.path and x.library == target.library for x in sent)
 
 
 def _prepared(machine: Machine, body: Entries) -> Entries:

@@ -122,10 +122,10 @@ def _is_kind(call: Call, value: Value, kind: Value) -> bool | None:
         if isinstance(kind, Unknown)
         else None
     )
-    if isinstance(value, Instance):
-        return classes.is_instance(call.machine, value, kind)
+    if isinstance(value, Instance) and (answer := classes.is_instance(call.machine, value, kind)) is not None:
+        return answer
     if wanted is None or (actual := _type_name(value)) is None:
-        return False if wanted and "System" in wanted and history.is_never_system(value) else None
+        return False if wanted and "System" in wanted and history.is_never_system(call.machine, value) else None
     related = {"int": {"bool"}, "frozenset": {"set"}, "Callable": {"function"}, **_ABSTRACT}.get(wanted, set())
     if isinstance(value, Unknown) and wanted == "NoneType":
         return None
