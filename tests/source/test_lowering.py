@@ -53,7 +53,8 @@ def value_of(source):
         ),
         ("(n := -1)", ("Walrus", "n", ("Unary", "-", 1))),
         ("'a' 'b' \"c\"", "abc"),
-        ("'a' f'{{{b!r:>{w}}\\n'", ("FString", ["a", "{", ("Formatted", "$b", "r", ("FString", [">", ("Formatted", "$w", None, None)])), "\n"])),
+        ("'a' f'{{{b!r}\\n'", ("FString", ["a", "{", ("Formatted", "$b", "r", None), "\n"])),
+        ("f'{a:>{w}}'", ("FString", [("Formatted", "$a", None, ("FString", [">", ("Formatted", "$w", None, None)]))])),
         ("f'{a = }'", ("FString", ["a = ", ("Formatted", "$a", "r", None)])),
         ("rf'\\n{a}'", ("FString", ["\\n", ("Formatted", "$a", None, None)])),
         ("f'\\N{EM DASH}'", ("FString", ["\N{EM DASH}"])),
@@ -65,7 +66,7 @@ def value_of(source):
         ("\N{LATIN SMALL LIGATURE FI}le", "$file"),
     ],
     ids=lambda value: str(value)[:30],
-)  # fmt: skip
+)
 def test_expressions(source, expected):
     assert shape(value_of(source)) == expected
 

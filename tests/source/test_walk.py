@@ -23,9 +23,9 @@ def test_only_the_projects_own_code_is_walked(project):
 
 @pytest.mark.parametrize("in_git", [True, False], ids=["git", "no git"])
 def test_what_git_ignores_is_left_out_unless_named(project, in_git):
-    files = dict.fromkeys(["a.py", "a_pb2.py", "build/b.py", "build/c/d.py", "app/keep_pb2.py", "app/local.py", "local.py"], "")
+    names = ["a.py", "a_pb2.py", "build/b.py", "build/c/d.py", "app/keep_pb2.py", "app/local.py", "local.py"]
     rules = {".gitignore": b"\xef\xbb\xbfbuild/\r\n*_pb2.py\r\n!\r\n", "app/.gitignore": "!keep_pb2.py\n/local.py"}
-    root = project(files | rules)
+    root = project(dict.fromkeys(names, "") | rules)
     if in_git:
         git(root, "init")
     assert walked(root) == ["a.py", "app/keep_pb2.py", "local.py"]

@@ -22,7 +22,7 @@ def analyse_code(project: Project, paths: list[str], wrappers: Mapping[str, Wrap
     from toolcost.analysis.starts import starting_files
     from toolcost.libraries.discover import merge
 
-    starts = starting_files(project.files, paths, set(project.named), wrappers)
+    starts = starting_files(project, paths, wrappers, cache)
     keys = {path: digest(options, path, project.files.digest(path)) for path in starts}
     records = {}
     for path in starts:

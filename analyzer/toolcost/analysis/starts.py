@@ -2,18 +2,36 @@
 
 import mmap
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Sequence
+
+from msgspec import msgpack
 
 from toolcost.libraries.discover import START_PATTERN
+from toolcost.libraries.known import LIBRARIES
+from toolcost.source.cache import Cache, digest
 from toolcost.source.files import Files, Missing, TooLarge
 from toolcost.source.limits import MAX_SCANNED_BYTES
+from toolcost.source.project import Project
+
+_PACKAGES = "|".join(package for library in LIBRARIES for package in library.landmarks).encode()
+# A file that imports an LLM library may hold agent code even where a syntax error has spoiled the call.
+_PATTERNS = [START_PATTERN, *(re.compile(rb"%s (?:%s)\b" % (verb, _PACKAGES)) for verb in (b"import", b"from"))]
 
 
-def starting_files(files: Files, paths: Iterable[str], named: Collection[str], wrappers: Iterable[str]) -> list[str]:
-    """Those that may hold agent code, whether or not they can be read."""
-    patterns = [re.compile(START_PATTERN)]
-    patterns += [re.compile(rb"%s\b" % re.escape(name.rpartition(".")[2].encode())) for name in wrappers]
-    return [path for path in paths if path in named or _may_match(files, path, patterns)]
+def starting_files(project: Project, paths: Sequence[str], wrappers: Iterable[str], cache: Cache) -> list[str]:
+    """Those that may hold agent code, whether or not they can be read. Only changed files are searched again."""
+    files, names = project.files, sorted({name.rpartition(".")[2] for name in wrappers})
+    patterns = [*_PATTERNS, *(re.compile(rb"%s\b" % re.escape(name.encode())) for name in names)]
+    key = digest(*names, *paths)
+    stored = cache.get("starts", key)
+    known = msgpack.decode(stored, type=dict[bytes, bool]) if stored else {}
+    matches = {}
+    for path in paths:
+        content = files.digest(path)
+        matches[content] = known[content] if content in known else _may_match(files, path, patterns)
+    cache.put(msgpack.encode(matches), "starts", key)
+    named = set(project.named)
+    return [path for path in paths if path in named or matches[files.digest(path)]]
 
 
 def _may_match(files: Files, path: str, patterns: list[re.Pattern[bytes]]) -> bool:
