@@ -1,0 +1,282 @@
+"""Google's Agent Development Kit: one step of each agent in a tree."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from dataclasses import replace as with_fields
+
+from msgspec.structs import replace
+
+from toolcost.infer import attributes, containers, history
+from toolcost.infer.calls import call_value
+from toolcost.infer.conditions import truth
+from toolcost.infer.machine import Machine
+from toolcost.infer.models import Call, ModelTable, matches
+from toolcost.infer.text import concat
+from toolcost.infer.values import NONE, Const, Entries, Instance, Map, Value, options_of, sequence
+from toolcost.libraries import frameworks, litellm_sdk, run_state
+from toolcost.libraries.breakpoints import marked
+from toolcost.libraries.frameworks import given, is_callback, settings_of
+from toolcost.libraries.genai_sdk import enum_as_text
+from toolcost.libraries.google_adk import state, tools
+from toolcost.libraries.library import Library
+from toolcost.libraries.messages import message
+from toolcost.libraries.sending import Target, body_of, model_name
+from toolcost.model.cause import Place, Varies
+from toolcost.model.request import Breakpoint, Request
+from toolcost.providers.models import identify, profile
+
+calls = ModelTable()
+
+_LLM_AGENT, _RUNNER = "google.adk.**.{,Llm}Agent", "google.adk.**.{,InMemory}Runner"
+_REQUEST = "google.adk.LlmRequest"
+_DEFAULT_MODEL, _MAX_LLM_CALLS, _ONE_HOUR = "gemini-3.5-flash", 500, 3600
+_TRANSFER_TOKENS, _TOKENS_PER_TARGET, _RESPONSE_TOKENS = 95, 10, 50
+_TARGET = Target(
+    library="google-adk",
+    enable_caching="Put the agent in an `App` with `context_cache_config=ContextCacheConfig()`.",
+)
+_SESSION = "the state that an ADK session starts with"
+
+
+@dataclass(frozen=True)
+class _Run:
+    app: Call
+    limit: int = _MAX_LLM_CALLS
+    opening: Value | None = None
+
+
+@calls("google.adk.*Agent")
+def _agent(call: Call) -> Value | None:
+    machine, agent = call.machine, call.receiver
+    if not isinstance(agent, Instance):
+        return None
+    for child in _children(machine, agent):
+        attributes.store(machine, child, "parent_agent", agent, call.place)
+    if matches(agent.library, _LLM_AGENT):
+        frameworks.built(machine, agent, lambda: _describe(machine, agent, None))
+    return agent
+
+
+@calls("google.adk.**.App")
+def _app(call: Call) -> None:
+    assert isinstance(call.receiver, Instance)
+    frameworks.built(
+        call.machine, call.receiver, lambda: _describe_all(call.machine, call.get("root_agent"), _Run(call))
+    )
+
+
+@calls(f"{_RUNNER}().{{run,run_async,run_debug}}")
+def _run(call: Call) -> Value:
+    machine, place = call.machine, call.place
+    runner = settings_of(machine, call.receiver, place)
+    app = settings_of(machine, runner.get("app"), place)
+    limit = settings_of(machine, call.get("run_config"), place).integer("max_llm_calls") or 0
+    run = _Run(app, limit if limit > 0 else _MAX_LLM_CALLS, call.get("new_message", 0))
+    _describe_all(machine, app.get("root_agent") or runner.get("agent", 0), run)
+    return history.reply(machine, place)
+
+
+@calls("google.adk.*.create_session")
+def _create_session(call: Call) -> None:
+    call.machine.memos[_SESSION] = run_state.unsteady(settings_of(call.machine, call.get("state"), call.place).keywords)
+
+
+@calls("google.adk.**.inject_session_state")
+def _inject(call: Call) -> Value | None:
+    held = settings_of(call.machine, call.get("readonly_context", 1), call.place).get("state")
+    return state.filled(call.machine, call.arg(0, "template"), held, call.place) if isinstance(held, Map) else None
+
+
+@calls(f"{_REQUEST}().append_instructions")
+def _append_instructions(call: Call) -> Value:
+    machine, place = call.machine, call.place
+    config = attributes.get(machine, call.this, "config", place)
+    texts = [attributes.get(machine, config, "system_instruction", place)]
+    texts += containers.iterate(machine, call.arg(0, "instructions"), place).values
+    attributes.store(machine, config, "system_instruction", _paragraphs(texts, place), place)
+    return NONE
+
+
+def _paragraphs(texts: list[Value], place: Place) -> Value:
+    return concat([piece for text in texts for piece in (Const("\n\n"), text)][1:], place)
+
+
+def _members(machine: Machine, value: Value | None, place: Place) -> list[Instance]:
+    listed = containers.iterate(machine, given(value) or NONE, place).values
+    return [x for member in listed for x in options_of(member) if isinstance(x, Instance)]
+
+
+def _children(machine: Machine, agent: Instance) -> list[Instance]:
+    return _members(machine, attributes.field_of(agent, "sub_agents"), agent.place)
+
+
+def _tree(machine: Machine, root: Instance) -> Iterator[Instance]:
+    machine.spend()
+    yield root
+    for child in _children(machine, root):
+        yield from _tree(machine, child)
+
+
+def _lineage(machine: Machine, agent: Instance) -> list[Call]:
+    """The agent, then its ancestors."""
+    found = [agent]
+    while isinstance(parent := attributes.field_of(found[-1], "parent_agent"), Instance) and parent not in found:
+        found.append(parent)
+    return [settings_of(machine, member, member.place) for member in found]
+
+
+def _describe_all(machine: Machine, root: Value | None, run: _Run) -> None:
+    for option in options_of(root or NONE):
+        for agent in _tree(machine, option) if isinstance(option, Instance) else ():
+            if matches(agent.library, _LLM_AGENT):
+                _describe(machine, agent, run)
+
+
+def _transfer_targets(lineage: list[Call]) -> list[Call]:
+    agent, machine = lineage[0], lineage[0].machine
+    found: list[Value] = [*_members(machine, agent.get("sub_agents"), agent.place)]
+    if len(lineage) > 1 and matches((parent := lineage[1]).name, _LLM_AGENT):
+        if not truth(agent.get("disallow_transfer_to_parent")):
+            found.append(parent.this)
+        if not truth(agent.get("disallow_transfer_to_peers")):
+            found += [x for x in _members(machine, parent.get("sub_agents"), parent.place) if x is not agent.this]
+    return [settings_of(machine, target, agent.place) for target in found]
+
+
+def _route(lineage: list[Call]) -> tuple[Target, Value, Entries]:
+    """The target, the model's name, and what else is passed to LiteLLM."""
+    model = next((x.get("model") for x in lineage if truth(x.get("model")) is not False), None) or Const(_DEFAULT_MODEL)
+    chosen = next((x for x in options_of(model) if isinstance(x, Instance)), None)
+    options = settings_of(lineage[0].machine, chosen, lineage[0].place)
+    model = options.arg(0, "model") if chosen else model
+    name = model_name(model) or ""
+    if options.method == "LiteLlm" or ("/" in name and "models/" not in name):
+        return with_fields(_TARGET, api="chat"), model, options.keywords
+    if options.method in ("Claude", "AnthropicLlm") or name.startswith("claude"):
+        provider = "anthropic" if options.method == "AnthropicLlm" else "vertex"
+        return with_fields(_TARGET, api="messages", provider=provider), model, Entries()
+    api = frameworks.native_api(identify(name)[0] or "gemini")
+    return with_fields(_TARGET, api="responses" if "Responses" in options.method else api), model, Entries()
+
+
+def _callbacks(agent: Call, app: Call, name: str) -> list[Value]:
+    machine, place = agent.machine, agent.place
+    of_plugins = (
+        attributes.method_of(machine, plugin, name) for plugin in _members(machine, app.get("plugins"), place)
+    )
+    own = given(agent.get(name)) or NONE
+    listed = [own] if is_callback(own) else containers.iterate(machine, own, place).values
+    return [x for x in (*of_plugins, *listed) if x and is_callback(x)]
+
+
+def _session(lineage: list[Call]) -> tuple[Map, Instance]:
+    """The state as it is at a later step, and the context that holds it."""
+    agent, machine, place, root = lineage[0], lineage[0].machine, lineage[0].place, lineage[-1].this
+    assert isinstance(root, Instance)
+    everyone = [settings_of(machine, member, place) for member in _tree(machine, root)]
+    outputs = [key for member in everyone if (key := member.string("output_key"))]
+    session = state.session_state(machine, outputs, machine.memos.get(_SESSION, {}), place)
+    context = state.callback_context(machine, session, agent.arg(0, "name"), place)
+    nobody = Call(machine, place)
+    for member in reversed(lineage):
+        for callback in _callbacks(member, nobody, "before_agent_callback"):
+            frameworks.call_back(machine, callback, Varies.RUN, place, context)
+    writers = [*tools.functions(agent)]
+    for name in ("after_model_callback", "before_tool_callback", "after_tool_callback"):
+        writers += _callbacks(agent, nobody, name)
+    for key, changed in run_state.written_by(machine, writers, "state").items():
+        machine.heap.write(session, containers.with_entry(session.value, Const(key), changed, changed.place), place)
+    return session, context
+
+
+def _instruction(holder: Call, key: str, session: Map, context: Instance) -> list[Value]:
+    if (text := given(holder.get(key))) is None or truth(text) is False:
+        return []
+    place = holder.keywords.known[key].place
+    if is_callback(text):
+        return [frameworks.call_back(holder.machine, text, Varies.STEP, place, context)]
+    return [state.filled(holder.machine, text, session, place)]
+
+
+def _static_instruction(agent: Call) -> list[Value]:
+    if (content := given(agent.get("static_instruction"))) is None:
+        return []
+    if not isinstance(content, Instance):
+        return [content]
+    parts = containers.iterate(agent.machine, attributes.get(agent.machine, content, "parts", agent.place), agent.place)
+    return [settings_of(agent.machine, part, agent.place).get("text") or part for part in parts.values]
+
+
+def _stock_paragraphs(agent: Call, targets: list[Call], sets_response: bool) -> list[Value]:
+    identity = [Const('You are an agent. Your internal name is "'), agent.arg(0, "name"), Const('".')]
+    if description := given(agent.get("description")):
+        identity += [Const(' The description about you is "'), description, Const('".')]
+    texts = [concat(identity, agent.place)]
+    if targets:
+        texts.append(frameworks.stock_text(_TRANSFER_TOKENS + _TOKENS_PER_TARGET * len(targets)))
+        texts += [text for target in targets for key in ("name", "description") if (text := given(target.get(key)))]
+    return [*texts, frameworks.stock_text(_RESPONSE_TOKENS)] if sets_response else texts
+
+
+def _call_before_model(call: Call, callback: Value) -> None:
+    with call.machine.paced(Varies.STEP):
+        call_value(call.machine, callback, call)
+
+
+def _describe(machine: Machine, instance: Instance, run: _Run | None) -> None:
+    place, lineage = instance.place, _lineage(machine, instance)
+    agent, app = lineage[0], run.app if run else Call(machine, place)
+    session, context = _session(lineage)
+    targets = _transfer_targets(lineage)
+    own = tools.definitions(machine, agent.get("tools"), context, place)
+    output_schema = given(agent.get("output_schema")) if own.items else None
+    added = [tools.response_tool(machine, output_schema, place)] if output_schema else []
+    added += [tools.transfer_tool(machine, targets, place)] if targets else []
+
+    contents = frameworks.conversation(machine, run.opening if run else None, place)
+    static, instruction = _static_instruction(agent), _instruction(agent, "instruction", session, context)
+    if static and instruction:  # it then travels with the newest message
+        moving = sequence([message(machine, "user", instruction[0], place)], place)
+        contents = machine.seq(containers.chained([containers.iterate(machine, contents, place), moving]), place)
+    texts = [*_instruction(lineage[-1], "global_instruction", session, context), *(static or instruction)]
+    fields = body_of(
+        place,
+        system_instruction=_paragraphs([*texts, *_stock_paragraphs(agent, targets, bool(output_schema))], place),
+        tools=machine.seq(containers.chained([sequence(added, place), own]), place),
+    )
+    fields = containers.updated(settings_of(machine, agent.get("generate_content_config"), place).keywords, fields)
+    config = Instance(None, "google.genai.types.GenerateContentConfig", machine.map(fields, place), place)
+    target, model, extra = _route(lineage)
+    sent = machine.instance(_REQUEST, place, model=model, config=config, contents=contents)
+    for callback in _callbacks(agent, app, "before_model_callback"):
+        _call_before_model(
+            Call(machine, place, keywords=body_of(place, callback_context=context, llm_request=sent)), callback
+        )
+
+    def adjust(request: Request) -> Request:
+        request = replace(request, handoffs=tuple(name for x in targets if (name := x.string("name"))))
+        if (cache := given(app.get("context_cache_config"))) is None or profile(request).caching != "opt-in":
+            return litellm_sdk.with_injected_markers(machine, request, extra, place)
+        seconds = settings_of(machine, cache, place).integer("ttl_seconds") or 0
+        marker = Breakpoint(ttl="1h" if seconds >= _ONE_HOUR else None, place=app.place)
+        return marked(request, marker, tools=True, system=True, history=True)
+
+    frameworks.run_agent(
+        machine,
+        instance,
+        target,
+        containers.updated(extra, sent.fields.value),
+        limit=run.limit if run else _MAX_LLM_CALLS,
+        name=agent.string("name"),
+        was_run=run is not None,
+        adjust=adjust,
+        convert=enum_as_text,
+    )
+
+
+LIBRARY = Library(
+    calls=calls,
+    telltales=("google.adk",),
+    anchors=("Agent", "LlmAgent", "App", "run_async", "run_debug", "new_message.run", "create_session"),
+    shared=("Agent",),
+)

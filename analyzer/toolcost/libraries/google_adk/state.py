@@ -1,0 +1,69 @@
+"""Session state, and the `{key}` placeholders that it fills."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from toolcost.infer import containers, formatting
+from toolcost.infer.machine import Machine
+from toolcost.infer.values import Const, Entries, Entry, Instance, Map, Unknown, Value
+from toolcost.libraries import frameworks
+from toolcost.model.cause import Hop, Origin, Place, Varies
+
+_PLACEHOLDER = re.compile(r"(?<![${\\])\{+\s*((?:app:|user:|temp:|artifact\.)?([^\W\d]\w*))\??\s*\}+")
+_APP_KEY = re.compile(r"\bapp:\w+")
+_MOST_FILES = 8
+
+
+def session_state(machine: Machine, outputs: list[str], given: dict[str, Entry], place: Place) -> Map:
+    """`outputs` are the keys under which agents leave their answers. Any other key describes the caller."""
+    caller = frameworks.caller_context(machine, "the session's state", place)
+    entries = Entries(dict(given.items()), (Entry(caller, caller, place, optional=True),))
+    for key in _APP_KEY.findall(machine.project.read_text(place.path) or ""):
+        entries = containers.with_entry(entries, Const(key), _shared(place), place)
+    for key in outputs:
+        cause = machine.cause(Origin.STATE, f"the answer in `{key}`", place, "an agent's answer", Varies.RUN)
+        entries = containers.with_entry(entries, Const(key), Unknown("an agent's answer", place, (cause,)), place)
+    return machine.map(entries, place)
+
+
+def _shared(place: Place) -> Unknown:
+    return Unknown("the application's state is set when the program runs", place)
+
+
+def callback_context(machine: Machine, state: Map, name: Value, place: Place) -> Instance:
+    caller = frameworks.caller_context(machine, "the caller's session", place)
+    cause = machine.cause(Origin.RANDOM, "the invocation's id", place, "it is new for each run", Varies.RUN)
+    return machine.instance(
+        "google.adk.Context",
+        place,
+        state=state,
+        agent_name=name,
+        invocation_id=Unknown("it is made when the program runs", place, (cause,)),
+        **dict.fromkeys(("user_id", "user_content", "session"), caller),
+    )
+
+
+def filled(machine: Machine, template: Value, state: Map, place: Place) -> Value:
+    def fill(found: re.Match[str]) -> Value:
+        key, where = found[1], next(_places_of(machine, found[0], found[2], place), place)
+        if (entry := state.value.known.get(key)) is None:
+            return _shared(where) if key.startswith("app:") else frameworks.caller_context(machine, f"`{key}`", where)
+        if not isinstance(entry.value, Unknown):
+            return formatting.to_text(machine, entry.value, where)
+        hop = Hop(where, "filled in here")
+        causes = (replace(x, trace=(hop,) if x.place == state.made else (*x.trace, hop)) for x in entry.value.causes)
+        return replace(entry.value, causes=tuple(causes))
+
+    return formatting.substituted(template, _PLACEHOLDER, fill, place)
+
+
+def _places_of(machine: Machine, placeholder: str, word: str, near: Place) -> Iterator[Place]:
+    """A text does not remember where it was written, so the placeholder is looked for, nearest first."""
+    for path in (near.path, *machine.project.files_mentioning(word)[:_MOST_FILES]):
+        lines = list(enumerate((machine.project.read_text(path) or "").split("\n"), 1))
+        start = near.line - 1 if path == near.path else 0
+        for number, line in (*lines[start : near.end_line], *lines):
+            if (column := line.find(placeholder) + 1) and not line.lstrip().startswith("#"):
+                yield Place(path, number, column, number, column + len(placeholder))

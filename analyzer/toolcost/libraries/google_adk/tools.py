@@ -1,0 +1,122 @@
+"""An agent's tools, with those that the kit adds."""
+
+from collections.abc import Iterator
+
+from toolcost.infer import attributes, calls, containers
+from toolcost.infer.machine import Machine
+from toolcost.infer.models import Call
+from toolcost.infer.snapshot import lift
+from toolcost.infer.values import NONE, Class, Instance, Items, Unknown, Value, options_of
+from toolcost.libraries import frameworks, schemas
+from toolcost.libraries.frameworks import expanded, given, is_callback, settings_of
+from toolcost.model.cause import Place, Varies
+
+_STYLE = schemas.Style(
+    no_docstring="left out",
+    hidden_types=("ToolContext", "Context", "CallbackContext"),
+    hidden_names=("tool_context", "input_stream"),
+    root_title="{name}Params",
+    empty_parameters=False,
+)
+_HOSTED = {
+    "google_search": "googleSearch",
+    "GoogleSearchTool": "googleSearch",
+    "url_context": "urlContext",
+    "google_maps_grounding": "googleMaps",
+    "enterprise_web_search": "enterpriseWebSearch",
+    "VertexAiSearchTool": "retrieval",
+}
+_ONLY_TEXT = ("preload_memory", "PreloadMemoryTool", "ExampleTool")
+_TRANSFER = (
+    "Transfer the query to another agent.\n\nUse this tool to hand off control to another agent that is more suitable"
+    " to\nanswer the user's query according to the agent's description.\n\nArgs:\n  agent_name: the agent name to"
+    " transfer to."
+)
+_SET_RESPONSE = (
+    "Set your final response using the required output schema.\n\nUse this tool to provide your final structured"
+    " answer instead\nof outputting text directly."
+)
+_EXIT_LOOP = "Exits the loop.\n\nCall this function only when you are instructed to do so."
+
+
+def _function_of(machine: Machine, tool: Value, place: Place) -> Value:
+    options = settings_of(machine, tool if isinstance(tool, Instance) else None, place)
+    return (options.get("func", 0) if options.method.endswith("FunctionTool") else None) or tool
+
+
+def functions(agent: Call) -> Iterator[Value]:
+    for tool in containers.iterate(agent.machine, given(agent.get("tools")) or NONE, agent.place).values:
+        for option in options_of(tool):
+            run = attributes.method_of(agent.machine, option, "run_async") if isinstance(option, Instance) else None
+            yield run or _function_of(agent.machine, option, agent.place)
+
+
+def definitions(machine: Machine, tools: Value | None, context: Value, place: Place) -> Items:
+    def define(tool: Value) -> Items | Value | None:
+        machine.spend()
+        if is_callback(function := _function_of(machine, tool, place)):
+            return schemas.function_definition(machine, function, _STYLE)
+        if isinstance(function, Unknown):
+            return _built_in(machine, function.name, place) if function.name.startswith("google.adk.") else function
+        if not isinstance(tool, Instance):
+            return Unknown("this tool is not followed", place)
+        if get_tools := attributes.method_of(machine, tool, "get_tools"):
+            return definitions(
+                machine, frameworks.call_back(machine, get_tools, Varies.STEP, place, context), context, place
+            )
+        if declare := attributes.method_of(machine, tool, "_get_declaration"):
+            return given(calls.invoke(machine, declare, place))
+        if tool.library.endswith(".AgentTool"):
+            return _agent_tool(settings_of(machine, settings_of(machine, tool, place).get("agent", 0), tool.place))
+        return _built_in(machine, tool.library, tool.place)
+
+    return expanded(machine, tools, place, define)
+
+
+def _built_in(machine: Machine, qualified: str, place: Place) -> Items | Value | None:
+    name = qualified.rpartition(".")[2]
+    if name in _HOSTED:
+        return lift(machine, {_HOSTED[name]: {}}, place)
+    if name == "exit_loop":
+        return lift(machine, {"name": name, "description": _EXIT_LOOP}, place)
+    if name in _ONLY_TEXT:
+        return None
+    if name.isidentifier() and name.islower():
+        return lift(machine, {"name": name, "description": Unknown("the library defines this tool", place)}, place)
+    return frameworks.unknown_tools(f"`{name}` lists its tools when the program runs", place)
+
+
+def _agent_tool(agent: Call) -> Value:
+    machine, place = agent.machine, agent.place
+    schema: object = {"type": "object", "properties": {"request": {"type": "string"}}, "required": ["request"]}
+    if isinstance(model := agent.get("input_schema"), Class):
+        schema = settings_of(machine, schemas.class_definition(machine, model, _STYLE), place).get("parameters")
+    definition = {"name": agent.arg(0, "name"), "description": agent.get("description") or "", "parameters": schema}
+    return lift(machine, definition, place)
+
+
+def transfer_tool(machine: Machine, targets: list[Call], place: Place) -> Value:
+    name = {"title": "Agent Name", "type": "string", "enum": [target.arg(0, "name") for target in targets]}
+    schema = {
+        "properties": {"agent_name": name},
+        "required": ["agent_name"],
+        "title": "transfer_to_agentParams",
+        "type": "object",
+    }
+    return lift(machine, {"name": "transfer_to_agent", "description": _TRANSFER, "parameters": schema}, place)
+
+
+def response_tool(machine: Machine, model: Value, place: Place) -> Value:
+    schema: Value = Unknown("the output schema is not known", place)
+    if isinstance(model, Class):
+        definition = schemas.class_definition(machine, model, _RESPONSE_STYLE)
+        schema = settings_of(machine, definition, place).get("parameters") or schema
+    return lift(machine, {"name": "set_model_response", "description": _SET_RESPONSE, "parameters": schema}, place)
+
+
+def _retitle(draft: schemas.Draft) -> None:
+    if draft.parameters:
+        draft.parameters["title"] = "set_model_responseParams"
+
+
+_RESPONSE_STYLE = schemas.Style(class_docstring=False, finish=_retitle)

@@ -1,0 +1,201 @@
+"""Pydantic AI: one step of an agent's run."""
+
+import re
+
+from msgspec.structs import replace
+
+from toolcost.infer import attributes, containers
+from toolcost.infer.conditions import truth
+from toolcost.infer.machine import Machine
+from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.snapshot import lift
+from toolcost.infer.values import (
+    Const,
+    Entries,
+    Instance,
+    Items,
+    Unknown,
+    Value,
+    options_of,
+    sequence,
+    string_of,
+)
+from toolcost.libraries import frameworks, run_state
+from toolcost.libraries.frameworks import given, is_callback, settings_of
+from toolcost.libraries.library import Library
+from toolcost.libraries.messages import message
+from toolcost.libraries.pydantic_ai import declarations, models, tools
+from toolcost.libraries.pydantic_ai.capabilities import Capabilities
+from toolcost.libraries.pydantic_ai.context import Context
+from toolcost.libraries.pydantic_ai.declarations import AGENT, DECLARED, declared, one_or_many
+from toolcost.libraries.sending import body_of, model_name
+from toolcost.model.request import Request, ToolChoice
+from toolcost.providers.models import profile_of
+
+calls = ModelTable()
+
+_RUNS = ("run", "run_sync", "run_stream", "run_stream_sync", "run_stream_events", "iter")
+_REQUEST_LIMIT = 50
+_ANNOUNCED_ON, _ANNOUNCEMENT_TOKENS = re.compile("claude-sonnet-4-6|gpt-oss"), 215
+_SEARCH_TOOL_TOKENS = 100
+
+
+@calls(AGENT)
+def _agent(call: Call) -> None:
+    agent = call.receiver
+    assert isinstance(agent, Instance)
+    frameworks.built(call.machine, agent, lambda: _describe(call.machine, agent, None))
+
+
+@calls(*(f"{AGENT}().{method}" for method in _RUNS))
+def _run(call: Call) -> Value | None:
+    return _describe(call.machine, call.receiver, call) if isinstance(call.receiver, Instance) else None
+
+
+def _texts(context: Context, given_texts: Items) -> tuple[Items, Items]:
+    """The plain texts, and what the functions return."""
+    fixed, computed = [], []
+    for item in given_texts.items:
+        is_declared = isinstance(item.value, Instance) and item.value.library == DECLARED
+        options = settings_of(context.machine, item.value if is_declared else None, item.place)
+        if not is_callback(function := options.get("", 0) or item.value):
+            fixed.append(item)
+            continue
+        # A change that is appended to the conversation leaves the first step's text in the prefix.
+        text = (context.at_start() if options.string("on_change") == "append" else context).call(function)
+        computed.append(replace(item, value=text))
+    fixed, computed = ([x for x in items if truth(x.value) is not False] for items in (fixed, computed))
+    return Items(tuple(fixed), given_texts.causes), Items(tuple(computed))
+
+
+def _system(context: Context, extras: Capabilities, toolsets: Value) -> tuple[Items, Items]:
+    """The blocks that a cache mark follows, and those that come after it."""
+    machine, agent, place = context.machine, context.agent.this, context.agent.place
+    assert isinstance(agent, Instance)
+    prompts = _texts(context.at_start(), one_or_many(machine, declared(agent, "system_prompt"), place))
+    holders = [x for x in one_or_many(machine, toolsets, place).values if isinstance(x, Instance)]
+    sources = [declared(agent, "instructions"), *extras.instructions, context.run.get("instructions")]
+    sources += [declared(holder, "instructions") for holder in holders]
+    fixed, computed = _texts(context, containers.chained(one_or_many(machine, x, place) for x in sources))
+    return containers.chained([*prompts, fixed]), computed
+
+
+def _function_tools(context: Context, extras: Capabilities, toolsets: Value) -> Items:
+    agent = context.agent.this
+    assert isinstance(agent, Instance)
+    found = containers.chained([tools.own_tools(context, agent), tools.toolsets(context, toolsets)])
+    for prepare in extras.prepare_tools:
+        found = tools.prepared(context, found, prepare)
+    return found
+
+
+def _names(found: Items) -> set[str | None]:
+    definitions = (x for value in found.values for x in options_of(value) if isinstance(x, Instance))
+    return {string_of(attributes.field_of(definition, "name")) for definition in definitions}
+
+
+def _search_tool(context: Context, offered: Items, is_hosted: bool) -> list[Value]:
+    definitions = (x for value in offered.values for x in options_of(value) if isinstance(x, Instance))
+    if not any(truth(attributes.field_of(definition, "defer_loading")) for definition in definitions):
+        return []
+    local = {"name": "search_tools", "description": frameworks.stock_text(_SEARCH_TOOL_TOKENS)}
+    return [lift(context.machine, {"type": "tool_search"} if is_hosted else local, context.agent.place)]
+
+
+def _settings(context: Context, extras: Capabilities, of_model: Entries) -> Entries:
+    for layer in (context.agent.get("model_settings"), *extras.settings, context.run.get("model_settings")):
+        value = context.call(layer) if layer and is_callback(layer) else layer
+        of_model = containers.updated(of_model, settings_of(context.machine, value, context.agent.place).keywords)
+    return of_model
+
+
+def _messages(context: Context, extras: Capabilities) -> Value:
+    machine, run, place = context.machine, context.run, context.agent.place
+    earlier = given(run.get("message_history"))
+    prompt = message(machine, "user", run.get("user_prompt", 0) or Const(""), run.place)
+    start = [containers.iterate(machine, earlier, run.place) if earlier else Items(), sequence([prompt], run.place)]
+    messages = frameworks.conversation(machine, machine.seq(containers.chained(start), place), place)
+    for process in filter(is_callback, extras.process_history):
+        messages = context.call(process, messages)
+    for hook in extras.before_model_request:
+        request = machine.instance("pydantic_ai.ModelRequestContext", place, messages=messages)
+        result = context.call(hook, request)
+        messages = attributes.get(machine, request if isinstance(result, Unknown) else result, "messages", place)
+    return messages
+
+
+def _convert(machine: Machine, value: Value) -> Value:
+    if isinstance(value, Instance) and value.library.endswith(".CachePoint"):
+        return machine.map({"cachePoint": value.fields}, value.place)
+    return tools.as_sent(machine, value)
+
+
+def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Unknown:
+    place = instance.place
+    agent, run = settings_of(machine, instance, place), run_call or Call(machine, place)
+    extras = Capabilities()
+    extras.read(agent)
+    extras.read(run)
+    listed = (declared(instance, "toolsets"), machine.seq(extras.toolsets, place), run.get("toolsets"))
+    toolsets = machine.seq(containers.chained(one_or_many(machine, x, place) for x in listed), place)
+    functions = tools.functions_in(machine, machine.seq([instance, toolsets], place), place)
+    context = Context(agent, run, run_state.written_by(machine, functions, "deps"))
+
+    target, model, of_model = models.route(machine, given(run.get("model")) or agent.arg(0, "model"), place)
+    name = model_name(model) or ""
+    rules = profile_of(target.provider, target.api, name)
+    settings = _settings(context, extras, of_model)
+    defers = target.api in ("messages", "responses")
+
+    offered = _function_tools(context, extras, toolsets)
+    late: set[str | None] = set()
+    if defers and not offered.certain:
+        late = _names(offered) - _names(_function_tools(context.at_start(), extras, toolsets))
+    outputs, takes_text = tools.output_tools(machine, run.get("output_type") or agent.get("output_type"), place)
+    if rules.rejects_forced_choice and not takes_text:  # the provider's own structured output is used instead
+        outputs, takes_text = [], True
+    added = [*_search_tool(context, offered, defers), *outputs]
+    every_tool = containers.chained([sequence(extras.hosted, place), offered, sequence(added, place)])
+
+    fixed, computed = _system(context, extras, toolsets)
+    framing = Call(machine, place, keywords=settings).string("framing_announcement")
+    if (fixed.items or computed.items) and (framing == "always" or (not framing and _ANNOUNCED_ON.search(name))):
+        fixed = containers.chained([sequence([frameworks.stock_text(_ANNOUNCEMENT_TOKENS)], place), fixed])
+    system = machine.seq(containers.chained([fixed, computed]), place)
+    messages = _messages(context, extras)
+    if target.api == "responses" and system.value.items:  # as leading input wherever `instructions` are not cached
+        opening = sequence([message(machine, "system", system, place)], place)
+        messages = machine.seq(containers.chained([opening, containers.iterate(machine, messages, place)]), place)
+        system = machine.seq([], place)
+    body = body_of(place, model=model, system=system, tools=machine.seq(every_tool, place), messages=messages)
+
+    def adjust(request: Request) -> Request:
+        # A tool that appears in the middle of a run is added without touching the prefix.
+        request = replace(
+            request, tools=tuple(replace(x, deferred=True) if x.name in late else x for x in request.tools)
+        )
+        if outputs and request.loop:
+            choice = request.tool_choice if takes_text else ToolChoice(mode="any")
+            request = replace(request, tool_choice=choice, loop=replace(request.loop, ends_only_on_text=False))
+        return models.with_markers(machine, request, settings, len(fixed.items))
+
+    return frameworks.run_agent(
+        machine,
+        instance,
+        target,
+        containers.updated(models.wire_settings(settings), body),
+        limit=settings_of(machine, run.get("usage_limits"), place).integer("request_limit") or _REQUEST_LIMIT,
+        name=agent.string("name"),
+        was_run=run_call is not None,
+        adjust=adjust,
+        convert=lambda value: _convert(machine, value),
+    )
+
+
+LIBRARY = Library(
+    calls=ModelTable(declarations.calls, calls),
+    telltales=("pydantic_ai",),
+    anchors=("Agent", *_RUNS),
+    shared=("Agent", "FunctionToolset"),
+    landmarks={"pydantic_ai": "_agent_graph"},
+)

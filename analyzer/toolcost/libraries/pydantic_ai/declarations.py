@@ -1,0 +1,99 @@
+"""What is given to an agent, a toolset or a capability, by keyword or by decorator."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from toolcost.infer import attributes, containers
+from toolcost.infer.machine import Machine
+from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.text import is_text
+from toolcost.infer.values import NONE, Instance, Items, Native, Seq, Value, options_of, sequence
+from toolcost.libraries.frameworks import given
+from toolcost.model.cause import Place
+
+calls = ModelTable()
+
+AGENT = "pydantic_ai.**.Agent"
+HOLDERS = "pydantic_ai.**.{Agent,FunctionToolset,Capability}"
+DECLARED = "pydantic_ai.Declared"  # a function, with the keywords of its decorator
+WRAPPED = "pydantic_ai.WrappedToolset"  # a toolset, with the argument of the method that wrapped it under its name
+_LISTS = ("tools", "toolsets", "instructions", "system_prompt")
+_LIST_OF = {"toolset": "toolsets", "instructions": "instructions", "system_prompt": "system_prompt"}
+_WRAPPERS = "{prefixed,filtered,prepared,renamed,defer_loading,approval_required,with_metadata,include_return_schemas}"
+
+
+def one_or_many(machine: Machine, value: Value | None, place: Place) -> Items:
+    if (value := given(value)) is None:
+        return Items()
+    if any(isinstance(option, Seq) for option in options_of(value)):
+        return containers.iterate(machine, value, place)
+    return sequence([value], place)
+
+
+def declared(holder: Instance, kind: str) -> Value:
+    return attributes.field_of(holder, f"_{kind}") or NONE
+
+
+@calls(HOLDERS)
+def _open(call: Call) -> None:
+    """The keywords move to lists of the object's own, since the decorators that add to them have the same names."""
+    holder, machine = call.receiver, call.machine
+    assert isinstance(holder, Instance)
+    others = {key: entry for key, entry in holder.fields.value.known.items() if key not in _LISTS}
+    machine.heap.write(holder.fields, replace(holder.fields.value, known=others), call.place)
+    for kind in _LISTS:
+        value = given(call.get(kind, 0 if kind == "tools" and call.method == "FunctionToolset" else None)) or NONE
+        place = entry.place if (entry := call.keywords.known.get(kind)) else call.place
+        is_list = kind.startswith("tool") and value != NONE and not is_text(value)
+        contents = containers.iterate(machine, value, place) if is_list else one_or_many(machine, value, place)
+        attributes.store(machine, holder, f"_{kind}", machine.seq(contents, place), place)
+
+
+def _add(call: Call, kind: str, value: Value) -> None:
+    if isinstance(call.receiver, Instance) and isinstance(held := declared(call.receiver, kind), Seq):
+        containers.extend(call.machine, held, sequence([value], call.place), call.place)
+
+
+def _decorator(call: Call, register: Callable[[Value], None]) -> Value:
+    def decorate(function: Value) -> Value:
+        register(function)
+        return function
+
+    function = call.get("func", 0)
+    return decorate(function) if function else Native(lambda inner: decorate(inner.arg(0)))
+
+
+@calls(f"{HOLDERS}().{{tool,tool_plain,add_function,toolset,instructions,system_prompt}}")
+def _declare(call: Call) -> Value:
+    def register(function: Value) -> None:
+        options = call.machine.map(call.keywords, call.place)
+        _add(call, _LIST_OF.get(call.method, "tools"), Instance(None, DECLARED, options, call.place, (function,)))
+
+    return _decorator(call, register)
+
+
+@calls(f"{HOLDERS}().add_tool")
+def _add_tool(call: Call) -> Value:
+    _add(call, "tools", call.arg(0, "tool"))
+    return NONE
+
+
+@calls("pydantic_ai.**.Hooks().on.*")
+def _hook(call: Call) -> Value:
+    return _decorator(
+        call, lambda function: attributes.store(call.machine, call.this, call.method, function, call.place)
+    )
+
+
+@calls("pydantic_ai.**.Tool.from_schema")
+def _from_schema(call: Call) -> Value:
+    names = ("function", "name", "description", "json_schema")
+    fields = {name: call.arg(position, name) for position, name in enumerate(names)}
+    return call.machine.instance(DECLARED, call.place, **fields)
+
+
+@calls(f"pydantic_ai.*().{_WRAPPERS}")
+def _wrap(call: Call) -> Value:
+    argument = next(iter([*call.args.values, *(entry.value for entry in call.keywords.known.values())]), NONE)
+    return call.machine.instance(WRAPPED, call.place, call.this, **{call.method: argument})

@@ -1,0 +1,86 @@
+"""Which API a model speaks, and where the cache settings put their marks."""
+
+from msgspec.structs import replace
+
+from toolcost.infer import containers
+from toolcost.infer.conditions import truth
+from toolcost.infer.machine import Machine
+from toolcost.infer.models import Call
+from toolcost.infer.values import Const, Entries, Instance, Value, options_of, string_of
+from toolcost.libraries.breakpoints import marked
+from toolcost.libraries.frameworks import native_api, settings_of
+from toolcost.libraries.sending import Target, body_of, model_name
+from toolcost.model.cause import Place
+from toolcost.model.request import Api, Breakpoint, Request
+from toolcost.providers.models import identify, profile, provider_named
+
+_ENABLE = 'Pass `model_settings={"cache": True}` to the agent.'
+_CLASSES: dict[str, tuple[str | None, Api]] = {
+    "AnthropicModel": (None, "messages"),
+    "BedrockConverseModel": ("bedrock", "converse"),
+    "GoogleModel": (None, "generateContent"),
+    "GeminiModel": (None, "generateContent"),
+    "OpenAIResponsesModel": (None, "responses"),
+    "OpenRouterModel": ("openrouter", "chat"),
+}
+_PARTS = {"_tool_definitions": "tools", "_instructions": "system", "_messages": "history", "": "history"}
+_WIRE_NAMES = {
+    **{key: key for key in ("tool_choice", "parallel_tool_calls", "extra_body")},
+    **{f"openai_prompt_cache_{key}": f"prompt_cache_{key}" for key in ("key", "retention", "options")},
+    "openai_reasoning_effort": "reasoning_effort",
+    "anthropic_thinking": "thinking",
+    "google_cached_content": "cachedContent",
+}
+
+
+def route(machine: Machine, model: Value, place: Place) -> tuple[Target, Value, Entries]:
+    """The target, the model's name, and the settings that the model object holds."""
+    chosen = next((x for x in options_of(model) if isinstance(x, Instance)), None)
+    options = settings_of(machine, chosen, place)
+    if options.method in ("FallbackModel", "InstrumentedModel", "WrapperModel"):
+        machine.spend()
+        return route(machine, options.arg(0, "default_model"), place)
+    if chosen:
+        name = options.arg(0, "model_name")
+        provider, api = _CLASSES.get(options.method, (None, "chat"))
+        host = options.string("provider") or settings_of(machine, options.get("provider"), place).method
+        provider = provider or provider_named(host.removesuffix("Provider"))
+    else:
+        name, text = model, model_name(model) or ""
+        provider = identify(text)[0]
+        is_responses = provider == "openai" and "openai-chat:" not in text
+        api = "responses" if is_responses else native_api(provider)
+    target = Target(library="pydantic-ai", api=api, provider=provider, enable_caching=_ENABLE)
+    return target, name, settings_of(machine, options.get("settings"), place).keywords
+
+
+def wire_settings(settings: Entries) -> Entries:
+    return Entries({wire: settings.known[key] for key, wire in _WIRE_NAMES.items() if key in settings.known})
+
+
+def caching_as_settings(capability: Call) -> Entries:
+    """`Caching(...)` is the `cache` setting."""
+    config = body_of(capability.place, retention=capability.get("retention", 0), messages=capability.get("messages"))
+    return body_of(capability.place, cache=capability.machine.map(config, capability.place))
+
+
+def with_markers(machine: Machine, request: Request, settings: Entries, fixed_blocks: int) -> Request:
+    """`fixed_blocks` is how many system blocks come before those of the instruction functions."""
+    if not profile(request).max_breakpoints:
+        return request
+    prefix = {"messages": "anthropic", "converse": "bedrock"}.get(request.api or "", request.provider)
+    switches = [
+        (part, x.value, x.place) for key, part in _PARTS.items() if (x := settings.known.get(f"{prefix}_cache{key}"))
+    ]
+    if not switches and (unified := settings.known.get("cache")):
+        config = Call(machine, unified.place, keywords=containers.entries_of(machine, unified.value, unified.place))
+        retention = config.get("retention") or (unified.value if config.keywords.others else Const(True))
+        parts = ["tools", "system", "history"] if profile(request).caching == "opt-in" else ["system"]
+        parts = [part for part in parts if part != "history" or config.get("messages") != Const(False)]
+        switches = [(part, retention, unified.place) for part in parts]
+    for part, switch, place in switches:
+        if truth(switch) is not False:
+            marker = Breakpoint(ttl=string_of(switch), place=place, certain=truth(switch) is True)
+            system = fixed_blocks if part == "system" else 0
+            request = marked(request, marker, tools=part == "tools", system=system, history=part == "history")
+    return replace(request, breakpoints_known=request.breakpoints_known and not settings.others)

@@ -1,0 +1,83 @@
+"""The deps or session state that a framework hands to callbacks. It describes the caller, unless more is seen."""
+
+from collections.abc import Iterable, Iterator
+
+from toolcost.infer import expressions
+from toolcost.infer.causes import all_causes, only
+from toolcost.infer.definitions import statements_in
+from toolcost.infer.machine import Machine
+from toolcost.infer.values import Bound, Entries, Entry, Function, Unknown, Value, string_of
+from toolcost.model.cause import Origin, Place, Varies
+from toolcost.source import ir
+
+_MUTATORS = ("append", "extend", "insert", "add", "update", "remove", "discard", "pop", "clear", "set")
+
+
+def written_by(machine: Machine, tools: Iterable[Value], holder: str) -> dict[str, Unknown]:
+    """The keys under `holder`, as in `context.state["plan"]`, that the tools write.
+
+    The bodies are read and not walked, since a tool may run a whole agent of its own.
+    """
+    found: dict[str, Unknown] = {}
+    for tool in tools:
+        function = tool.function if isinstance(tool, Bound) else tool
+        if not isinstance(function, Function) or holder not in function.node.words:
+            continue
+        with machine.within(function.scope):
+            for target in _targets(function.node):
+                path = _path(machine, target)
+                if holder in path[:-1] and (key := path[path.index(holder) + 1]):
+                    found.setdefault(key, _changed(machine, key, machine.place(target)))
+    return found
+
+
+def _changed(machine: Machine, key: str, place: Place) -> Unknown:
+    cause = machine.cause(Origin.STATE, f"the state `{key}`", place, "a tool changes it here", Varies.STEP)
+    return Unknown("a tool changes it", place, (cause,))
+
+
+def _targets(function: ir.Function) -> Iterator[ir.Expr]:
+    for statement in statements_in(function.body):
+        match statement:
+            case ir.Assign():
+                yield from statement.targets
+            case ir.Augment() | ir.Delete():
+                yield statement.target
+            case ir.Evaluate(value=ir.Call(func=ir.Attribute(attr=method, value=target)) as call) if (
+                method in _MUTATORS
+            ):
+                yield target
+                yield from (ir.Subscript(call.start, call.end, target, key) for key in _keys(method, call))
+
+
+def _keys(method: str, call: ir.Call) -> list[ir.Expr]:
+    match method, call.args:
+        case "update", [ir.DictDisplay(entries=entries)]:
+            return [key for key, _ in entries if key]
+        case "set" | "pop", [key, *_]:
+            return [key]
+    return []
+
+
+def _path(machine: Machine, node: ir.Expr) -> list[str | None]:
+    match node:
+        case ir.Name():
+            return [node.id]
+        case ir.Attribute():
+            return [*_path(machine, node.value), node.attr]
+        case ir.Subscript():
+            is_plain = isinstance(node.index, ir.Constant | ir.Name | ir.Attribute)
+            key = string_of(expressions.evaluate(machine, node.index)) if is_plain else None
+            return [*_path(machine, node.value), key]
+        case ir.Call(func=ir.Attribute(attr="setdefault", value=target), args=[index, *_]):
+            return _path(machine, ir.Subscript(node.start, node.end, target, index))
+    return [None]
+
+
+def unsteady(given: Entries) -> dict[str, Entry]:
+    """What a local caller passes that would change even for one user, such as the time."""
+    return {
+        key: entry
+        for key, entry in given.known.items()
+        if isinstance(key, str) and only(all_causes(entry.value), Origin.CLOCK, Origin.RANDOM, Origin.ORDER)
+    }

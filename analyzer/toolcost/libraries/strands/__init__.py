@@ -1,0 +1,251 @@
+"""Strands Agents: one step of an agent's loop."""
+
+from msgspec.structs import replace
+
+from toolcost.infer import attributes, classes, containers
+from toolcost.infer.calls import invoke
+from toolcost.infer.conditions import truth
+from toolcost.infer.definitions import last_name
+from toolcost.infer.machine import Machine
+from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.values import (
+    NONE,
+    TRUE,
+    Bound,
+    Causes,
+    Const,
+    Function,
+    Instance,
+    Seq,
+    Unknown,
+    Value,
+    options_of,
+    sequence,
+    string_of,
+)
+from toolcost.libraries import frameworks, litellm_sdk, run_state
+from toolcost.libraries.breakpoints import marked
+from toolcost.libraries.frameworks import given, settings_of
+from toolcost.libraries.library import Library
+from toolcost.libraries.messages import message_list
+from toolcost.libraries.sending import Target, body_of
+from toolcost.libraries.strands import tools
+from toolcost.libraries.strands.tools import AGENT
+from toolcost.model.cause import Origin, Varies
+from toolcost.model.request import Api, Breakpoint, Request
+from toolcost.providers.models import profile
+
+calls = ModelTable()
+
+_DEFAULT_MODEL, _DEFAULT_WINDOW = "global.anthropic.claude-sonnet-4-6", 40
+_ENABLE = (
+    "Pass `cache_config=CacheConfig()` to the model, as in `BedrockModel(model_id=..., cache_config=CacheConfig())`."
+)
+_MODELS: dict[str, tuple[str | None, Api]] = {
+    "BedrockModel": ("bedrock", "converse"),
+    "AnthropicModel": ("anthropic", "messages"),
+    "OpenAIResponsesModel": (None, "responses"),
+    "GeminiModel": ("gemini", "generateContent"),
+}
+_EVENTS = {"BeforeInvocationEvent": Varies.RUN, "BeforeModelCallEvent": Varies.STEP}
+_REGISTRY, _STATE = "strands.HookRegistry", "strands.AgentState"
+
+
+@calls(AGENT)
+def _agent(call: Call) -> Value:
+    machine, place, agent = call.machine, call.place, call.receiver
+    assert isinstance(agent, Instance)
+    registry = machine.instance(_REGISTRY, place, **{event: machine.seq([], place) for event in _EVENTS})
+    state = Instance(None, _STATE, machine.map(settings_of(machine, call.get("state"), place).keywords, place), place)
+    listed = containers.iterate(machine, given(call.get("tools", 2)) or machine.seq([], place), place)
+    own = body_of(place, hooks=registry, state=state, tools=machine.seq(listed, place))
+    machine.heap.write(agent.fields, containers.updated(agent.fields.value, own), place)
+    for key in ("hooks", "plugins"):
+        for provider in containers.iterate(machine, call.get(key) or NONE, place).values:
+            _register(machine, registry, provider, None)
+    frameworks.built(machine, agent, lambda: _describe(machine, agent, None))
+    return agent
+
+
+@calls(f"{AGENT}(){{,.invoke_async,.stream_async}}")
+def _run(call: Call) -> Value | None:
+    return _describe(call.machine, call.receiver, call) if isinstance(call.receiver, Instance) else None
+
+
+@calls(f"{AGENT}().tool_registry.{{process_tools,register_tool,register_dynamic_tool}}")
+def _add_tools(call: Call) -> Value:
+    if isinstance(held := attributes.get(call.machine, call.this, "tools", call.place), Seq):
+        containers.extend(call.machine, held, sequence(call.args.values[:1], call.place), call.place)
+    return NONE
+
+
+@calls(f"{AGENT}().add_hook")
+def _add_hook(call: Call) -> Value:
+    registry = attributes.get(call.machine, call.this, "hooks", call.place)
+    _register(call.machine, registry, call.arg(0, "callback"), call.get("event_type", 1))
+    return NONE
+
+
+@calls(f"{_REGISTRY}().{{add_callback,add_hook}}")
+def _add_callback(call: Call) -> Value:
+    _register(call.machine, call.this, call.get("callback", 1) or call.arg(0, "hook"), call.get("event_type", 0))
+    return NONE
+
+
+@calls(f"{_STATE}().get")
+def _get_state(call: Call) -> Value:
+    held = attributes.field_of(call.this, call.string("key", 0) or "") if isinstance(call.this, Instance) else None
+    return held or frameworks.caller_context(call.machine, "the agent's state", call.place)
+
+
+@calls(f"{_STATE}().set")
+def _set_state(call: Call) -> Value:
+    attributes.store(call.machine, call.this, call.string("key", 0) or "", call.arg(1, "value"), call.place)
+    return NONE
+
+
+@calls("strands.*Model().update_config")
+def _update_config(call: Call) -> Value:
+    if isinstance(model := call.receiver, Instance):
+        call.machine.heap.write(model.fields, containers.updated(model.fields.value, call.keywords), call.place)
+    return NONE
+
+
+def _register(machine: Machine, registry: Value, hook: Value, event: Value | None) -> None:
+    """A function is registered for the event that is given, or else for the one that its annotation names."""
+    if isinstance(hook, Instance) and hook.cls:
+        if method := attributes.method_of(machine, hook, "register_hooks"):
+            invoke(machine, method, hook.place, registry)
+        for base in classes.lineage(machine, hook.cls):
+            for member in [cell.value for cell in base.scope.variables.values()]:
+                if isinstance(member, Function) and any(
+                    mark.removesuffix("()").endswith(".hook") for mark in member.marks
+                ):
+                    _register(machine, registry, Bound(member, (hook,)), None)
+    elif isinstance(function := hook.function if isinstance(hook, Bound) else hook, Function):
+        names = [last_name(parameter.annotation) for parameter in function.node.parameters]
+        for name in _EVENTS.keys() & ([event.name.rpartition(".")[2]] if isinstance(event, Unknown) else names):
+            if isinstance(held := attributes.get(machine, registry, name, function.place), Seq):
+                containers.extend(machine, held, sequence([hook], function.place), function.place)
+
+
+def _at_a_later_step(agent: Call, run: Call) -> Call:
+    """The agent once its tools and hooks have changed it. They find it as it was on the next call."""
+    machine, place, instance = agent.machine, agent.place, agent.this
+    earlier = given(agent.get("messages", 1))
+    opening = (message_list(machine, x, place) for x in (earlier, given(run.get("prompt", 0))) if x)
+    messages = machine.seq(containers.chained(containers.iterate(machine, x, place) for x in opening), place)
+    attributes.store(machine, instance, "messages", frameworks.conversation(machine, messages, place), place)
+    caller = frameworks.caller_context(machine, "the invocation's state", place)
+    event = machine.instance("strands.HookEvent", place, agent=instance, invocation_state=caller)
+    functions = containers.iterate(machine, agent.get("tools") or NONE, place).values
+    for name, pace in _EVENTS.items():
+        if pace is Varies.STEP:
+            for key, changed in run_state.written_by(machine, functions, "state").items():
+                attributes.store(machine, agent.get("state") or NONE, key, changed, place)
+        for hook in containers.iterate(
+            machine, attributes.get(machine, agent.get("hooks") or NONE, name, place), place
+        ).values:
+            frameworks.call_back(machine, hook, pace, place, event)
+    later = settings_of(machine, instance, place)
+    assert isinstance(instance, Instance)
+    machine.heap.write(instance.fields, agent.keywords, place)
+    return later
+
+
+def _window(agent: Call, was_run: bool) -> Causes:
+    """A window that the user narrows, or applies at every step. Otherwise it is applied between runs."""
+    machine = agent.machine
+    manager = settings_of(machine, agent.get("conversation_manager"), agent.place)
+    if manager.method != "SlidingWindowConversationManager":
+        return ()
+    per_step = manager.get("per_turn") in (TRUE, Const(1))
+    in_a_chat = (
+        was_run
+        and isinstance(agent.this, Instance)
+        and any(not loop.assumed and agent.this.fields.born <= loop.breaks.mark.tick for loop in machine.loops)
+    )
+    is_narrow = (manager.integer("window_size", 0) or _DEFAULT_WINDOW) < _DEFAULT_WINDOW
+    if not (per_step or (is_narrow and (in_a_chat or given(agent.get("session_manager"))))):
+        return ()
+    what, note = "a sliding window over the history", "earlier messages are dropped here"
+    return (machine.cause(Origin.WINDOW, what, manager.place, note, Varies.STEP if per_step else Varies.RUN),)
+
+
+def _with_markers(request: Request, model: Call) -> Request:
+    if profile(request).caching != "opt-in":
+        return request
+    cache = given(model.get("cache_config"))
+    config = settings_of(model.machine, cache, model.place)
+    older = {"tools": given(model.get("cache_tools")), "system": given(model.get("cache_prompt")), "history": None}
+    for part, key in {"tools": "tools_ttl", "system": "system_prompt_ttl", "history": "messages_ttl"}.items():
+        switch = given(config.get(key)) or (TRUE if cache else older[part])
+        is_marked = part == "system" and any(block.breakpoint for block in request.system)
+        if truth(switch) is not False and not is_marked:
+            marker = Breakpoint(ttl=config.string(key) or config.string("ttl"), place=config.place)
+            request = marked(request, marker, tools=part == "tools", system=part == "system", history=part == "history")
+    return replace(request, breakpoints_known=request.breakpoints_known and not model.keywords.others)
+
+
+def _route(agent: Call) -> tuple[Target, Call]:
+    """The target, and the model's options. A name alone, or none, means Bedrock."""
+    machine, place = agent.machine, agent.place
+    value = given(agent.get("model", 0)) or Const(_DEFAULT_MODEL)
+    if chosen := next((x for x in options_of(value) if isinstance(x, Instance)), None):
+        model = settings_of(machine, chosen, place)
+    else:
+        is_name = any(string_of(x) for x in options_of(value))
+        model = Call(machine, place, keywords=body_of(place, model_id=value), name="BedrockModel" if is_name else "")
+    provider, api = _MODELS.get(model.method, (None, "chat"))
+    enable = _ENABLE if provider else ""
+    return Target(library="strands", api=api, provider=provider, enable_caching=enable), model
+
+
+def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Unknown:
+    place = instance.place
+    run = run_call or Call(machine, place)
+    agent = _at_a_later_step(settings_of(machine, instance, place), run)
+    offered = frameworks.deduplicated(tools.definitions(machine, agent.get("tools"), place), "last in first place")
+    if truth(agent.get("sort_tools")):
+        offered = frameworks.sorted_by_name(offered)
+    if truth(agent.get("load_tools_from_directory")):
+        offered = containers.chained([offered, frameworks.unknown_tools("tools are loaded from a folder", place)])
+    output = tools.output_tool(machine, run.get("structured_output_model") or agent.get("structured_output_model"))
+    target, model = _route(agent)
+    params = settings_of(machine, model.get("params") or model.get("additional_request_fields"), place).keywords
+    body = body_of(
+        place,
+        model=model.get("model_id") or (Const(_DEFAULT_MODEL) if target.api == "converse" else None),
+        system=given(agent.get("system_prompt", 3)),
+        tools=machine.seq(containers.chained([offered, sequence(output, place)]), place),
+        messages=agent.get("messages"),
+        prompt_cache_key=settings_of(machine, model.get("cache_config"), place).get("cache_key"),
+    )
+
+    def adjust(request: Request) -> Request:
+        request = replace(
+            request,
+            history_causes=(*request.history_causes, *_window(agent, run_call is not None)),
+            loop=request.loop and replace(request.loop, ends_only_on_text=not output),
+        )
+        return _with_markers(litellm_sdk.with_injected_markers(machine, request, params, place), model)
+
+    return frameworks.run_agent(
+        machine,
+        instance,
+        target,
+        containers.updated(params, body),
+        limit=settings_of(machine, run.get("limits"), place).integer("turns"),
+        name=agent.string("name"),
+        was_run=run_call is not None,
+        adjust=adjust,
+    )
+
+
+LIBRARY = Library(
+    calls=ModelTable(tools.calls, calls),
+    telltales=("from strands", "import strands"),
+    anchors=("Agent", "invoke_async", "stream_async"),
+    shared=("Agent",),
+    landmarks={"strands": "event_loop"},
+)

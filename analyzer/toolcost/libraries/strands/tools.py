@@ -1,0 +1,151 @@
+"""The ways to give an agent a tool."""
+
+from dataclasses import replace
+
+from toolcost.infer import attributes, containers, scopes
+from toolcost.infer.machine import Machine
+from toolcost.infer.models import Call, ModelTable, matches
+from toolcost.infer.snapshot import lift
+from toolcost.infer.text import concat
+from toolcost.infer.values import (
+    Bound,
+    Class,
+    Const,
+    Function,
+    Instance,
+    Items,
+    Map,
+    Module,
+    Native,
+    Seq,
+    Unknown,
+    Value,
+)
+from toolcost.libraries import frameworks, schemas
+from toolcost.libraries.frameworks import expanded, given, is_callback, settings_of
+from toolcost.model.cause import Place
+
+calls = ModelTable()
+
+AGENT = "strands.**.Agent"
+_OPTIONS, _AGENT_TOOL = "<tool options>", "strands.AgentAsTool"
+_STYLE = schemas.Style(
+    description="without arguments",
+    no_docstring="name",
+    parameter_text=("bare", "docstring"),
+    no_text="Parameter {name}",
+    hidden_names=("agent",),
+    titles="models",
+    optional="plain",
+)
+_OUTPUT_STYLE = schemas.Style(references="inlined", optional="plain")
+_OUTPUT_NOTICE_TOKENS = 45
+
+
+@calls("strands.**.tool")
+def _tool(call: Call) -> Value:
+    def decorated(function: Value) -> Value:
+        """A copy that knows its options, so that it can still be called, or be a method."""
+        if isinstance(function, Bound):
+            return Bound(decorated(function.function), function.args, function.keywords)
+        if not isinstance(function, Function):
+            return function
+        options = call.machine.map(call.keywords, call.place)
+        fields = containers.with_entry(function.fields.value, Const(_OPTIONS), options, call.place)
+        return replace(function, fields=call.machine.map(fields, call.place))
+
+    function = call.get("func", 0)
+    return decorated(function) if function else Native(lambda inner: decorated(inner.arg(0)))
+
+
+@calls(f"{AGENT}().as_tool")
+def _as_tool(call: Call) -> Value:
+    return Instance(None, _AGENT_TOOL, call.machine.map(call.keywords, call.place), call.place, (call.this,))
+
+
+def definitions(machine: Machine, tools: Value | None, place: Place) -> Items:
+    def define(tool: Value) -> Items | Value | None:
+        machine.spend()
+        match tool:
+            case Function() | Bound():
+                return _of_function(machine, tool, place)
+            case Seq():
+                return definitions(machine, tool, place)
+            case Module():
+                return _of_module(machine, tool, place)
+            case Unknown() if tool.name.startswith("strands_tools.") and tool.name.replace(".", "").isidentifier():
+                description = Unknown("the library defines this tool", place)
+                return lift(machine, {"name": tool.name.rpartition(".")[2], "description": description}, place)
+            case Unknown():
+                return tool
+            case Instance() if tool.library == _AGENT_TOOL or matches(tool.library, AGENT):
+                return _of_agent(machine, tool)
+            case Instance() if tool.library.endswith(".PythonAgentTool"):
+                return _of_spec(machine, settings_of(machine, tool, place).arg(1, "tool_spec"), place)
+            case Instance(cls=Class()) if tool.library.endswith(".AgentTool"):
+                return _of_spec(machine, attributes.get(machine, tool, "tool_spec", place), place)
+        return frameworks.unknown_tools("these tools are loaded when the program runs", getattr(tool, "place", place))
+
+    return expanded(machine, tools, place, define)
+
+
+def _of_function(machine: Machine, function: Value, place: Place) -> Value | None:
+    """One without the decorator is dropped."""
+    if not isinstance(held := attributes.find(machine, function, _OPTIONS, place), Map):
+        return None
+    options = settings_of(machine, held, place)
+    schema = given(options.get("inputSchema"))
+    return schemas.function_definition(
+        machine,
+        function,
+        _STYLE,
+        name=given(options.get("name")),
+        description=given(options.get("description")),
+        schema=schema and (settings_of(machine, schema, place).get("json") or schema),
+        hidden=[options.string("context") or "tool_context"] if options.get("context") else [],
+    )
+
+
+def _of_module(machine: Machine, module: Module, place: Place) -> Items | Value:
+    if spec := scopes.module_member(module, "TOOL_SPEC"):
+        return _of_spec(machine, spec, place)
+    members = (scopes.module_member(module, name) for name in sorted(module.scope.variables))
+    return definitions(machine, machine.seq([x for x in members if x and is_callback(x)], place), place)
+
+
+def _of_spec(machine: Machine, spec: Value, place: Place) -> Value:
+    if not isinstance(spec, Map):
+        return spec
+    fields = settings_of(machine, spec, place)
+    schema = fields.arg(0, "inputSchema")
+    schema = containers.copied(machine, settings_of(machine, schema, place).get("json") or schema, place, depth=3)
+    for name, entry in settings_of(
+        machine, settings_of(machine, schema, place).get("properties"), place
+    ).keywords.known.items():
+        if isinstance(described := entry.value, Map) and not described.value.known.keys() & {"description", "$ref"}:
+            entries = containers.with_entry(described.value, Const("description"), Const(f"Property {name}"), place)
+            machine.heap.write(described, entries, place)
+    definition = {"name": fields.arg(0, "name"), "description": fields.get("description"), "parameters": schema}
+    return lift(machine, definition, spec.made)
+
+
+def _of_agent(machine: Machine, tool: Instance) -> Value:
+    place = tool.place
+    options = settings_of(machine, tool, place)
+    agent = settings_of(machine, tool.args[0], place) if tool.library == _AGENT_TOOL else options
+    name = given(options.get("name")) or agent.arg(0, "name")
+    stock = concat([Const("Use the "), name, Const(" agent as a tool by providing a natural language input")], place)
+    text = {"type": "string", "description": "The input to send to the agent tool."}
+    definition = {
+        "name": name,
+        "description": given(options.get("description")) or given(agent.get("description")) or stock,
+        "parameters": {"type": "object", "properties": {"input": text}, "required": ["input"]},
+    }
+    return lift(machine, definition, place)
+
+
+def output_tool(machine: Machine, model: Value | None) -> list[Value]:
+    if not isinstance(model, Class):
+        return []
+    description = concat([frameworks.stock_text(_OUTPUT_NOTICE_TOKENS), Const(model.node.doc or "")], model.place)
+    return [schemas.class_definition(machine, model, _OUTPUT_STYLE, description=description)]
