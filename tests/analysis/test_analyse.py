@@ -127,3 +127,8 @@ def test_a_file_that_only_calls_a_declared_wrapper_is_a_start(analysed):
     settings = '[wrappers]\n"gateway.ask" = { like = "openai.chat", system = "prompt" }'
     (request,) = analysed({"toolcost.toml": settings}).requests
     assert request.system[0].text == "Be brief."
+
+
+def test_an_ignore_comment_is_read_from_a_deeply_nested_file(analysed):
+    source = "x = " + "[a for a in b if " * 290 + "c" + "]" * 290 + "  # toolcost: ignore[volatile-prefix]"
+    assert len(analysed({"deep.py": source}).ignores) == 1

@@ -57,4 +57,4 @@ def analyse_code(project: Project, paths: list[str], wrappers: Mapping[str, Wrap
 def _ignores(project: Project, paths: list[str]) -> list[Ignore]:
     holders = [path for path in paths if MAY_HOLD_IGNORE.search(project.files.content(path))]
     project.prefetch(holders)
-    return [ignore for path in holders for ignore in project.modules.get(path).ignores]
+    return [ignore for path in holders for ignore in project.modules.packed(path).ignores]

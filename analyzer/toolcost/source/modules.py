@@ -5,13 +5,13 @@ from contextlib import closing
 
 import msgspec
 
-from toolcost.source import workers
+from toolcost.source import ir, workers
 from toolcost.source.cache import Cache
 from toolcost.source.files import Files
-from toolcost.source.parsed import Parsed
+from toolcost.source.parsed import Packed
 from toolcost.source.progress import counted
 
-CRASHED = "the parser ran out of stack, memory or time"
+_CRASHED = "the parser ran out of stack, memory or time"
 _PARSE = "toolcost.source.lowering.job:parse"
 
 
@@ -25,19 +25,21 @@ class Modules:
         self.crashed: set[str] = set()  # the machine may be to blame, so what depends on these is never cached
         self.cache = cache
         self._files = files
-        self._encoded: dict[str, bytes] = {}
-        self._parsed: dict[str, Parsed] = {}
+        self._packed: dict[str, Packed] = {}
+        self._trees: dict[str, ir.Module | None] = {}
 
-    def get(self, path: str) -> Parsed:
-        if path not in self._parsed:
-            if self._needs_parsing(path):
-                self._keep(path, self.parse(self._job(path)))
-            if path in self._encoded:
-                self._parsed[path] = msgspec.msgpack.decode(self._encoded[path], type=Parsed)
-                del self._encoded[path]
-            else:
-                self._parsed[path] = Parsed(problem=CRASHED if path in self.crashed else str(self._files.read(path)))
-        return self._parsed[path]
+    def tree(self, path: str) -> ir.Module | None:
+        if path not in self._trees:
+            encoded = self.packed(path).module
+            self._trees[path] = msgspec.msgpack.decode(encoded, type=ir.Module) if encoded else None
+        return self._trees[path]
+
+    def packed(self, path: str) -> Packed:
+        if self._needs_parsing(path):
+            self._keep(path, self.parse(self._job(path)))
+        return self._packed.get(path) or Packed(
+            problem=_CRASHED if path in self.crashed else str(self._files.read(path))
+        )
 
     def prefetch(self, paths: Iterable[str]) -> None:
         if self.parse is not _parse_in_worker:  # this is a worker, and the other cores are busy
@@ -49,12 +51,12 @@ class Modules:
                 self._keep(path, answer)
 
     def _needs_parsing(self, path: str) -> bool:
-        if path in self._parsed or path in self._encoded or path in self.crashed:
+        if path in self._packed or path in self.crashed:
             return False
         if not isinstance(self._files.read(path), bytes):
             return False
         if cached := self.cache.get("module", path, self._files.digest(path)):
-            self._encoded[path] = cached
+            self._packed[path] = msgspec.msgpack.decode(cached, type=Packed)
         return not cached
 
     def _job(self, path: str) -> bytes:
@@ -64,5 +66,5 @@ class Modules:
         if encoded is None:
             self.crashed.add(path)
         else:
-            self._encoded[path] = encoded
+            self._packed[path] = msgspec.msgpack.decode(encoded, type=Packed)
             self.cache.put(encoded, "module", path, self._files.digest(path))

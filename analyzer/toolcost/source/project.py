@@ -50,10 +50,10 @@ class Project:
     def module(self, path: str) -> ir.Module | None:
         """None, and an entry in `skipped`, for a file that cannot be read or parsed."""
         self.asked.add(("module", path, "", 0))
-        parsed = self.modules.get(path)
-        if parsed.module is None and self.files.kind(path) != "folder":  # a namespace package has no code
-            self.skipped[path] = parsed.problem
-        return parsed.module
+        module = self.modules.tree(path)
+        if module is None and self.files.kind(path) != "folder":  # a namespace package has no code
+            self.skipped[path] = self.modules.packed(path).problem
+        return module
 
     def prefetch(self, paths: Iterable[str]) -> None:
         """Parse these in parallel, since `module` will be asked for them."""

@@ -9,24 +9,26 @@ import msgspec
 
 from toolcost.source.limits import MAX_NESTING, MAX_PARSER_SECONDS
 from toolcost.source.lowering import lower
-from toolcost.source.parsed import Parsed
+from toolcost.source.parsed import Packed
 
 # libcst checks each node as if it had been built by hand. That is a quarter of the parse, and refuses some valid code.
 libcst.CSTNode.__post_init__ = lambda self: None  # type: ignore[method-assign]
 
 
 def parse(job: bytes) -> bytes:
-    """From an encoded path and content to an encoded `Parsed`."""
+    """From an encoded path and content to an encoded `Packed`."""
     path, content = msgspec.msgpack.decode(job, type=tuple[str, bytes])
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 20 * MAX_NESTING))
     faulthandler.dump_traceback_later(MAX_PARSER_SECONDS, exit=True)  # it fires even inside native code
     gc.disable()  # the trees hold no cycles, and collecting doubles the time
     try:
-        return msgspec.msgpack.encode(lower(path, content))
+        parsed = lower(path, content)
+        module = msgspec.msgpack.encode(parsed.module) if parsed.module else b""
+        return msgspec.msgpack.encode(Packed(module, parsed.ignores, parsed.problem))
     except MemoryError:
         raise
     except Exception as error:
-        return msgspec.msgpack.encode(Parsed(problem=f"internal error while parsing: {error!r}"))
+        return msgspec.msgpack.encode(Packed(problem=f"internal error while parsing: {error!r}"))
     finally:
         gc.enable()
         faulthandler.cancel_dump_traceback_later()
