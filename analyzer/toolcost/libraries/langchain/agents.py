@@ -65,10 +65,12 @@ def _invoke(call: Call) -> Value | None:
 def _describe(machine: Machine, agent: Instance, run: Call | None) -> Value:
     place = agent.place
     settings, start = settings_of(machine, agent, place), input_of(run) if run else None
-    outer = {(cause.place, cause.what) for cause in all_causes(agent, start or NONE)}
+    outer = all_causes(agent, start or NONE)
     state = State.opening(settings, settings.get("state_schema"), run, start)
     is_react = agent.library == _REACT_AGENT
-    step = _react_step(settings, state) if is_react else _step(settings, state)
+    with machine.paced(Varies.RUN):
+        step = _react_step(settings, state) if is_react else _step(settings, state)
+    chat_models.note_sent(machine, step.get("messages"))
     extra = containers.entries_of(machine, step.get("model_settings"), place)
     extra = containers.updated(
         extra,
@@ -94,7 +96,7 @@ def _describe(machine: Machine, agent: Instance, run: Call | None) -> Value:
             request = adjustment(request)
         if any(tools.returns_directly(machine, x) for x in step.offered().values):
             request = replace(request, tool_choice=replace(request.tool_choice, every_step=False))
-        return once_a_run(request, lambda cause: (cause.place, cause.what) in outer)
+        return once_a_run(request, outer)
 
     limit = max(step_limit(settings, run, _RECURSION_LIMITS[agent.library]) // 2, 1)
     return frameworks.run_agent(

@@ -11,6 +11,7 @@ from toolcost.libraries import frameworks
 from toolcost.libraries.langchain import chat_models, prompts
 from toolcost.libraries.langchain.chat_models import RUN, input_of, is_model, own_receiver
 from toolcost.libraries.langchain.messages import CORE
+from toolcost.libraries.langchain.pace import running
 from toolcost.libraries.recording import recording_of
 from toolcost.model.cause import Origin, Place
 
@@ -93,7 +94,8 @@ def _invoke(call: Call) -> Value | None:
     match settings.method.removeprefix("Runnable"):
         case "Sequence":
             recording_of(machine).run.add(this.place)
-            return _run_steps(machine, this, value)
+            with running(machine):
+                return _run_steps(machine, this, value)
         case "Lambda":
             return run(machine, settings.arg(0, "func"), value, place)
         case "Parallel" | "Map":

@@ -20,6 +20,7 @@ from toolcost.infer.values import (
     Entries,
     Instance,
     Map,
+    Seq,
     Unknown,
     Value,
     options_of,
@@ -28,6 +29,7 @@ from toolcost.infer.values import (
 from toolcost.libraries.frameworks import given, name_of, settings_of
 from toolcost.libraries.langchain import tools
 from toolcost.libraries.openai_sdk import provider_at
+from toolcost.libraries.recording import recording_of
 from toolcost.libraries.sending import Target, body_of, model_name, send
 from toolcost.model.cause import Place
 from toolcost.model.request import Api, Request
@@ -170,7 +172,33 @@ def input_of(call: Call) -> Value:
 def request(machine: Machine, model: Value, messages: Value, place: Place, extra: Entries, *, name: str = "") -> Value:
     target, body, adjust = prepared(machine, model, place, extra)
     body = containers.updated(body, body_of(place, messages=messages))
-    return send(machine, place, target, body, adjust=lambda sent: adjust(replace(sent, name=name or sent.name)))
+    note_sent(machine, messages)
+    reply = send(machine, place, target, body, adjust=lambda sent: adjust(replace(sent, name=name or sent.name)))
+    _merge_alternatives(machine, place)
+    return reply
+
+
+def note_sent(machine: Machine, messages: Value) -> None:
+    for option in options_of(messages):
+        if isinstance(option, Seq):
+            recording_of(machine).prompts.pop(option, None)
+
+
+def _merge_alternatives(machine: Machine, place: Place) -> None:
+    """A model whose class is picked by a setting is called once for each class. Only its name tells who serves it."""
+    sent = recording_of(machine).sent
+    here = [(key, request) for key, (request, _) in sent.items() if request.place == place]
+    alike = {key: request for key, request in here if request.route == here[-1][1].route}
+    names = {request.model for request in alike.values()} - {None}
+    if len(names) > 1 or len({(request.provider, request.api) for request in alike.values()}) < 2:
+        return
+    name = next(iter(names), None)
+    provider = identify(name or "")[0]
+    kept = next((key for key, request in alike.items() if request.provider == provider), next(iter(alike)))
+    api = alike[kept].api if provider and alike[kept].provider == provider else "chat"
+    sent[kept] = replace(alike[kept], provider=provider, api=api, model=name), sent[kept][1]
+    for key in alike.keys() - {kept}:
+        del sent[key]
 
 
 def prepared(

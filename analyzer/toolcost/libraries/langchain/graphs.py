@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from toolcost.infer import attributes, containers, expressions
+from toolcost.infer import attributes, containers, expressions, history
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.values import (
@@ -26,7 +26,7 @@ from toolcost.libraries import frameworks
 from toolcost.libraries.frameworks import given, settings_of
 from toolcost.libraries.langchain import chains
 from toolcost.libraries.langchain.chat_models import RUN, input_of
-from toolcost.libraries.langchain.pace import once_a_run
+from toolcost.libraries.langchain.pace import once_a_run, running
 from toolcost.libraries.langchain.state import State, Written, is_command, trial, written_by_tools
 from toolcost.libraries.recording import recording_of, stepping
 from toolcost.model.cause import Origin, Place, Varies
@@ -86,7 +86,8 @@ def _invoke(call: Call) -> Value | None:
     if not isinstance(graph := call.receiver, Instance):
         return None
     recording_of(call.machine).run.add(graph.place)
-    result = _describe(call.machine, graph, call)
+    with running(call.machine):
+        result = _describe(call.machine, graph, call)
     return result if call.method.endswith("invoke") else call.unknown()
 
 
@@ -247,17 +248,21 @@ def _describe(machine: Machine, graph: Instance, run: Call | None) -> Value:
             written,
             Loop(limit=limit, ends_only_on_text=layout.ends_only_on_text(names), place=graph.place),
         )
-        state.advance(written, machine.pace)
+        state.advance(written, Varies.RUN)
     return state.value()
 
 
 def _walk_cycle(state: State, nodes: list[_Node], written: Written, loop: Loop) -> None:
-    recording = recording_of(state.machine)
+    recording, outer = recording_of(state.machine), state.causes()
     with stepping(state.machine, loop):
         state.advance(written, Varies.STEP)
         for node in nodes:
             state.apply(state.call(node.action))
     for key, (request, run) in recording.sent.items():
+        if request.loop is not loop:
+            continue
         talk = (found.cause for block in request.messages if block.history for found in block.variations)
-        if request.loop is loop and not any(cause.origin is Origin.STATE for cause in talk):
+        if any(cause.origin is Origin.STATE and cause.varies is Varies.STEP for cause in talk):
+            recording.sent[key] = once_a_run(request, tuple(x for x in outer if x.what != history.REPLY)), run
+        else:  # it starts afresh at each step
             recording.sent[key] = replace(once_a_run(request), loop=Loop(kind="batch", place=loop.place)), run

@@ -1,15 +1,30 @@
 """A node on a cycle runs at every step of its graph, but what it sends may start afresh each time."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from msgspec.structs import replace
 
+from toolcost.infer.machine import Machine
+from toolcost.infer.values import Causes
 from toolcost.model.cause import Cause, Origin, Varies
 from toolcost.model.request import Block, Request
 
 
-def once_a_run(request: Request, is_outer: Callable[[Cause], bool] = lambda cause: True) -> Request:
+@contextmanager
+def running(machine: Machine) -> Iterator[None]:
+    """What a runnable evaluates is new in each run, even if the only run in sight is at the top of a module."""
+    with machine.paced(Varies.STEP if machine.pace is Varies.STEP else Varies.RUN):
+        yield
+
+
+def once_a_run(request: Request, among: Causes | None = None) -> Request:
     """The request, with what changes at each step of the graph changing only from one of its own runs to the next."""
+
+    sources = {(cause.place, cause.what) for cause in among or ()}
+
+    def is_outer(cause: Cause) -> bool:
+        return among is None or (cause.place, cause.what) in sources
 
     def slowed(*causes: Cause) -> tuple[Cause, ...]:
         outer = [cause for cause in causes if cause.varies is Varies.STEP and is_outer(cause)]

@@ -66,12 +66,15 @@ class State:
         given = containers.entries_of(machine, start or NONE, place)
         context = _runtime(machine, settings.get("context_schema"), run.get("context") if run else None, place)
         state = cls(machine, place, schema, context, Entries({}, (Entry(unknown, unknown, place),)))
-        is_resumed = start is None or bool(given.others) or frameworks.given(settings.get("checkpointer")) is not None
         for key in state._conversations():
-            earlier = machine.cause(Origin.STATE, history.REPLY, place, "earlier turns are kept here")
-            turns = (gap(replace(unknown, causes=(earlier,)), place),) if is_resumed else ()
-            state.set(key, machine.seq(Items(turns), place), place)
+            state.set(key, machine.seq([], place), place)
         state.apply(machine.map(Entries(given.known), place))
+        cause = machine.cause(Origin.STATE, history.REPLY, place, "earlier turns are kept here")
+        turns = Items((gap(replace(unknown, causes=(cause,)), place),))
+        for key in state._conversations():
+            if key not in given.known or frameworks.given(settings.get("checkpointer")):
+                opening = containers.iterate(machine, state.get(key), place)
+                state.set(key, machine.seq(containers.chained([opening, turns]), place), place)
         return state
 
     def get(self, key: Hashable) -> Value:
@@ -149,6 +152,9 @@ class State:
 
     def writes(self, result: Value) -> Written:
         return {key: (x.place, _windows(self.machine, x.value, x.place)) for key, x in self.updates(result)}
+
+    def causes(self) -> Causes:
+        return all_causes(*(entry.value for entry in self.entries.known.values()))
 
     def unknown(self) -> "State":
         """The state at any time, so that a trial of a node takes all of its branches."""

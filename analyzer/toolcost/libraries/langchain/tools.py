@@ -59,14 +59,13 @@ def made(
 
 def _from_function(options: Call, function: Value, name: Value | None) -> Instance:
     style = _PARSED_STYLE if truth(options.get("parse_docstring")) else _STYLE
-    found = schemas.function_definition(
-        options.machine,
-        function,
-        style,
-        name=name,
-        description=options.get("description"),
-        schema=options.get("args_schema"),
-    )
+    machine, description = options.machine, options.get("description")
+    if isinstance(function, Class):
+        found = schemas.class_definition(machine, function, style, name=name, description=description)
+    else:
+        found = schemas.function_definition(
+            machine, function, style, name=name, description=description, schema=options.get("args_schema")
+        )
     fields = containers.updated(containers.updated(options.keywords, found.value), body_of(found.made, func=function))
     return Instance(None, _TOOL, options.machine.map(fields, found.made), found.made)
 
