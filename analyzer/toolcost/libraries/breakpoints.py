@@ -9,8 +9,8 @@ def marked(
     request: Request, marker: Breakpoint, *, tools: bool = False, system: bool | int = False, history: bool = False
 ) -> Request:
     """Mark the last tool, the last system block (or block number `system`, from 1), and the request itself."""
-    if tools and request.tools:
-        request = replace(request, tools=(*request.tools[:-1], replace(request.tools[-1], breakpoint=marker)))
+    if tools and (end := next((x for x in reversed(request.tools) if not x.deferred), None)):
+        request = replace(request, tools=tuple(replace(x, breakpoint=marker) if x is end else x for x in request.tools))
     if system and request.system:
         blocks = list(request.system)
         last = -1 if system is True else min(system, len(blocks)) - 1
