@@ -3,6 +3,7 @@
 from toolcost.infer import attributes, containers, history
 from toolcost.infer.causes import all_causes
 from toolcost.infer.conditions import truth
+from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.values import (
     NONE,
@@ -20,7 +21,9 @@ from toolcost.infer.values import (
 )
 from toolcost.libraries import schemas
 from toolcost.libraries.library import Library
+from toolcost.libraries.mcp.clients import LISTED_AT_RUN_TIME
 from toolcost.libraries.recording import recording_of
+from toolcost.libraries.schemas.signatures import signature_of
 from toolcost.libraries.sending import Target, body_of, send
 from toolcost.model.request import Loop
 
@@ -28,7 +31,7 @@ calls = ModelTable()
 
 _CHAT, _CACHE = "google.genai.Chat", "google.genai.CachedContent"
 _AUTOMATIC_CALLS = 10
-_STYLE = schemas.Style()
+_STYLE = schemas.Style(titles="models", references="inlined as parameters", empty_parameters=False)
 
 
 def _target(client: Value | None) -> Target:
@@ -44,6 +47,17 @@ def enum_as_text(value: Value) -> Value:
         and value.name.rpartition(".")[2].isupper()
     )
     return Const(value.name.rpartition(".")[2]) if is_member and isinstance(value, Unknown) else value
+
+
+def _declared(machine: Machine, function: Value) -> Value:
+    """The return type is sent too."""
+    definition, signature = schemas.function_definition(machine, function, _STYLE), signature_of(machine, function)
+    returns = signature.annotation(signature.function.node.returns) if signature else None
+    if returns is None or returns == NONE:
+        return definition
+    place = definition.made
+    response = body_of(place, response_json_schema=schemas.type_schema(machine, returns, schemas.Style(), place))
+    return machine.map(containers.updated(definition.value, response), place)
 
 
 def _generate(call: Call, client: Value | None, body: Entries, loop: Loop | None = None) -> Value:
@@ -70,11 +84,9 @@ def _generate(call: Call, client: Value | None, body: Entries, loop: Loop | None
         )
 
     def convert(value: Value) -> Value:
-        return (
-            schemas.function_definition(machine, value, _STYLE)
-            if isinstance(value, Function | Bound)
-            else enum_as_text(value)
-        )
+        if isinstance(value, Instance) and value.library.endswith(".ClientSession"):
+            return Unknown(LISTED_AT_RUN_TIME, value.place)
+        return _declared(machine, value) if isinstance(value, Function | Bound) else enum_as_text(value)
 
     return send(machine, place, _target(client), body, loop=loop, convert=convert)
 
@@ -127,7 +139,7 @@ def _text_part(call: Call) -> Value:
 
 @calls("google.genai.**.FunctionDeclaration.from_callable{,_with_api_option}")
 def _declaration(call: Call) -> Value:
-    return schemas.function_definition(call.machine, call.arg(0, "callable"), _STYLE)
+    return _declared(call.machine, call.arg(0, "callable"))
 
 
 LIBRARY = Library(

@@ -7,9 +7,12 @@ from toolcost.libraries import (
     google_adk,
     langchain,
     litellm_sdk,
+    mcp,
     openai_agents,
     openai_sdk,
     pydantic_ai,
+    reflection,
+    sdk_tools,
     strands,
 )
 
@@ -20,8 +23,11 @@ LIBRARIES = (
     google_adk.LIBRARY,
     langchain.LIBRARY,
     litellm_sdk.LIBRARY,
+    mcp.LIBRARY,
     openai_agents.LIBRARY,
     openai_sdk.LIBRARY,
     pydantic_ai.LIBRARY,
+    reflection.LIBRARY,
+    sdk_tools.LIBRARY,
     strands.LIBRARY,
 )

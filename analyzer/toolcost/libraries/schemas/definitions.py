@@ -67,13 +67,14 @@ def class_definition(
         return function_definition(machine, cls, style, name=name, description=description)
     docstring = docstrings.parse(held.text(_given(record.doc) or Const(""), place), style.markups)
     draft = Draft(held.text(_given(name) or Const(record.name), place), "", None, docstring, bool(_given(description)))
+    draft.description = docstring.raw if style.description == "raw" else ""
     _take_class(machine, draft, cls, style, place)
     return _finished(machine, draft, style, description, place)
 
 
 def type_schema(machine: Machine, annotation: Value, style: Style, place: Place) -> Value:
     """The JSON Schema of any type."""
-    schema = shaping.shape(_of_type(machine, annotation, place), style)
+    schema = shaping.shape(_of_type(machine, annotation, style, place), style)
     return rebuilder_of(machine).held.restored(schema, place)
 
 
@@ -107,14 +108,14 @@ def _shown(machine: Machine, signature: Signature, style: Style, hidden: Collect
     }
 
 
-def _of_type(machine: Machine, annotation: Value, place: Place) -> Json:
+def _of_type(machine: Machine, annotation: Value, style: Style, place: Place) -> Json:
     rebuilder = rebuilder_of(machine)
     key = annotation if isinstance(annotation, Class | Instance) else object()
-    return rebuilder.schema(key, lambda: rebuilder.type_of(annotation, place), place)
+    return rebuilder.schema(key, lambda: rebuilder.type_of(annotation, place), style, place)
 
 
 def _take_class(machine: Machine, draft: Draft, cls: Value, style: Style, place: Place) -> None:
-    schema = _of_type(machine, cls, place)
+    schema = _of_type(machine, cls, style, place)
     if "$ref" in schema and style.references == "kept":  # the model refers to itself
         schema |= schema["$defs"][schema.pop("$ref").rpartition("/")[2]]
     schema = shaping.shape(schema, style)
@@ -131,8 +132,8 @@ def _of_members(
     record = Record("Arguments", function.place, members)
     key = function, tuple(members), style, draft.docstring.raw, tuple(map(id, signature.preset.values()))
     settings = partial(_parameter_settings, machine, draft.docstring, style)
-    schema = rebuilder.schema(key, lambda: rebuilder.model(record, settings), function.place)
-    schema["title"] = style.root_title.format(name=draft.name)
+    schema = rebuilder.schema(key, lambda: rebuilder.model(record, settings), style, function.place)
+    schema["title"] = style.root_title.format(name=draft.name, function=function.node.name)
     return shaping.shape({"additionalProperties": False} | schema if style.closed else schema, style)
 
 

@@ -60,7 +60,9 @@ def field_from(machine: Machine, held: Placeholders, settings: Settings, place: 
                 extra[known_types.LIMITS.get(key, key)] = held.scalar(value)
     if "default" in keywords:
         keywords.pop("default_factory", None)
-    return Field(**keywords, **({"json_schema_extra": extra} if extra else {}))
+    if extra:
+        keywords["json_schema_extra"] = extra
+    return Field(**keywords)
 
 
 def extra_keys(machine: Machine, held: Placeholders, value: Value, place: Place) -> dict[str, Any]:

@@ -4,11 +4,11 @@ import warnings
 from collections.abc import Callable, Hashable
 from copy import deepcopy
 from enum import Enum
-from typing import Annotated, Any, Literal, Union
+from typing import Annotated, Any, Literal, Union, cast, get_args
 
 import pydantic
 from pydantic import BaseModel, GetPydanticSchema, WithJsonSchema, alias_generators
-from pydantic.json_schema import SkipJsonSchema
+from pydantic.json_schema import GenerateJsonSchema, SkipJsonSchema
 
 from toolcost.infer import attributes, calls, classes, containers, expressions
 from toolcost.infer.machine import Machine
@@ -31,11 +31,17 @@ from toolcost.libraries.schemas.annotations import arguments_of, kind_of, settin
 from toolcost.libraries.schemas.fields import Settings, extra_keys, field_from, field_settings
 from toolcost.libraries.schemas.placeholders import Placeholders
 from toolcost.libraries.schemas.records import Member, Record, record_of, root_of
-from toolcost.libraries.schemas.style import Json
+from toolcost.libraries.schemas.style import Json, Style
 from toolcost.model.cause import Place
 
+_SKIPPED = get_args(SkipJsonSchema[Any])[1]
 _DEEPEST = 24
 _MOST_TYPES = 3_000  # in one schema
+
+
+class _WithoutFieldTitles(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
 
 
 class Rebuilder:
@@ -46,17 +52,18 @@ class Rebuilder:
         self._schemas: dict[Hashable, Json] = {}
         self._depth = self._types = 0
 
-    def schema(self, key: Hashable, make: Callable[[], Any], place: Place) -> Json:
+    def schema(self, key: Hashable, make: Callable[[], Any], style: Style, place: Place) -> Json:
         """The JSON Schema of the type that `make` rebuilds, which is asked for once for each key."""
-        if key not in self._schemas:
+        if (key := (key, style.field_titles)) not in self._schemas:
             self._types = 0
             with warnings.catch_warnings(action="ignore"):
-                self._schemas[key] = self._written(make(), place)
+                self._schemas[key] = self._written(make(), place, field_titles=style.field_titles)
         return deepcopy(self._schemas[key])
 
-    def _written(self, rebuilt: Any, place: Place) -> Json:
+    def _written(self, rebuilt: Any, place: Place, *, field_titles: bool = False) -> Json:
         try:
-            return pydantic.TypeAdapter(rebuilt).json_schema()
+            writer = GenerateJsonSchema if field_titles else _WithoutFieldTitles
+            return pydantic.TypeAdapter(rebuilt).json_schema(schema_generator=writer)
         except Exception:  # pydantic refuses a type with errors of many unrelated classes
             refused = {"type": self.held.whole(Unknown("pydantic writes no schema for this type", place))}
         if not (isinstance(rebuilt, type) and issubclass(rebuilt, BaseModel)):
@@ -87,7 +94,7 @@ class Rebuilder:
     def _with_schema(self, rebuilt: Any, metadata: list[Value], place: Place) -> Any:
         for value in metadata:
             if kind_of(value) == "SkipJsonSchema":
-                return Annotated[rebuilt, SkipJsonSchema()]
+                return Annotated[rebuilt, _SKIPPED]
             if isinstance(value, Instance) and kind_of(value) == "WithJsonSchema" and value.args:
                 return Annotated[Any, WithJsonSchema(extra_keys(self.machine, self.held, value.args[0], place))]
         return rebuilt
@@ -117,7 +124,7 @@ class Rebuilder:
             members = (*arguments, NONE) if kind == "Optional" else arguments
             return Union[tuple(self.type_of(member, place) for member in members)]  # noqa: UP007
         if kind == "SkipJsonSchema":
-            return Annotated[Any, SkipJsonSchema()]
+            return Annotated[Any, _SKIPPED]
         if container := known_types.CONTAINERS.get(kind):
             inner = [
                 ... if isinstance(x, Unknown) and x.name == expressions.DOTS else self.type_of(x, place)
@@ -196,7 +203,7 @@ class Rebuilder:
     def _enum(self, name: str, doc: str | None, values: Items, place: Place) -> Any:
         is_fixed = values.certain and not values.causes and all(isinstance(x, Const) for x in values.values)
         members = {f"m{index}": self.held.scalar(x) for index, x in enumerate(values.values if is_fixed else [])}
-        rebuilt: Any = Enum(name, members or {"m": ""})  # type: ignore[misc]
+        rebuilt = cast("Any", Enum)(name, members or {"m": ""})
         rebuilt.__doc__ = doc
         if not is_fixed:
             keys = self._choices(values, place)

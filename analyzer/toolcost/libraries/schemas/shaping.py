@@ -16,7 +16,7 @@ def shape(schema: Json, style: Style) -> Json:
     if style.optional != "anyOf":
         _drop_nulls(schema, flag=style.optional == "nullable")
     if style.references != "kept":
-        _inline(schema, into_unions=style.references == "inlined")
+        _inline(schema, everywhere=style.references == "inlined")
     if not style.defaults:
         for node in nodes(schema):
             node.pop("default", None)
@@ -35,9 +35,9 @@ def _schemas_in(table: object) -> dict[str, Json]:
     return {key: x for key, x in table.items() if isinstance(x, dict)} if isinstance(table, dict) else {}
 
 
-def _children(node: Json, *, unions: bool = True) -> Iterator[Json]:
+def _children(node: Json) -> Iterator[Json]:
     yield from properties_of(node).values()
-    for key in ("items", "additionalProperties", "prefixItems", "allOf", *(("anyOf", "oneOf") if unions else ())):
+    for key in ("items", "additionalProperties", "prefixItems", "allOf", "anyOf", "oneOf"):
         held = node.get(key)
         yield from (x for x in (held if isinstance(held, list) else [held]) if isinstance(x, dict))
 
@@ -80,7 +80,7 @@ def _copy_in(node: Json, definition: Json) -> None:
     node.update(deepcopy(definition) | node)
 
 
-def _inline(schema: Json, *, into_unions: bool) -> None:
+def _inline(schema: Json, *, everywhere: bool) -> None:
     definitions = _schemas_in(schema.pop("$defs", None))
     pending: list[tuple[Json, tuple[str, ...]]] = [(schema, ())]
     copies = 0
@@ -89,7 +89,8 @@ def _inline(schema: Json, *, into_unions: bool) -> None:
         if (name := _referred(node)) in definitions and name not in around and copies < _MOST_COPIES:
             _copy_in(node, definitions[name])
             around, copies = (*around, name), copies + 1
-        pending += ((child, around) for child in _children(node, unions=into_unions))
+        if everywhere or node is schema:
+            pending += ((child, around) for child in _children(node))
     used, unread = {}, [schema]
     while unread:
         for name in map(_referred, nodes(unread.pop())):

@@ -37,10 +37,11 @@ class Style:
     hidden_names: tuple[str, ...] = ()
 
     titles: Literal["all", "below root", "models", "none"] = "all"
-    root_title: str = "{name}"  # of a function's schema
+    field_titles: bool = True  # those that pydantic makes from names
+    root_title: str = "{name}"  # of a function's schema; {function} is its name in the source
     class_docstring: bool = True  # whether it stays in the root of the schema, as well as describing the tool
     lone_model: bool = False  # a model that is the only parameter becomes the root
-    references: Literal["kept", "inlined", "inlined outside unions"] = "kept"
+    references: Literal["kept", "inlined", "inlined as parameters"] = "kept"
     # "plain" drops the null from a parameter's type. "nullable" also flags those that may be left out.
     optional: Literal["anyOf", "plain", "nullable"] = "anyOf"
     defaults: bool = True

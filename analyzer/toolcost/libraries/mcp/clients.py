@@ -1,0 +1,18 @@
+"""MCP clients. What they list is decided by a server when the program runs, so it is a gap with that reason."""
+
+from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.values import Unknown, Value
+
+calls = ModelTable()
+
+LISTED_AT_RUN_TIME = "an MCP server lists its tools when the program runs"
+
+
+@calls(
+    "{mcp,fastmcp}.**.{ClientSession,Client}(){,.__aenter__()}.list_tools",
+    "*session.list_tools",
+    "litellm.**.load_mcp_tools",
+    "anthropic.**.{mcp_tool,async_mcp_tool}",
+)
+def _listing(call: Call) -> Value:
+    return Unknown(LISTED_AT_RUN_TIME, call.place, name="?.list_tools()")

@@ -1,0 +1,131 @@
+"""The OpenAI Agents SDK."""
+
+from dataclasses import replace as with_fields
+
+from msgspec.structs import replace
+
+from toolcost.infer import attributes, containers
+from toolcost.infer.conditions import truth
+from toolcost.infer.machine import Machine
+from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.stdlib.objects import changed_copy
+from toolcost.infer.values import NONE, TRUE, Const, Instance, Unknown, Value, options_of
+from toolcost.libraries import frameworks, litellm_sdk
+from toolcost.libraries.frameworks import given, settings_of
+from toolcost.libraries.library import Library
+from toolcost.libraries.openai_agents import tools
+from toolcost.libraries.sending import Target, body_of, model_name
+from toolcost.model.cause import Varies
+from toolcost.model.request import Request
+
+calls = ModelTable()
+
+_DEFAULT_MODEL, _MAX_TURNS = "gpt-5.6-luna", 10
+_TARGET = Target(library="openai-agents", api="responses")
+
+
+@calls(tools.AGENT)
+def _agent(call: Call) -> Value:
+    agent = call.receiver
+    assert isinstance(agent, Instance)
+    frameworks.built(call.machine, agent, lambda: _describe(call.machine, agent, None))
+    return agent
+
+
+@calls(f"{tools.AGENT}().clone")
+def _clone(call: Call) -> Value:
+    clone = changed_copy(call, call.this, call.keywords)
+    assert isinstance(clone, Instance)
+    clone.place = call.place
+    return _agent(with_fields(call, receiver=clone))
+
+
+@calls("agents.**.Runner{,()}.{run,run_sync,run_streamed}", "agents.**.run_demo_loop")
+def _run(call: Call) -> Value | None:
+    agents = [x for x in options_of(call.arg(0, "starting_agent")) if isinstance(x, Instance)]
+    return next(iter([_describe(call.machine, agent, call) for agent in agents]), None)
+
+
+def _model(agent: Call, run: Call) -> tuple[Target, Value]:
+    chosen = given(settings_of(agent.machine, run.get("run_config"), run.place).get("model")) or given(
+        agent.get("model")
+    )
+    if not isinstance(chosen, Instance):
+        name = model_name(chosen) or ""
+        if name.startswith("litellm/"):
+            return with_fields(litellm_sdk.TARGET, library=_TARGET.library), Const(name.removeprefix("litellm/"))
+        return with_fields(_TARGET, provider=None if name else "openai"), chosen or Const(_DEFAULT_MODEL)
+    target = litellm_sdk.TARGET if "Litellm" in chosen.library else _TARGET
+    api = "chat" if "ChatCompletions" in chosen.library else target.api
+    return with_fields(target, library=_TARGET.library, api=api), settings_of(agent.machine, chosen, agent.place).arg(
+        0, "model"
+    )
+
+
+def _filtered(agent: Call, run: Call, instructions: Value | None, conversation: Value) -> tuple[Value | None, Value]:
+    """What `call_model_input_filter` makes of the instructions and the conversation, at each step."""
+    machine, place = agent.machine, run.place
+    edit = given(settings_of(machine, run.get("run_config"), place).get("call_model_input_filter"))
+    if edit is None or not frameworks.is_callback(edit):
+        return instructions, conversation
+    data = machine.instance(
+        "agents.CallModelData",
+        place,
+        model_data=machine.instance(
+            "agents.ModelInputData", place, input=conversation, instructions=instructions or NONE
+        ),
+        agent=agent.this,
+        context=frameworks.caller_context(machine, "the run's context", place),
+    )
+    edited = frameworks.call_back(machine, edit, Varies.STEP, place, data)
+    return attributes.get(machine, edited, "instructions", place), attributes.get(machine, edited, "input", place)
+
+
+def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Unknown:
+    place = instance.place
+    agent, run = settings_of(machine, instance, place), run_call or Call(machine, place)
+    instructions = given(agent.get("instructions"))
+    if instructions is not None and frameworks.is_callback(instructions):
+        instructions = frameworks.call_back(
+            machine, instructions, Varies.STEP, place, tools.run_context(machine, place), instance
+        )
+    conversation = frameworks.conversation(machine, run.get("input", 1), place)
+    instructions, conversation = _filtered(agent, run, instructions, conversation)
+    handoffs = tools.handoffs_of(agent)
+    target, model = _model(agent, run)
+    settings = settings_of(machine, agent.get("model_settings"), place)
+    extra = settings_of(machine, settings.get("extra_args"), place).keywords
+    body = body_of(
+        place,
+        model=model,
+        instructions=instructions,
+        tools=machine.seq(tools.tools_of(agent), place),
+        input=conversation,
+    )
+    body = containers.updated(containers.updated(settings.keywords, extra), body)
+    is_grouped = any(given(run.get(key)) for key in ("session", "conversation_id")) or "prompt_cache_key" in body.known
+    stops_on_tool = agent.string("tool_use_behavior") != "run_llm_again" and agent.get("tool_use_behavior") is not None
+
+    def adjust(request: Request) -> Request:
+        keeps_forcing = truth(agent.get("reset_tool_choice") or TRUE) is False and not stops_on_tool and not handoffs
+        request = replace(
+            request,
+            tool_choice=replace(request.tool_choice, every_step=keeps_forcing),
+            handoffs=tuple(filter(None, handoffs)),
+            library_cache_key=request.provider == "openai" and run_call is not None and not is_grouped,
+        )
+        return litellm_sdk.with_injected_markers(machine, request, extra, place)
+
+    limit = run.integer("max_turns") or _MAX_TURNS
+    name = agent.string("name", 0)
+    return frameworks.run_agent(
+        machine, instance, target, body, limit=limit, name=name, was_run=run_call is not None, adjust=adjust
+    )
+
+
+LIBRARY = Library(
+    calls=ModelTable(calls, tools.calls),
+    telltales=("from agents", "import agents"),
+    anchors=("Agent", "SandboxAgent", "clone", "Runner.run", "Runner.run_sync", "Runner.run_streamed"),
+    landmarks={"agents": "function_schema"},
+)
