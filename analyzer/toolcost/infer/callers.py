@@ -17,6 +17,7 @@ _CALLED_BY_CLASS_NAME = ("__init__", "__post_init__", "__call__", "model_post_in
 class Route:
     """Functions and top levels that may lead to an anchor, nearest first."""
 
+    start: str
     functions: dict[int, Definition] = field(default_factory=dict)
     modules: dict[str, None] = field(default_factory=dict)
 
@@ -25,7 +26,7 @@ def route_to_anchors(
     project: Project, source: ir.Module, is_anchor: IsAnchor, is_shared: Callable[[ir.Expr], bool], levels: int
 ) -> Route:
     """`is_shared` picks the top-level objects, such as a server, that other modules may add to."""
-    route = Route()
+    route = Route(source.path)
     level = [x for x in definitions_in(source.path, source.body) if is_anchor(x.node)]
     shared: list[str] = []
     if is_anchor(source):

@@ -1,6 +1,9 @@
 """Defining functions and calling anything."""
 
+import re
 from functools import partial
+
+from msgspec.structs import replace
 
 from toolcost.infer import (
     assignments,
@@ -13,8 +16,9 @@ from toolcost.infer import (
     parameters,
     scopes,
     statements,
+    widening,
 )
-from toolcost.infer.causes import STRUCTURAL, only, passed, passing, tainted, union
+from toolcost.infer.causes import STRUCTURAL, all_causes, only, passed, passing, tainted, union
 from toolcost.infer.definitions import is_stub
 from toolcost.infer.limits import OutOfSteps
 from toolcost.infer.machine import Frame, Machine
@@ -53,6 +57,9 @@ _MEMOISERS = (
     "cache_data()",
 )
 _LOGGERS = ("logging.", "loguru.", "structlog.", "warnings.")  # their arguments are not worth the steps
+_BUILDER = re.compile(
+    "tool|schema|spec|def|prompt|instruction|system|agent|build|load|make|regist|render|setup|__init__"
+)
 _GROWS = {"append": Seq, "extend": Seq, "insert": Seq, "setdefault": Map}
 
 
@@ -225,24 +232,36 @@ def _call_function(machine: Machine, function: Function, call: Call, *, unseen_c
         return _given_up(function, call, "is nested too deeply in other calls")
     outer, start, mark = machine.deadline, machine.steps, machine.heap.mark()
     if depth <= 1:
-        machine.deadline = machine.root_deadline if on_route else min(outer, start + _allowance(machine, function))
+        machine.deadline = (
+            machine.root_deadline if on_route else min(outer, start + _allowance(machine, function, call))
+        )
     try:
         return _run(machine, function, call, depth, unseen_caller)
     except OutOfSteps:
         if depth != 1:
             raise
-        machine.heap.undo(mark)
         machine.too_long.add(id(function.node))
-        return _given_up(function, call, "takes too many steps to follow")
+        unknown = _given_up(function, call, "takes too many steps to follow")
+        widening.give_up(machine, mark, replace(unknown, causes=()))
+        return unknown
     finally:
         # Steps spent on the way to an anchor are not charged to a side call that happens to enclose them.
         machine.deadline = min(outer + (machine.steps - start) * on_route, max(machine.root_deadline, outer))
 
 
-def _allowance(machine: Machine, function: Function) -> int:
+def _allowance(machine: Machine, function: Function, call: Call) -> int:
+    """Most code that a route passes has no bearing on the prefix. What does is usually named for it."""
     guards = (guard for frame in machine.frames for guard in frame.guards if isinstance(guard, Unknown))
     acts_on_reply = any(only(guard.causes, Origin.STATE) for guard in guards) and machine.pace is not Varies.STEP
-    return limits.ERRAND_STEPS if acts_on_reply or id(function.node) in machine.too_long else limits.SIDE_STEPS
+    if acts_on_reply or id(function.node) in machine.too_long:
+        return limits.ERRAND_STEPS
+    arguments = [*call.args.values, *(entry.value for entry in call.keywords.known.values())]
+    given = [x for x in arguments if not (isinstance(x, Instance) and x.cls and x is arguments[0])]
+    is_blind = bool(given) and all(isinstance(x, Unknown) or (isinstance(x, Instance) and x.assumed) for x in given)
+    is_builder = machine.importing or _BUILDER.search(function.node.name)
+    if is_builder and not is_blind and not only(all_causes(*given), Origin.STATE):
+        return limits.BUILDER_STEPS
+    return limits.SIDE_STEPS
 
 
 def _given_up(function: Function, call: Call, why: str) -> Unknown:
@@ -254,6 +273,7 @@ def _run(machine: Machine, function: Function, call: Call, depth: int, unseen_ca
     scope, mark, pace = Scope(function.scope.module, function.scope), machine.heap.mark(), machine.pace
     with machine.within(scope, None if unseen_caller else call.place) as frame:
         frame.function, frame.side_depth = function, depth
+        machine.entered.add(id(function.node))
         if function.marks and any(mark.endswith(_MEMOISERS) for mark in function.marks):
             machine.pace = Varies.PROCESS
         try:

@@ -1,9 +1,13 @@
 """The budgets that make inference end. They count work, not seconds, so every machine gets the same result."""
 
-FILE_STEPS = 150_000  # everything that is followed from one starting file
-ROOT_STEPS = 100_000  # one entry point, or one module's top level
-SIDE_STEPS = 20_000  # one call that does not lead to an anchor
-ERRAND_STEPS = 1_200  # such a call that acts on a model's reply, as a tool does, or that ran out of steps before
+FILE_STEPS = 400_000  # spent from one starting file before its remaining callers are left out,
+FRUITLESS_STEPS = 30_000  # or this many, on callers that showed nothing new
+ROOT_STEPS = 120_000  # one function of the starting file, or one module's top level
+CALLER_STEPS = 50_000  # one caller in another file
+BUILDER_STEPS = 30_000  # one call that leads to no anchor, but may build tools or a prompt
+SIDE_STEPS = 3_000  # any other such call
+ERRAND_STEPS = 1_000  # one that acts on a model's reply, as a tool does, or that ran out of steps before
+TOP_LEVEL_RETRIES = 3  # statements of one module that may run out of steps before the rest is left
 CALL_DEPTH = 48
 SIDE_DEPTH = 8  # nested calls that do not lead to an anchor
 RECURSION = 16  # times that one function may be on the stack,

@@ -43,6 +43,7 @@ class Path:
     changes: Changes
     value: Value
     guards: Sequence[Value]  # the tests that set it apart from the paths after it
+    place: Place | None = None  # of its `return`
 
 
 @dataclass(slots=True)
@@ -94,10 +95,11 @@ class Machine:
         self.modules: dict[str, Module] = {}
         self.importing = 0
         self.steps = 0
-        self.deadline = self.root_deadline = limits.FILE_STEPS
+        self.deadline = self.root_deadline = limits.ROOT_STEPS
         self.pace = Varies.RUN  # how often the current code is evaluated
         self.route: dict[int, Definition] = {}  # by id of the node: functions on the way to an anchor
         self.defined: list[Function] = []  # those of them that have been defined,
+        self.entered: set[int] = set()  # entered,
         self.finished: set[int] = set()  # and walked to their end
         self.last_sent: Cell[Value] = Cell(Const(0), Place(""))  # a cell, so that it follows the path
         self.too_long: set[int] = set()  # ids of the functions that ran out of steps
@@ -162,7 +164,7 @@ class Machine:
         """Evaluate on demand what the program evaluates once, apart from the current stack and its budget."""
         outer = self.frames, self.deadline, self.root_deadline, self.steps, self.last_sent
         self.frames, self.last_sent = [], Cell(Const(0), Place(""))
-        self.deadline = self.root_deadline = min(self.steps, 4 * limits.FILE_STEPS) + limits.ROOT_STEPS
+        self.deadline = self.root_deadline = min(self.steps, limits.FILE_STEPS) + limits.ROOT_STEPS
         try:
             with self.heap.lasting(), self.paced(Varies.PROCESS), self.within(scope):
                 yield
@@ -188,8 +190,8 @@ class Machine:
             frame.passed.append(condition)
         return self._join(mark, paths, place)
 
-    def leave(self, exits: Exits, value: Value = NONE) -> None:
-        exits.paths.append(Path(self.heap.changes(exits.mark), value, self.frame.guards[exits.depth :]))
+    def leave(self, exits: Exits, value: Value = NONE, place: Place | None = None) -> None:
+        exits.paths.append(Path(self.heap.changes(exits.mark), value, self.frame.guards[exits.depth :], place))
 
     def gather(self, exits: Exits, value: Value | None, place: Place) -> Value | None:
         """Merge the paths that left early with the current one, which has this value if it is still going."""
@@ -208,7 +210,7 @@ class Machine:
             choice = choice_under(*path.guards)
             self.steps += (len(changes) + len(path.changes)) // 8
             if path.value is not value:
-                value = merge([path.value, value], place, chosen_at(choice, place))
+                value = merge([path.value, value], place, chosen_at(choice, path.place or place))
             for cell in changes.keys() - path.changes.keys():
                 if cell.born <= mark.tick:
                     path.changes[cell] = cell.value, changes[cell][1]

@@ -2,7 +2,7 @@
 
 import re
 
-from toolcost.infer import limits, scopes, statements
+from toolcost.infer import limits, scopes, statements, widening
 from toolcost.infer.limits import OutOfSteps
 from toolcost.infer.machine import Machine
 from toolcost.infer.values import Const, Lazy, Module, Unknown, Value
@@ -36,12 +36,26 @@ def load_module(machine: Machine, path: str, place: Place) -> Value:
             names = {"__file__": f"{PROJECT_FOLDER}/{path}", "__name__": machine.project.module_name(path)}
             for name, text in (names | {"__doc__": source.doc}).items():
                 scopes.bind(machine, module.scope, name, Const(text), place)
-            statements.run_block(machine, source.body)
-    except OutOfSteps:
-        module.cut_short = True
+            _run_top_level(machine, module)
     finally:
         machine.importing -= 1
     return module
+
+
+def _run_top_level(machine: Machine, module: Module) -> None:
+    """A statement that runs out of steps costs only itself, the first few times."""
+    retries = limits.TOP_LEVEL_RETRIES
+    for statement in module.source.body:
+        mark = machine.heap.mark()
+        try:
+            if not statements.run_block(machine, [statement]):
+                return
+        except OutOfSteps:
+            module.cut_short = True
+            widening.give_up(machine, mark, machine.unknown("this statement takes too many steps to follow", statement))
+            if (retries := retries - 1) < 0:
+                return
+            machine.deadline = machine.root_deadline = machine.steps + limits.BUILDER_STEPS
 
 
 def member(machine: Machine, module: Module, name: str, place: Place) -> Value:

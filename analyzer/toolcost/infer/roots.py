@@ -1,59 +1,89 @@
 """Walks a route from its outermost end. A function that no caller reached is then walked on its own."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
 from toolcost.infer import assumptions, calls, classes, limits, loops, modules, statements
 from toolcost.infer.callers import Route
+from toolcost.infer.definitions import Definition
 from toolcost.infer.limits import OutOfSteps
 from toolcost.infer.machine import Machine
 from toolcost.infer.values import NONE, Class, Function, Module, Scope, Unknown, Value
 from toolcost.model.cause import Place, Varies
 
+# Called after each root, while what that root built is still there, and told whether it is the last call. It returns
+# how much has been found so far.
+Collect = Callable[[bool], int]
 
-def walk_route(machine: Machine, route: Route, collect: Callable[[bool], None]) -> None:
-    """`collect` is called after each root, while what that root built is still there, and is told which is the last."""
-    machine.route = route.functions
+
+def walk_route(machine: Machine, route: Route, collect: Collect) -> None:
+    machine.route, roots = route.functions, _Roots(machine, collect)
     loaded = [modules.load_module(machine, path, Place(path)) for path in reversed(route.modules)]
     for module in loaded:
-        if isinstance(module, Module):
-            for block in list(module.main_blocks):
-                _root(machine, module.scope, partial(statements.run_block, machine, block.body), collect)
+        for block in list(module.main_blocks) if isinstance(module, Module) else ():
+            assert isinstance(module, Module)
+            roots.walk(module.scope, partial(statements.run_block, machine, block.body), limits.ROOT_STEPS)
     for key, definition in reversed(route.functions.items()):
-        # Once the budget is spent, only the functions of the starting file still get a share.
-        is_home = definition.path == next(iter(route.functions.values())).path
-        if key in machine.finished or definition.parent or (machine.steps > limits.FILE_STEPS and not is_home):
-            continue
-        modules.load_module(machine, definition.path, Place(definition.path))
-        if isinstance(cls := assumptions.class_of(machine, definition, Place(definition.path)), Class):
-            classes.lineage(machine, cls)
-        if function := next((x for x in machine.defined if x.node is definition.node), None):
-            _root(machine, function.scope.module.scope, partial(_enter, machine, function), collect)
+        is_home = definition.path == route.start
+        may_go_on = roots.fruitless < limits.FRUITLESS_STEPS and machine.steps < limits.FILE_STEPS
+        is_wanted = key not in machine.finished and not definition.parent and (is_home or may_go_on)
+        if is_wanted and (function := _function_of(machine, definition)):
+            steps = limits.ROOT_STEPS if is_home else limits.CALLER_STEPS
+            roots.walk(function.scope.module.scope, partial(_enter, machine, function), steps)
     for module in list(machine.modules.values())[:1]:
         with machine.within(module.scope), machine.paced(Varies.RUN):
-            _with_budget(machine, partial(collect, True))
+            roots.with_budget(partial(collect, True), limits.FILE_STEPS)
 
 
-def _root(machine: Machine, scope: Scope, walk: Callable[[], object], collect: Callable[[bool], None]) -> None:
-    mark, defined = machine.heap.mark(), len(machine.defined)
-    with machine.within(scope), machine.paced(Varies.RUN):
-        _with_budget(machine, walk)
-        _with_budget(machine, partial(collect, False))
-        while defined < len(machine.defined):
-            function, defined = machine.defined[defined], defined + 1
-            if machine.route[id(function.node)].parent and id(function.node) not in machine.finished:
-                machine.finished.add(id(function.node))
-                _with_budget(machine, partial(_enter, machine, function))
-                _with_budget(machine, partial(collect, False))
-    machine.heap.undo(mark)
+def is_cut_short(machine: Machine, route: Route) -> bool:
+    """Whether some of the starting file's own anchors may not have been reached."""
+    module = machine.modules.get(route.start)
+    unfinished = (x for key, x in route.functions.items() if key in machine.entered and key not in machine.finished)
+    return any(x.path == route.start for x in unfinished) or bool(
+        module and module.cut_short and route.start in route.modules
+    )
 
 
-def _with_budget(machine: Machine, work: Callable[[], object]) -> None:
-    share = limits.ROOT_STEPS if machine.steps < 2 * limits.FILE_STEPS else limits.SIDE_STEPS
-    machine.deadline = machine.root_deadline = machine.steps + share
-    with suppress(OutOfSteps):
-        work()
+def _function_of(machine: Machine, definition: Definition) -> Function | None:
+    if isinstance(cls := assumptions.class_of(machine, definition, Place(definition.path)), Class):
+        classes.lineage(machine, cls)
+    return next((function for function in machine.defined if function.node is definition.node), None)
+
+
+@dataclass
+class _Roots:
+    machine: Machine
+    collect: Collect
+    found: int = 0
+    fruitless: int = 0  # steps spent on roots that found nothing new
+
+    def walk(self, scope: Scope, root: Callable[[], object], steps: int) -> None:
+        machine, found = self.machine, self.found
+        mark, defined, start = machine.heap.mark(), len(machine.defined), machine.steps
+        with machine.within(scope), machine.paced(Varies.RUN):
+            self._walk_and_collect(root, steps)
+            while defined < len(machine.defined):
+                function, defined = machine.defined[defined], defined + 1
+                if machine.route[id(function.node)].parent and id(function.node) not in machine.finished:
+                    machine.finished.add(id(function.node))
+                    self._walk_and_collect(partial(_enter, machine, function), steps)
+        machine.heap.undo(mark)
+        self.fruitless += machine.steps - start if self.found == found else 0
+
+    def _walk_and_collect(self, root: Callable[[], object], steps: int) -> None:
+        def collect() -> None:
+            self.found = self.collect(False)
+
+        self.with_budget(root, steps if self.machine.steps < limits.FILE_STEPS else limits.BUILDER_STEPS)
+        self.with_budget(collect, limits.ROOT_STEPS)
+
+    def with_budget(self, work: Callable[[], object], steps: int) -> None:
+        self.machine.deadline = self.machine.root_deadline = self.machine.steps + steps
+        try:
+            work()
+        except OutOfSteps:
+            self.machine.gave_up = True
 
 
 def _enter(machine: Machine, function: Function) -> None:

@@ -38,7 +38,7 @@ def _return(machine: Machine, node: ir.Return) -> bool:
     for loop in frame.loops:
         loop.endings += frame.guards[-1:]
     if frame.forked:
-        machine.leave(frame.returns, value)
+        machine.leave(frame.returns, value, machine.place(node.value or node))
     else:
         frame.result = value
     return False

@@ -14,12 +14,14 @@ from toolcost.infer.values import (
     Causes,
     Const,
     Entries,
+    Entry,
     Instance,
     Items,
     Lazy,
     Seq,
     Unknown,
     Value,
+    gap,
     options_of,
 )
 from toolcost.model.cause import Origin, Place, Unresolved
@@ -136,3 +138,20 @@ def _inheriting(machine: Machine, old: Any, new: Any, place: Place, causes: Caus
 
 def _is_textual(value: Value | Lazy | None) -> bool:
     return value is not None and not isinstance(value, Lazy) and all(map(is_text, options_of(value)))
+
+
+def give_up(machine: Machine, since: Mark, unknown: Unknown) -> None:
+    """Undo unfinished work. Whatever it had begun to change may have been changed in any way."""
+    touched = {cell: cell.value for cell in machine.heap.overwritten(since) if cell is not machine.last_sent}
+    machine.heap.undo(since)
+    machine.gave_up, place = True, unknown.place
+    for cell, begun in touched.items():
+        old: Any = cell.value
+        if isinstance(old, Items):
+            old = Items((*old.items, gap(unknown, place)), old.causes)
+        elif isinstance(old, Entries):
+            known = {key: x if begun.known.get(key) is x else replace(x, value=unknown) for key, x in old.known.items()}
+            old = Entries(known, (*old.others, Entry(unknown, unknown, place, optional=True)), old.causes)
+        else:
+            old = unknown
+        machine.heap.write(cell, old, place)

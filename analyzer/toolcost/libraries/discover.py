@@ -10,7 +10,7 @@ from toolcost.infer.callers import route_to_anchors
 from toolcost.infer.definitions import last_name
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import ModelTable, Outside
-from toolcost.infer.roots import walk_route
+from toolcost.infer.roots import is_cut_short, walk_route
 from toolcost.libraries import unknown_wrappers
 from toolcost.libraries.known import LIBRARIES
 from toolcost.libraries.merging import distinct, merge
@@ -48,7 +48,10 @@ def requests_from(project: Project, path: str, wrappers: Mapping[str, Wrapper]) 
     route = route_to_anchors(project, source, partial(_is_anchor, anchors), _is_shared, levels)
     machine = Machine(project, outside)
     walk_route(machine, route, partial(_describe_what_was_built, machine))
-    return distinct(recording_of(machine).requests())
+    requests = distinct(recording_of(machine).requests())
+    if is_cut_short(machine, route) and not any(request.place and request.place.path == path for request in requests):
+        project.skipped[path] = "its code takes too many steps to follow"
+    return requests
 
 
 def _is_shared(value: ir.Expr) -> bool:
@@ -62,7 +65,8 @@ def _is_anchor(anchors: list[str], code: ir.Function | ir.Module) -> bool:
     ) or unknown_wrappers.is_anchor(code)
 
 
-def _describe_what_was_built(machine: Machine, is_last: bool) -> None:
+def _describe_what_was_built(machine: Machine, is_last: bool) -> int:
+    """Returns the number of different prefixes seen so far."""
     recording = recording_of(machine)
     if is_last:
         recording.built |= recording.built_at_import
@@ -72,3 +76,5 @@ def _describe_what_was_built(machine: Machine, is_last: bool) -> None:
         if agent.place not in recording.run:
             describe()
     unknown_wrappers.record_unsent_prompts(machine)
+    requests = (request for request, _ in recording.sent.values())
+    return len({part for x in requests for part in (*(t.name for t in x.tools), *(b.text for b in x.system)) if part})

@@ -1,6 +1,6 @@
 """One request is met many times: from several callers, from several anchors, and with more or less context."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 
 from msgspec.structs import replace
@@ -83,7 +83,12 @@ def _named_apart(requests: list[Request]) -> list[Request]:
     sharing: dict[Hashable, list[Request]] = defaultdict(list)
     for request in requests:
         sharing[request.place, request.name].append(request)
-    return [replace(request, name=_own_name(request, sharing[request.place, request.name])) for request in requests]
+    named, seen = [], Counter[Hashable]()
+    for request in requests:
+        name = _own_name(request, sharing[request.place, request.name])
+        seen[request.place, name] += 1
+        named.append(replace(request, name=name if (count := seen[request.place, name]) == 1 else f"{name}#{count}"))
+    return named
 
 
 def _own_name(request: Request, others: list[Request]) -> str:

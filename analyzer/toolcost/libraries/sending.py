@@ -10,8 +10,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from toolcost.infer import history
-from toolcost.infer.causes import all_causes, only, own_causes, union
-from toolcost.infer.machine import LoopRun, Machine
+from toolcost.infer.causes import all_causes, only, own_causes, passing, union, without
+from toolcost.infer.machine import Frame, LoopRun, Machine
 from toolcost.infer.snapshot import Snapshot
 from toolcost.infer.statements import EXCEPTION
 from toolcost.infer.values import NONE, Causes, Const, Entries, Entry, Instance, Unknown, Value, options_of, string_of
@@ -66,11 +66,7 @@ def send(
     adds to the Request what the body does not show.
     """
     recording = recording_of(machine)
-    route = tuple(
-        Hop(inner.place, outer.function.node.name if outer.function else "")
-        for outer, inner in pairwise(machine.frames)
-        if inner.place
-    )
+    route = tuple(Hop(inner.place, _caller_name(outer)) for outer, inner in pairwise(machine.frames) if inner.place)
     site = place, route, target, agent
     if _is_retry(machine, place, target):
         return history.reply(machine, place)
@@ -96,6 +92,7 @@ def send(
         loop=pace.loop(),
         serves_callers=any(frame.serves_callers for frame in machine.frames),
         tools=_listed(request),
+        tool_causes=_as_one_choice(request.tool_causes),
         history_causes=snapshot.settled(_rewrites(talk, carried)),
         breakpoints_known=not ((machine.gave_up or _may_hide_marker(taken)) and machine.project.mentions(_ANY_MARKER)),
         enable_caching=target.enable_caching,
@@ -106,6 +103,20 @@ def send(
     key = site, tuple(number for number in variant if number > 1)
     recording.sent[key] = adjust(request), pace.run if answers_calls and loop is None else None
     return history.reply(machine, place)
+
+
+def _caller_name(frame: Frame) -> str:
+    cls = frame.receiver.cls if isinstance(frame.receiver, Instance) else None
+    return ".".join(named.node.name for named in (cls, frame.function) if named)
+
+
+def _as_one_choice(causes: Causes) -> Causes:
+    """A list that changes between steps passes through several tests, but is one fault."""
+    first, *others = only(causes, Origin.CHOICE) or (None,)
+    merged: Causes = (first,) if first else ()
+    for other in filter(None, others):
+        merged = passing(merged, other.place, "and here")
+    return (*without(causes, Origin.CHOICE), *merged)
 
 
 def _is_retry(machine: Machine, place: Place, target: Target) -> bool:

@@ -14,6 +14,7 @@ from toolcost.infer.values import (
     NONE,
     Causes,
     Const,
+    Instance,
     Item,
     Items,
     Seq,
@@ -67,6 +68,8 @@ def _reversed(call: Call) -> Value:
 def _sort_key(value: Value) -> Any:
     if isinstance(value, Seq) and value.value.certain and not any(isinstance(x, Seq) for x in value.value.values):
         return tuple(_sort_key(item) for item in value.value.values)
+    if isinstance(value, Instance) and value.library == "pathlib.Path" and (path := string_of(value.args[0])):
+        return tuple(path.split("/"))
     text = string_of(value)
     return value.value if isinstance(value, Const) else text if text is not None else object()
 
