@@ -119,7 +119,7 @@ def run_context(machine: Machine, place: Place) -> Value:
     return machine.instance(
         "agents.RunContextWrapper",
         place,
-        context=frameworks.callerrun_context(machine, "the run's context", place),
+        context=frameworks.caller_context(machine, "the run's context", place),
         usage=frameworks.step_state(machine, "the usage so far", place),
     )
 
