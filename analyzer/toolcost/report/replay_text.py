@@ -118,7 +118,7 @@ def _cause(cause: Cause, *, several_agents: bool) -> Iterator[str]:
 def _tool_use(agent: Agent) -> Iterator[str]:
     if not agent.tools:
         return
-    yield _heading(f"Tool use of {agent.name}, in {counted(agent.replies_seen, 'turn')} of the model")
+    yield _heading(f"Tool use in {counted(agent.replies_seen, 'turn')} of the model ({agent.name})")
     if not agent.replies_seen:
         yield "  The log shows no reply. Record `response` to see which tools are called."
         return
