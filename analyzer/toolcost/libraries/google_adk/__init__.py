@@ -20,6 +20,7 @@ from toolcost.libraries.genai_sdk import enum_as_text
 from toolcost.libraries.google_adk import state, tools
 from toolcost.libraries.library import Library
 from toolcost.libraries.messages import message
+from toolcost.libraries.recording import recording_of
 from toolcost.libraries.sending import Target, body_of, model_name
 from toolcost.model.cause import Place, Varies
 from toolcost.model.request import Breakpoint, Request
@@ -69,7 +70,8 @@ def _app(call: Call) -> None:
 def _run(call: Call) -> Value:
     machine, place = call.machine, call.place
     runner = settings_of(machine, call.receiver, place)
-    app = settings_of(machine, runner.get("app"), place)
+    app = settings_of(machine, given(runner.get("app")) or call.receiver, place)
+    recording_of(machine).run.add(app.place)
     limit = settings_of(machine, call.get("run_config"), place).integer("max_llm_calls") or 0
     run = _Run(app, limit if limit > 0 else _MAX_LLM_CALLS, call.get("new_message", 0))
     _describe_all(machine, app.get("root_agent") or runner.get("agent", 0), run)
@@ -181,8 +183,8 @@ def _session(lineage: list[Call]) -> tuple[Map, Instance]:
     for member in reversed(lineage):
         for callback in _callbacks(member, nobody, "before_agent_callback"):
             frameworks.call_back(machine, callback, Varies.RUN, place, context)
-    writers = [*tools.functions(agent)]
-    for name in ("after_model_callback", "before_tool_callback", "after_tool_callback"):
+    writers = [*tools.functions(machine, agent.get("tools"), context, place)]
+    for name in ("before_model_callback", "after_model_callback", "before_tool_callback", "after_tool_callback"):
         writers += _callbacks(agent, nobody, name)
     for key, changed in run_state.written_by(machine, writers, "state").items():
         machine.heap.write(session, containers.with_entry(session.value, Const(key), changed, changed.place), place)
@@ -194,6 +196,7 @@ def _instruction(holder: Call, key: str, session: Map, context: Instance) -> lis
         return []
     place = holder.keywords.known[key].place
     if is_callback(text):
+        state.read_at(holder.machine, session, getattr(text, "place", place))
         return [frameworks.call_back(holder.machine, text, Varies.STEP, place, context)]
     return [state.filled(holder.machine, text, session, place)]
 
@@ -231,7 +234,8 @@ def _describe(machine: Machine, instance: Instance, run: _Run | None) -> None:
     own = tools.definitions(machine, agent.get("tools"), context, place)
     output_schema = given(agent.get("output_schema")) if own.items else None
     added = [tools.response_tool(machine, output_schema, place)] if output_schema else []
-    added += [tools.transfer_tool(machine, targets, place)] if targets else []
+    order = containers.iterate(machine, agent.get("sub_agents") or NONE, place).causes
+    added += [tools.transfer_tool(machine, targets, order, place)] if targets else []
 
     contents = frameworks.conversation(machine, run.opening if run else None, place)
     static, instruction = _static_instruction(agent), _instruction(agent, "instruction", session, context)

@@ -9,6 +9,7 @@ from toolcost.infer import containers, formatting
 from toolcost.infer.machine import Machine
 from toolcost.infer.values import Const, Entries, Entry, Instance, Map, Unknown, Value
 from toolcost.libraries import frameworks
+from toolcost.libraries.sending import body_of
 from toolcost.model.cause import Hop, Origin, Place, Varies
 
 _PLACEHOLDER = re.compile(r"(?<![${\\])\{+\s*((?:app:|user:|temp:|artifact\.)?([^\W\d]\w*))\??\s*\}+")
@@ -18,14 +19,22 @@ _MOST_FILES = 8
 
 def session_state(machine: Machine, outputs: list[str], given: dict[str, Entry], place: Place) -> Map:
     """`outputs` are the keys under which agents leave their answers. Any other key describes the caller."""
-    caller = frameworks.caller_context(machine, "the session's state", place)
-    entries = Entries(dict(given.items()), (Entry(caller, caller, place, optional=True),))
-    for key in _APP_KEY.findall(machine.project.read_text(place.path) or ""):
-        entries = containers.with_entry(entries, Const(key), _shared(place), place)
+    entries = Entries(dict(given.items()))
     for key in outputs:
         cause = machine.cause(Origin.STATE, f"the answer in `{key}`", place, "an agent's answer", Varies.RUN)
         entries = containers.with_entry(entries, Const(key), Unknown("an agent's answer", place, (cause,)), place)
-    return machine.map(entries, place)
+    state = machine.map(entries, place)
+    read_at(machine, state, place)
+    return state
+
+
+def read_at(machine: Machine, state: Map, place: Place) -> None:
+    """Get the state ready for the code at this place, where whatever comes from the caller is then reported."""
+    caller = frameworks.caller_context(machine, "the session's state", place)
+    keys = _APP_KEY.findall(machine.project.read_text(place.path) or "")
+    shared = body_of(place, **dict.fromkeys(keys, _shared(place)))
+    known = shared.known | state.value.known
+    machine.heap.write(state, Entries(known, (Entry(caller, caller, place, optional=True),)), place)
 
 
 def _shared(place: Place) -> Unknown:

@@ -1,12 +1,13 @@
 """An agent's tools, with those that the kit adds."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from toolcost.infer import attributes, calls, containers
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call
 from toolcost.infer.snapshot import lift
-from toolcost.infer.values import NONE, Class, Instance, Items, Unknown, Value, options_of
+from toolcost.infer.values import NONE, Causes, Class, Instance, Items, Unknown, Value, options_of, sequence
 from toolcost.libraries import frameworks, schemas
 from toolcost.libraries.frameworks import expanded, given, is_callback, settings_of
 from toolcost.model.cause import Place, Varies
@@ -36,6 +37,10 @@ _SET_RESPONSE = (
     "Set your final response using the required output schema.\n\nUse this tool to provide your final structured"
     " answer instead\nof outputting text directly."
 )
+_LONG_RUNNING = (
+    "NOTE: This is a long-running operation. Do not call this tool again if it has already returned some intermediate"
+    " or pending status."
+)
 _EXIT_LOOP = "Exits the loop.\n\nCall this function only when you are instructed to do so."
 
 
@@ -44,18 +49,26 @@ def _function_of(machine: Machine, tool: Value, place: Place) -> Value:
     return (options.get("func", 0) if options.method.endswith("FunctionTool") else None) or tool
 
 
-def functions(agent: Call) -> Iterator[Value]:
-    for tool in containers.iterate(agent.machine, given(agent.get("tools")) or NONE, agent.place).values:
-        for option in options_of(tool):
-            run = attributes.method_of(agent.machine, option, "run_async") if isinstance(option, Instance) else None
-            yield run or _function_of(agent.machine, option, agent.place)
+def functions(machine: Machine, tools: Value | None, context: Value, place: Place) -> Iterator[Value]:
+    """The code that runs when the tools are called."""
+    for member in containers.iterate(machine, given(tools) or NONE, place).values:
+        for tool in options_of(member):
+            machine.spend()
+            if not isinstance(tool, Instance):
+                yield tool
+            elif get_tools := attributes.method_of(machine, tool, "get_tools"):
+                listed = frameworks.call_back(machine, get_tools, Varies.RUN, place, context)
+                yield from functions(machine, listed, context, place)
+            else:
+                yield attributes.method_of(machine, tool, "run_async") or _function_of(machine, tool, place)
 
 
 def definitions(machine: Machine, tools: Value | None, context: Value, place: Place) -> Items:
     def define(tool: Value) -> Items | Value | None:
         machine.spend()
         if is_callback(function := _function_of(machine, tool, place)):
-            return schemas.function_definition(machine, function, _STYLE)
+            is_long = isinstance(tool, Instance) and "LongRunning" in tool.library
+            return schemas.function_definition(machine, function, _LONG_RUNNING_STYLE if is_long else _STYLE)
         if isinstance(function, Unknown):
             return _built_in(machine, function.name, place) if function.name.startswith("google.adk.") else function
         if not isinstance(tool, Instance):
@@ -95,8 +108,9 @@ def _agent_tool(agent: Call) -> Value:
     return lift(machine, definition, place)
 
 
-def transfer_tool(machine: Machine, targets: list[Call], place: Place) -> Value:
-    name = {"title": "Agent Name", "type": "string", "enum": [target.arg(0, "name") for target in targets]}
+def transfer_tool(machine: Machine, targets: list[Call], order: Causes, place: Place) -> Value:
+    names = machine.seq(sequence([target.arg(0, "name") for target in targets], place, order), place)
+    name = {"title": "Agent Name", "type": "string", "enum": names}
     schema = {
         "properties": {"agent_name": name},
         "required": ["agent_name"],
@@ -119,4 +133,9 @@ def _retitle(draft: schemas.Draft) -> None:
         draft.parameters["title"] = "set_model_responseParams"
 
 
+def _note_long_running(draft: schemas.Draft) -> None:
+    draft.description = "\n\n".join(filter(None, [draft.description, _LONG_RUNNING]))
+
+
+_LONG_RUNNING_STYLE = replace(_STYLE, finish=_note_long_running)
 _RESPONSE_STYLE = schemas.Style(class_docstring=False, finish=_retitle)

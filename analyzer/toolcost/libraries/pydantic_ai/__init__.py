@@ -24,7 +24,7 @@ from toolcost.libraries import frameworks, run_state
 from toolcost.libraries.frameworks import given, is_callback, settings_of
 from toolcost.libraries.library import Library
 from toolcost.libraries.messages import message
-from toolcost.libraries.pydantic_ai import declarations, models, tools
+from toolcost.libraries.pydantic_ai import declarations, direct, models, tools
 from toolcost.libraries.pydantic_ai.capabilities import Capabilities
 from toolcost.libraries.pydantic_ai.context import Context
 from toolcost.libraries.pydantic_ai.declarations import AGENT, DECLARED, declared, one_or_many
@@ -37,7 +37,6 @@ calls = ModelTable()
 _RUNS = ("run", "run_sync", "run_stream", "run_stream_sync", "run_stream_events", "iter")
 _REQUEST_LIMIT = 50
 _ANNOUNCED_ON, _ANNOUNCEMENT_TOKENS = re.compile("claude-sonnet-4-6|gpt-oss"), 215
-_SEARCH_TOOL_TOKENS = 100
 
 
 @calls(AGENT)
@@ -98,7 +97,7 @@ def _search_tool(context: Context, offered: Items, is_hosted: bool) -> list[Valu
     definitions = (x for value in offered.values for x in options_of(value) if isinstance(x, Instance))
     if not any(truth(attributes.field_of(definition, "defer_loading")) for definition in definitions):
         return []
-    local = {"name": "search_tools", "description": frameworks.stock_text(_SEARCH_TOOL_TOKENS)}
+    local = {"name": "search_tools", "description": Unknown("the library defines this tool", context.agent.place)}
     return [lift(context.machine, {"type": "tool_search"} if is_hosted else local, context.agent.place)]
 
 
@@ -122,12 +121,6 @@ def _messages(context: Context, extras: Capabilities) -> Value:
         result = context.call(hook, request)
         messages = attributes.get(machine, request if isinstance(result, Unknown) else result, "messages", place)
     return messages
-
-
-def _convert(machine: Machine, value: Value) -> Value:
-    if isinstance(value, Instance) and value.library.endswith(".CachePoint"):
-        return machine.map({"cachePoint": value.fields}, value.place)
-    return tools.as_sent(machine, value)
 
 
 def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Unknown:
@@ -177,7 +170,7 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Un
         if outputs and request.loop:
             choice = request.tool_choice if takes_text else ToolChoice(mode="any")
             request = replace(request, tool_choice=choice, loop=replace(request.loop, ends_only_on_text=False))
-        return models.with_markers(machine, request, settings, len(fixed.items))
+        return models.as_sent(machine, request, settings, len(fixed.items))
 
     return frameworks.run_agent(
         machine,
@@ -188,14 +181,14 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Un
         name=agent.string("name"),
         was_run=run_call is not None,
         adjust=adjust,
-        convert=lambda value: _convert(machine, value),
+        convert=lambda value: tools.as_sent(machine, value),
     )
 
 
 LIBRARY = Library(
-    calls=ModelTable(declarations.calls, calls),
+    calls=ModelTable(declarations.calls, direct.calls, calls),
     telltales=("pydantic_ai",),
-    anchors=("Agent", *_RUNS),
+    anchors=("Agent", *_RUNS, *direct.FUNCTIONS),
     shared=("Agent", "FunctionToolset"),
     landmarks={"pydantic_ai": "_agent_graph"},
 )

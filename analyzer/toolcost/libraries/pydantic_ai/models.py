@@ -1,5 +1,7 @@
 """Which API a model speaks, and where the cache settings put their marks."""
 
+from typing import Any
+
 from msgspec.structs import replace
 
 from toolcost.infer import containers
@@ -11,7 +13,7 @@ from toolcost.libraries.breakpoints import marked
 from toolcost.libraries.frameworks import native_api, settings_of
 from toolcost.libraries.sending import Target, body_of, model_name
 from toolcost.model.cause import Place
-from toolcost.model.request import Api, Breakpoint, Request
+from toolcost.model.request import Api, Breakpoint, Request, Tool
 from toolcost.providers.models import identify, profile, provider_named
 
 _ENABLE = 'Pass `model_settings={"cache": True}` to the agent.'
@@ -54,6 +56,28 @@ def route(machine: Machine, model: Value, place: Place) -> tuple[Target, Value, 
     return target, name, settings_of(machine, options.get("settings"), place).keywords
 
 
+def _for_openai(tool: Tool) -> Tool:
+    """Every object is closed, and a schema that qualifies is sent as strict."""
+    is_strict = True
+
+    def closed(schema: Any) -> Any:
+        nonlocal is_strict
+        if isinstance(schema, list):
+            return list(map(closed, schema))
+        if not isinstance(schema, dict):
+            return schema
+        copy = {key: closed(value) for key, value in schema.items()}
+        if copy.get("type") == "object":
+            is_open = copy.setdefault("additionalProperties", False)
+            is_strict &= not is_open and len(copy.get("required", ())) == len(copy.get("properties", ()))
+        return copy
+
+    if not tool.parameters or tool.extras.get("strict") is False:
+        return tool
+    parameters = closed(tool.parameters)
+    return replace(tool, parameters=parameters, extras=tool.extras | ({"strict": True} if is_strict else {}))
+
+
 def wire_settings(settings: Entries) -> Entries:
     return Entries({wire: settings.known[key] for key, wire in _WIRE_NAMES.items() if key in settings.known})
 
@@ -64,10 +88,14 @@ def caching_as_settings(capability: Call) -> Entries:
     return body_of(capability.place, cache=capability.machine.map(config, capability.place))
 
 
-def with_markers(machine: Machine, request: Request, settings: Entries, fixed_blocks: int) -> Request:
+def as_sent(machine: Machine, request: Request, settings: Entries, fixed_blocks: int) -> Request:
     """`fixed_blocks` is how many system blocks come before those of the instruction functions."""
-    if not profile(request).max_breakpoints:
-        return request
+    if request.provider in ("openai", "azure"):
+        request = replace(request, tools=tuple(map(_for_openai, request.tools)))
+    return _with_markers(machine, request, settings, fixed_blocks) if profile(request).max_breakpoints else request
+
+
+def _with_markers(machine: Machine, request: Request, settings: Entries, fixed_blocks: int) -> Request:
     prefix = {"messages": "anthropic", "converse": "bedrock"}.get(request.api or "", request.provider)
     switches = [
         (part, x.value, x.place) for key, part in _PARTS.items() if (x := settings.known.get(f"{prefix}_cache{key}"))

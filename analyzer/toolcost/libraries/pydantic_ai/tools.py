@@ -31,10 +31,8 @@ from toolcost.libraries.sending import body_of
 from toolcost.model.cause import Place
 
 
-def _finish(draft: schemas.Draft) -> None:
+def _with_returns(draft: schemas.Draft) -> None:
     docstring = draft.docstring
-    if draft.parameters:
-        draft.parameters.pop("title", None)
     if docstring.returns and not draft.described_by_caller:
         summary = f"<summary>{draft.description}</summary>\n" if draft.description else ""
         kind = f"<type>{docstring.returns_type}</type>\n" if docstring.returns_type else ""
@@ -45,11 +43,11 @@ _STYLE = schemas.Style(
     description="prose",
     parameter_text=("field", "docstring"),
     hidden_types=("RunContext",),
-    titles="models",
+    titles="none",
     class_docstring=False,
     lone_model=True,
     closed=True,
-    finish=_finish,
+    finish=_with_returns,
 )
 _DEFINITION, _SCHEMA = "pydantic_ai.ToolDefinition", "parameters_json_schema"
 _FINAL_RESULT = "The final response which ends this conversation"
@@ -64,6 +62,8 @@ _WRAPPERS = {
 
 
 def as_sent(machine: Machine, value: Value) -> Value:
+    if isinstance(value, Instance) and value.library.endswith(".CachePoint"):
+        return machine.map({"cachePoint": value.fields}, value.place)
     if not (isinstance(value, Instance) and value.library.endswith(".ToolDefinition")):
         return value
     tool = settings_of(machine, value, value.place)
@@ -185,10 +185,8 @@ def _wrapped(context: Context, tools: Items, method: str, argument: Value) -> It
         case "prepared":
             return prepared(context, tools, argument)
         case "filtered":
-            listed = machine.seq(tools, place)
-            return expanded(
-                machine, listed, place, lambda x: frameworks.offered_if(context.call(argument, x), x, place)
-            )
+            listed, at = machine.seq(tools, place), getattr(argument, "place", place)
+            return expanded(machine, listed, at, lambda x: frameworks.offered_if(context.call(argument, x), x, at))
         case "prefixed":
             return changed(lambda name: {"name": concat([argument, Const("_"), name], place)})
         case "renamed":

@@ -225,6 +225,7 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Un
     def adjust(request: Request) -> Request:
         request = replace(
             request,
+            tools=tuple(map(tools.normalised, request.tools)),
             history_causes=(*request.history_causes, *_window(agent, run_call is not None)),
             loop=request.loop and replace(request.loop, ends_only_on_text=not output),
         )

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from msgspec import structs
+
 from toolcost.infer import attributes, containers, scopes
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable, matches
@@ -24,6 +26,7 @@ from toolcost.infer.values import (
 from toolcost.libraries import frameworks, schemas
 from toolcost.libraries.frameworks import expanded, given, is_callback, settings_of
 from toolcost.model.cause import Place
+from toolcost.model.request import Tool
 
 calls = ModelTable()
 
@@ -39,7 +42,10 @@ _STYLE = schemas.Style(
     optional="plain",
 )
 _OUTPUT_STYLE = schemas.Style(references="inlined", optional="plain")
-_OUTPUT_NOTICE_TOKENS = 45
+_OUTPUT_NOTICE = (
+    "IMPORTANT: This StructuredOutputTool should only be invoked as the last and final tool before returning the"
+    " completed result to the caller. <description>{}</description>"
+)
 
 
 @calls("strands.**.tool")
@@ -101,7 +107,7 @@ def _of_function(machine: Machine, function: Value, place: Place) -> Value | Non
         _STYLE,
         name=given(options.get("name")),
         description=given(options.get("description")),
-        schema=schema and (settings_of(machine, schema, place).get("json") or schema),
+        schema=schema and _unwrapped(machine, schema, place),
         hidden=[options.string("context") or "tool_context"] if options.get("context") else [],
     )
 
@@ -117,16 +123,26 @@ def _of_spec(machine: Machine, spec: Value, place: Place) -> Value:
     if not isinstance(spec, Map):
         return spec
     fields = settings_of(machine, spec, place)
-    schema = fields.arg(0, "inputSchema")
-    schema = containers.copied(machine, settings_of(machine, schema, place).get("json") or schema, place, depth=3)
-    for name, entry in settings_of(
-        machine, settings_of(machine, schema, place).get("properties"), place
-    ).keywords.known.items():
-        if isinstance(described := entry.value, Map) and not described.value.known.keys() & {"description", "$ref"}:
-            entries = containers.with_entry(described.value, Const("description"), Const(f"Property {name}"), place)
-            machine.heap.write(described, entries, place)
+    schema = _unwrapped(machine, fields.arg(0, "inputSchema"), place)
     definition = {"name": fields.arg(0, "name"), "description": fields.get("description"), "parameters": schema}
     return lift(machine, definition, spec.made)
+
+
+def _unwrapped(machine: Machine, schema: Value, place: Place) -> Value:
+    return settings_of(machine, schema, place).get("json") or schema
+
+
+def normalised(tool: Tool) -> Tool:
+    """What the registry fills in on every schema."""
+    properties = tool.parameters.get("properties")
+    if not isinstance(properties, dict):
+        return tool
+    described = {
+        name: {"description": f"Property {name}"} | held if isinstance(held, dict) and "$ref" not in held else held
+        for name, held in properties.items()
+    }
+    schema = tool.parameters | {"properties": described, "required": tool.parameters.get("required", [])}
+    return structs.replace(tool, parameters=schema)
 
 
 def _of_agent(machine: Machine, tool: Instance) -> Value:
@@ -147,5 +163,5 @@ def _of_agent(machine: Machine, tool: Instance) -> Value:
 def output_tool(machine: Machine, model: Value | None) -> list[Value]:
     if not isinstance(model, Class):
         return []
-    description = concat([frameworks.stock_text(_OUTPUT_NOTICE_TOKENS), Const(model.node.doc or "")], model.place)
+    description = Const(_OUTPUT_NOTICE.format((model.node.doc or f"{model.node.name} structured output tool").strip()))
     return [schemas.class_definition(machine, model, _OUTPUT_STYLE, description=description)]

@@ -1,0 +1,53 @@
+"""Single requests, made without an agent."""
+
+from toolcost.infer import containers
+from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.values import Instance, Items, Value, sequence
+from toolcost.libraries.frameworks import expanded, given, settings_of
+from toolcost.libraries.messages import message
+from toolcost.libraries.pydantic_ai import models, tools
+from toolcost.libraries.sending import body_of, send
+
+calls = ModelTable()
+
+FUNCTIONS = ("model_request", "model_request_sync", "model_request_stream", "model_request_stream_sync")
+
+
+@calls("pydantic_ai.**.ModelRequest.user_text_prompt")
+def _user_text_prompt(call: Call) -> Value:
+    machine, place = call.machine, call.place
+    parts = machine.seq([message(machine, "user", call.arg(0, "user_prompt"), place)], place)
+    return Instance(None, "pydantic_ai.ModelRequest", machine.map(call.keywords, place), place, (parts,))
+
+
+@calls(*(f"pydantic_ai.direct.{name}" for name in FUNCTIONS))
+def _request(call: Call) -> Value:
+    machine, place = call.machine, call.place
+
+    def parts_of(value: Value) -> Items | Value:
+        if not (isinstance(value, Instance) and value.library.endswith(".ModelRequest")):
+            return value
+        request = settings_of(machine, value, place)
+        instructions = [
+            message(machine, "system", text, place) for text in [given(request.get("instructions"))] if text
+        ]
+        return containers.chained(
+            [sequence(instructions, place), containers.iterate(machine, request.arg(0, "parts"), place)]
+        )
+
+    target, model, of_model = models.route(machine, call.arg(0, "model"), place)
+    settings = containers.updated(of_model, settings_of(machine, call.get("model_settings"), place).keywords)
+    body = body_of(
+        place,
+        model=model,
+        tools=settings_of(machine, call.get("model_request_parameters"), place).get("function_tools"),
+        messages=machine.seq(expanded(machine, call.get("messages", 1), place, parts_of), place),
+    )
+    return send(
+        machine,
+        place,
+        target,
+        containers.updated(models.wire_settings(settings), body),
+        adjust=lambda request: models.as_sent(machine, request, settings, len(request.system)),
+        convert=lambda value: tools.as_sent(machine, value),
+    )
