@@ -12,13 +12,13 @@ from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.values import NONE, TRUE, Const, Entries, Instance, Items, Map, Unknown, Value, options_of
 from toolcost.libraries import frameworks
 from toolcost.libraries.frameworks import given, settings_of
-from toolcost.libraries.langchain import chains, chat_models, middleware, tools
+from toolcost.libraries.langchain import chains, chat_models, middleware, stock_middleware, tools
 from toolcost.libraries.langchain.chat_models import RUN, input_of
 from toolcost.libraries.langchain.graphs import step_limit
 from toolcost.libraries.langchain.messages import CORE, listed_messages
 from toolcost.libraries.langchain.middleware import ModelCall
-from toolcost.libraries.langchain.pace import once_a_run
-from toolcost.libraries.langchain.state import State, Written, trial, written_by_tools
+from toolcost.libraries.langchain.pace import once_a_run, trial
+from toolcost.libraries.langchain.state import State, Written, written_by_tools
 from toolcost.libraries.messages import message
 from toolcost.libraries.recording import recording_of, stepping
 from toolcost.libraries.sending import body_of
@@ -135,7 +135,7 @@ def _step(settings: Call, state: State) -> ModelCall:
     for action in hooks("before_agent"):
         state.apply(state.call(action, state.runtime))
     added = frameworks.expanded(
-        machine, machine.seq(listed, place), place, lambda x: middleware.own_tools(machine, x, place)
+        machine, machine.seq(listed, place), place, lambda x: stock_middleware.own_tools(machine, x, place)
     )
     own = frameworks.expanded(machine, settings.get("tools"), place, lambda x: tools.as_tool(machine, x, place))
     ordered = sorted(own.items, key=lambda item: isinstance(item.value, Map))
@@ -157,6 +157,7 @@ def _step(settings: Call, state: State) -> ModelCall:
         step = ModelCall(machine, place, fields)
         for one in listed.values:
             step.pass_through(one)
+            stock_middleware.apply(step, one)
     strategy = settings_of(machine, step.get("response_format"), place)
     if strategy.method == "ToolStrategy":
         output = tools.definitions(machine, machine.seq([strategy.arg(0, "schema")], place), place)

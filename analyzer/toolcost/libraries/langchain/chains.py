@@ -6,7 +6,7 @@ from toolcost.infer.causes import all_causes, only
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import each
 from toolcost.infer.models import Call, ModelTable, matches
-from toolcost.infer.values import Const, Entries, Instance, Map, Unknown, Value
+from toolcost.infer.values import TRUE, Const, Entries, Instance, Map, Unknown, Value
 from toolcost.libraries import frameworks
 from toolcost.libraries.langchain import chat_models, prompts
 from toolcost.libraries.langchain.chat_models import RUN, input_of, is_model, own_receiver
@@ -40,7 +40,12 @@ def chain(machine: Machine, place: Place, *parts: Value) -> Instance:
     """Its requests are placed where the model joined it, whether or not anything is seen to run it."""
     earlier = [x for x in parts if isinstance(x, Instance) and len(x.args) > 1 and _has_model(x.args)]
     steps = tuple(step for part in parts for step in _steps(part))
-    made = machine.instance(_SEQUENCE, earlier[0].place if len(earlier) == 1 else place, *steps)
+    made = machine.instance(
+        _SEQUENCE,
+        earlier[0].place if len(earlier) == 1 else place,
+        *steps,
+        is_global=Const(machine.frame.function is None),
+    )
     for part in earlier:
         superseded(machine, part)
     if _has_model(steps):
@@ -109,7 +114,7 @@ def _invoke(call: Call) -> Value | None:
 
 
 def _run_steps(machine: Machine, sequence: Instance, value: Value) -> Value:
-    name = sequence.label if not sequence.fields.born else ""  # a local variable says less than its function
+    name = sequence.label if attributes.field_of(sequence, "is_global") == TRUE else ""  # else its function says more
     for index, step in enumerate(sequence.args):
         if _calls_model(sequence.args, index):
             value = chat_models.request(machine, step, value, sequence.place, Entries(), name=name)

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable
+from itertools import takewhile
 
 from msgspec.structs import replace
 
-from toolcost.infer import containers
+from toolcost.infer import containers, history
 from toolcost.infer.conditions import truth
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import any_entries, each
@@ -28,12 +29,13 @@ from toolcost.infer.values import (
 )
 from toolcost.libraries.frameworks import given, name_of, settings_of
 from toolcost.libraries.langchain import tools
+from toolcost.libraries.langchain.pace import is_trial
 from toolcost.libraries.openai_sdk import provider_at
 from toolcost.libraries.recording import recording_of
 from toolcost.libraries.sending import Target, body_of, model_name, send
 from toolcost.model.cause import Place
-from toolcost.model.request import Api, Request
-from toolcost.providers.models import identify, provider_named
+from toolcost.model.request import Api, Request, ToolChoice
+from toolcost.providers.models import identify, profile, provider_named
 
 calls = ModelTable()
 
@@ -170,10 +172,17 @@ def input_of(call: Call) -> Value:
 
 
 def request(machine: Machine, model: Value, messages: Value, place: Place, extra: Entries, *, name: str = "") -> Value:
+    if is_trial(machine):
+        return history.reply(machine, place)
     target, body, adjust = prepared(machine, model, place, extra)
     body = containers.updated(body, body_of(place, messages=messages))
     note_sent(machine, messages)
-    reply = send(machine, place, target, body, adjust=lambda sent: adjust(replace(sent, name=name or sent.name)))
+
+    def adjusted(sent: Request) -> Request:
+        route = takewhile(lambda hop: hop.place != place, sent.route)
+        return adjust(replace(sent, name=name or sent.name, route=tuple(route)))
+
+    reply = send(machine, place, target, body, adjust=adjusted)
     _merge_alternatives(machine, place)
     return reply
 
@@ -222,6 +231,9 @@ def prepared(
 
     def adjust(request: Request) -> Request:
         ends_with_call = settings.get("answers_by_tool") is not None
+        thinks = settings_of(machine, settings.get("thinking"), place).string("type") in ("enabled", "adaptive")
+        if request.api == "messages" and (thinks or (ends_with_call and profile(request).rejects_forced_choice)):
+            return replace(request, tool_choice=ToolChoice())  # the library drops a choice that Claude would refuse
         return replace(request, tool_choice=replace(request.tool_choice, every_step=not ends_with_call))
 
     return targets.pop() if len(targets) == 1 else Target(library="langchain", api="chat"), body, adjust

@@ -11,7 +11,7 @@ from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.text import concat
 from toolcost.infer.values import Bound, Const, Instance, Item, Items, Map, Native, Seq, Value, integer_of
 from toolcost.libraries.frameworks import settings_of
-from toolcost.libraries.messages import message_list
+from toolcost.libraries.messages import message_list, role_and_content
 from toolcost.model.cause import Origin, Place
 
 calls, attributes = ModelTable(), ModelTable()
@@ -91,7 +91,7 @@ def _unchanged(call: Call) -> Value | None:
 
 def listed_messages(machine: Machine, value: Value, place: Place) -> Items:
     """A list of messages, one message or one text, as items."""
-    if isinstance(value, Instance | Map):
+    if isinstance(value, Instance | Map) or role_and_content(value):
         return Items((Item(value, place),))
     is_list = isinstance(value, Seq) and value.kind == "list"
     return containers.iterate(machine, value if is_list else message_list(machine, value, place), place)

@@ -1,4 +1,4 @@
-"""A node on a cycle runs at every step of its graph, but what it sends may start afresh each time."""
+"""How the project's code is walked: on trial, once a run, or at every step."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,8 +7,26 @@ from msgspec.structs import replace
 
 from toolcost.infer.machine import Machine
 from toolcost.infer.values import Causes
+from toolcost.libraries.recording import recording_of
 from toolcost.model.cause import Cause, Origin, Varies
 from toolcost.model.request import Block, Request
+
+
+@contextmanager
+def trial(machine: Machine) -> Iterator[None]:
+    """Walk code to learn what it returns, and leave no trace of it."""
+    recording, mark = recording_of(machine), machine.heap.mark()
+    kept = dict(recording.sent), dict(recording.built), dict(recording.prompts), is_trial(machine)
+    machine.memos[trial] = True
+    try:
+        yield
+    finally:
+        recording.sent, recording.built, recording.prompts, machine.memos[trial] = kept
+        machine.heap.undo(mark)
+
+
+def is_trial(machine: Machine) -> bool:
+    return bool(machine.memos.get(trial))
 
 
 @contextmanager

@@ -1,8 +1,8 @@
 """What a graph's nodes and an agent's middleware are handed: the state, the runtime and the config."""
 
 from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -36,7 +36,7 @@ from toolcost.infer.values import (
 from toolcost.libraries import frameworks
 from toolcost.libraries.langchain import chains
 from toolcost.libraries.langchain.messages import listed_messages
-from toolcost.libraries.recording import recording_of
+from toolcost.libraries.langchain.pace import trial
 from toolcost.libraries.sending import body_of
 from toolcost.model.cause import Origin, Place, Varies
 from toolcost.source import ir
@@ -172,10 +172,10 @@ class State:
             cause = machine.cause(Origin.STATE, what, place, "the state is updated here", pace)
             new: Value = Unknown("it is part of the state when the program runs", place, (cause,), "state")
             if is_talk:
-                earlier = containers.iterate(machine, self.get(key), place).items
-                start = next((index for index, item in enumerate(earlier) if item.many), len(earlier))
-                causes = tuple(replace(x, varies=pace) for x in windows)
-                new = machine.seq(Items((*earlier[:start], gap(new, place)), causes), place)
+                earlier = containers.iterate(machine, self.get(key), place)
+                opening = takewhile(lambda item: not item.many, earlier.items)
+                causes = union((replace(x, varies=pace) for x in windows), only(earlier.causes, Origin.WINDOW))
+                new = machine.seq(Items((*opening, gap(new, place)), causes), place)
             self.set(key, new, place)
 
     def _conversations(self) -> list[str]:
@@ -227,18 +227,6 @@ def _add_messages(machine: Machine, old: Value, added: Value, place: Place) -> V
         before = Items()
     items = (x for x in new.items if not _is_removal(x.value) and not any(same(x.value, y) for y in before.values))
     return machine.seq(containers.chained([before, Items(tuple(items), _windows(machine, added, place))]), place)
-
-
-@contextmanager
-def trial(machine: Machine) -> Iterator[None]:
-    """Walk code to learn what it returns, and leave no trace of it."""
-    recording, mark = recording_of(machine), machine.heap.mark()
-    kept = dict(recording.sent), dict(recording.built), dict(recording.prompts)
-    try:
-        yield
-    finally:
-        recording.sent, recording.built, recording.prompts = kept
-        machine.heap.undo(mark)
 
 
 def written_by_tools(state: State, offered: Value | None) -> Written:

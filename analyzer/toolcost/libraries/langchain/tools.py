@@ -13,6 +13,7 @@ from toolcost.infer.values import Class, Const, Instance, Items, Map, Native, Un
 from toolcost.libraries import frameworks, schemas
 from toolcost.libraries.frameworks import given, settings_of
 from toolcost.libraries.langchain.messages import CORE
+from toolcost.libraries.mcp.clients import LISTED_AT_RUN_TIME
 from toolcost.libraries.sending import body_of
 from toolcost.model.cause import Place
 
@@ -112,7 +113,7 @@ def _runnable(call: Call) -> Value:
 
 @calls("langchain{,_mcp_adapters}.**.{MCPAdapter().list_tools,MultiServerMCPClient().get_tools,load_mcp_tools}")
 def _from_server(call: Call) -> Value:
-    return call.unknown("an MCP server lists its tools when the program runs")
+    return call.unknown(LISTED_AT_RUN_TIME)
 
 
 @calls("*langchain*Toolkit*().get_tools")
