@@ -9,11 +9,11 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from toolcost.infer import attributes, calls, containers, handlers, history
+from toolcost.infer import attributes, calls, clocks, containers, handlers, history
 from toolcost.infer.causes import union
 from toolcost.infer.conditions import as_condition, truth
 from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call
+from toolcost.infer.models import Call, Model
 from toolcost.infer.values import (
     NONE,
     Bound,
@@ -189,3 +189,46 @@ def native_api(provider: str | None) -> Api:
 def stock_text(tokens: int) -> Const:
     """Stands in for a fixed text of the library's own, of which only the size matters."""
     return Const(" text" * tokens)
+
+
+def describing(describe: Callable[[Machine, Instance, Call | None], Value | None]) -> tuple[Model, Model]:
+    """The models of a constructor and of the method that runs what it makes. `describe` is given that call, if any."""
+
+    def make(call: Call) -> Value:
+        agent = call.receiver
+        assert isinstance(agent, Instance)
+        built(call.machine, agent, lambda: describe(call.machine, agent, None))
+        return agent
+
+    def run(call: Call) -> Value | None:
+        if not isinstance(call.receiver, Instance):
+            return None
+        recording_of(call.machine).run.add(call.receiver.place)
+        return describe(call.machine, call.receiver, call)
+
+    return make, run
+
+
+def objects_in(machine: Machine, value: Value | None, place: Place) -> list[Instance]:
+    """The objects that a list may hold, such as the members of a team."""
+    return [x for x in expanded(machine, value, place, lambda item: item).values if isinstance(x, Instance)]
+
+
+def is_on(options: Call, key: str) -> bool:
+    """Whether a switch is certainly on."""
+    return (value := options.get(key)) is not None and truth(value) is True
+
+
+def place_of(options: Call, key: str) -> Place:
+    entry = options.keywords.known.get(key)
+    return entry.place if entry else options.place
+
+
+def time_of_run(options: Call, switch: str, pattern: Value | None) -> Value:
+    """The time that an option has the framework write into the prompt, in this `strftime` format."""
+    machine, place = options.machine, place_of(options, switch)
+    with machine.paced(Varies.RUN):
+        now = clocks.read(machine, place, lambda moment: moment)
+        if pattern is None:
+            return now
+        return calls.invoke(machine, attributes.get(machine, now, "strftime", place), place, pattern)

@@ -1,33 +1,43 @@
 """The libraries that are understood."""
 
 from toolcost.libraries import (
+    agent_framework,
+    agno,
     anthropic_sdk,
     boto3_sdk,
+    crewai,
     genai_sdk,
     google_adk,
     langchain,
     litellm_sdk,
+    llama_index,
     mcp,
     openai_agents,
     openai_sdk,
     pydantic_ai,
     reflection,
     sdk_tools,
+    smolagents,
     strands,
 )
 
 LIBRARIES = (
+    agent_framework.LIBRARY,
+    agno.LIBRARY,
     anthropic_sdk.LIBRARY,
     boto3_sdk.LIBRARY,
+    crewai.LIBRARY,
     genai_sdk.LIBRARY,
     google_adk.LIBRARY,
     langchain.LIBRARY,
     litellm_sdk.LIBRARY,
+    llama_index.LIBRARY,
     mcp.LIBRARY,
     openai_agents.LIBRARY,
     openai_sdk.LIBRARY,
     pydantic_ai.LIBRARY,
     reflection.LIBRARY,
     sdk_tools.LIBRARY,
+    smolagents.LIBRARY,
     strands.LIBRARY,
 )

@@ -1,0 +1,50 @@
+"""A framework's model object. Its import path says whose API it speaks, as in `agno.models.anthropic.Claude`."""
+
+import re
+from dataclasses import dataclass
+
+from toolcost.infer.machine import Machine
+from toolcost.infer.models import Call
+from toolcost.infer.values import NONE, Instance, Value, options_of
+from toolcost.libraries import litellm_sdk
+from toolcost.libraries.frameworks import given, native_api, settings_of
+from toolcost.libraries.sending import Target, model_name
+from toolcost.model.cause import Place
+from toolcost.model.request import Api
+from toolcost.providers.models import identify
+
+# The first that fits decides. Without a provider, the model's name does.
+_ROUTES: dict[str, tuple[str | None, Api]] = {
+    "litellm": (None, "chat"),
+    r"aws\..*claude|anthropicbedrock": ("bedrock", "messages"),
+    "bedrock": ("bedrock", "converse"),
+    "vertex.*claude|anthropicvertex": ("vertex", "messages"),
+    "anthropic|claude": ("anthropic", "messages"),
+    "gemini|google": ("gemini", "generateContent"),
+    "azure.*responses": ("azure", "responses"),
+    "azure": ("azure", "chat"),
+    "openrouter": ("openrouter", "chat"),
+    r"responses|\.openaichatclient": (None, "responses"),
+}
+
+
+@dataclass(frozen=True)
+class Adapter:
+    target: Target
+    model: Value | None
+    options: Call
+
+
+def adapter_of(
+    machine: Machine, value: Value | None, place: Place, library: str, key: str, enable: str = ""
+) -> Adapter:
+    """`key` is the argument that names the model, and `enable` says how to switch caching on for Claude."""
+    chosen = next((x for x in options_of(value or NONE) if isinstance(x, Instance)), None)
+    options = settings_of(machine, chosen, place)
+    model = given(options.get(key, 0) if chosen else value)
+    path = options.name.lower()
+    if (route := next((route for words, route in _ROUTES.items() if re.search(words, path)), None)) is None:
+        is_neutral = chosen is None or options.method == "LLM"
+        route = None, native_api(identify(model_name(model) or "")[0]) if is_neutral else "chat"
+    enable = litellm_sdk.TARGET.enable_caching if "litellm" in path else enable
+    return Adapter(Target(library=library, provider=route[0], api=route[1], enable_caching=enable), model, options)

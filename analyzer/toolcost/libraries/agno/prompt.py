@@ -1,0 +1,151 @@
+"""The system prompt that agno builds at the start of each run."""
+
+import re
+
+from msgspec.structs import replace
+
+from toolcost.infer import containers, formatting
+from toolcost.infer.calls import call_value
+from toolcost.infer.conditions import truth
+from toolcost.infer.models import Call
+from toolcost.infer.text import concat, hole, is_text
+from toolcost.infer.values import (
+    FALSE,
+    Bound,
+    Const,
+    Entries,
+    Entry,
+    Function,
+    Instance,
+    Items,
+    Seq,
+    Text,
+    Unknown,
+    Value,
+)
+from toolcost.libraries import frameworks, run_state
+from toolcost.libraries.frameworks import given, is_on, settings_of, stock_text
+from toolcost.libraries.sending import body_of
+from toolcost.model.cause import Origin, Varies
+
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_SOURCES = ("metadata", "dependencies", "session_state")  # a later one wins
+_TEAM_TOKENS, _MEMORY_TOOL_TOKENS = 300, 150
+# Options that add what is known about the caller.
+_PERSONAL = {
+    "add_memories_to_context": "the user's memories",
+    "update_memory_on_run": "the user's memories",
+    "enable_user_memories": "the user's memories",
+    "enable_agentic_memory": "the user's memories",
+    "add_session_summary_to_context": "the session's summary",
+}
+
+
+class Run:
+    """What one run knows: its session state, dependencies and metadata."""
+
+    def __init__(self, agent: Call, call: Call | None) -> None:
+        self.agent, self.call = agent, call or Call(agent.machine, agent.place)
+        machine, place = agent.machine, agent.place
+        self.caller = frameworks.caller_context(machine, "the session's state", place)
+        self.sources = {
+            key: containers.updated(*(settings_of(machine, x.get(key), place).keywords for x in (agent, self.call)))
+            for key in _SOURCES
+        }
+        for entry in list(self.sources["dependencies"].known.values()):
+            resolved = self.evaluated(entry.value)
+            self.sources["dependencies"] = containers.with_entry(
+                self.sources["dependencies"], entry.key, resolved, place
+            )
+
+    def note_writes(self, functions: Items) -> None:
+        """What a tool puts into the state reaches the prompt of the next run."""
+        for key, changed in run_state.written_by(self.agent.machine, functions.values, "session_state").items():
+            value = replace(changed, causes=tuple(replace(x, varies=Varies.RUN) for x in changed.causes))
+            state = self.sources["session_state"]
+            self.sources["session_state"] = containers.with_entry(state, Const(key), value, changed.place)
+
+    def evaluated(self, value: Value) -> Value:
+        """A function is called with those arguments that it names."""
+        machine, place, agent = self.agent.machine, self.agent.place, self.agent.this
+        if not isinstance(function := value.function if isinstance(value, Bound) else value, Function):
+            return value
+        rest = (Entry(self.caller, self.caller, place, optional=True),)
+        maps = {key: machine.map(Entries(held.known, held.others or rest), place) for key, held in self.sources.items()}
+        context = machine.instance("agno.RunContext", place, user_id=self.caller, session_id=self.caller, **maps)
+        offered = {"agent": agent, "team": agent, "run_context": context, "session_state": maps["session_state"]}
+        keywords = body_of(place, **{x.name: offered.get(x.name) for x in function.node.parameters})
+        with machine.paced(Varies.RUN):
+            return call_value(machine, value, Call(machine, place, keywords=keywords))
+
+    def filled(self, text: Value) -> Value:
+        machine, place = self.agent.machine, frameworks.place_of(self.agent, "instructions")
+
+        def fill(found: re.Match[str]) -> Value | None:
+            held = (containers.look_up(self.sources[key], Const(found[1]), place) for key in reversed(_SOURCES))
+            if value := next(filter(None, held), None):
+                return formatting.to_text(machine, value, place)
+            is_callers = found[1] in ("user_id", "current_user_id", "current_session_id")
+            return frameworks.caller_context(machine, f"`{found[1]}`", place) if is_callers else None
+
+        if self.agent.get("resolve_in_context") == FALSE:
+            return text
+        return formatting.substituted(text, _PLACEHOLDER, fill, place)
+
+
+def _lines(run: Run, *keys: str) -> list[Value]:
+    machine, place, lines = run.agent.machine, run.agent.place, list[Value]()
+    for key in keys:
+        if (value := given(run.agent.get(key))) is None:
+            continue
+        if not isinstance(value := run.evaluated(value), Seq):
+            lines += [value, Const("\n")]
+            continue
+        contents = containers.iterate(machine, value, place)
+        lines += [Text((hole(contents.causes),))] if contents.causes else []
+        lines += [piece for line in contents.values for piece in (Const("- "), line, Const("\n"))]
+    return lines
+
+
+def _roster(agent: Call) -> list[Value]:
+    lines: list[Value] = [stock_text(_TEAM_TOKENS)]
+    for member in frameworks.objects_in(agent.machine, agent.get("members", 0), agent.place):
+        about = settings_of(agent.machine, member, agent.place)
+        lines += [stock_text(12), *filter(None, (given(about.get(key)) for key in ("name", "role", "description")))]
+    return lines
+
+
+def _added_by_options(run: Run) -> list[Value]:
+    agent, machine = run.agent, run.agent.machine
+    switches = [key for key in _PERSONAL if is_on(agent, key)]
+    if truth(agent.get("add_memories_to_context")) is False:
+        switches = [key for key in switches if "memor" not in key]
+    about_caller = {_PERSONAL[key]: frameworks.place_of(agent, key) for key in reversed(switches)}
+    added: list[Value] = [frameworks.caller_context(machine, what, place) for what, place in about_caller.items()]
+    if is_on(agent, "enable_agentic_memory"):
+        added.append(stock_text(_MEMORY_TOOL_TOKENS))
+    for options in (run.call, agent):
+        if is_on(options, key := "add_session_state_to_context"):
+            place, note = frameworks.place_of(options, key), "the state is printed with the id of each run"
+            cause = machine.cause(Origin.RANDOM, "the run's id", place, note, Varies.RUN)
+            return [*added, Unknown("the state is printed when the program runs", place, (cause,))]
+    return added
+
+
+def system_prompt(run: Run) -> Value | None:
+    agent, place = run.agent, run.agent.place
+    if whole := given(agent.get("system_message")):
+        whole = run.evaluated(whole)
+        if isinstance(whole, Instance):
+            return settings_of(agent.machine, whole, place).get("content")
+        return run.filled(whole) if is_text(whole) else whole
+    if agent.get("build_context") == FALSE:
+        return None
+    opening = _lines(run, "description", "role", "instructions") + (_roster(agent) if agent.method == "Team" else [])
+    if is_on(agent, key := "add_datetime_to_context"):
+        now = frameworks.time_of_run(agent, key, given(agent.get("datetime_format")))
+        opening += [Const("- The current time is "), now, Const(".\n")]
+    if is_on(agent, key := "add_location_to_context"):
+        opening.append(Unknown("the location is looked up when the program runs", frameworks.place_of(agent, key)))
+    closing = _lines(run, "expected_output", "additional_context") + _added_by_options(run)
+    return concat([run.filled(concat(opening, place)), *closing], place) if opening or closing else None

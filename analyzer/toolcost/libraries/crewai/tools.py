@@ -1,0 +1,102 @@
+"""A CrewAI agent's tools: its own, and those for delegating and remembering."""
+
+import re
+from collections import Counter
+from dataclasses import replace as with_fields
+from hashlib import sha256
+
+from msgspec.structs import replace
+
+from toolcost.infer import attributes, containers
+from toolcost.infer.machine import Machine
+from toolcost.infer.models import Call
+from toolcost.infer.text import concat
+from toolcost.infer.values import Const, Instance, Items, Map, Value, sequence, string_of
+from toolcost.libraries import declarations, frameworks, schemas
+from toolcost.libraries.declarations import declared, stock_tool
+from toolcost.libraries.frameworks import given, stock_text
+from toolcost.libraries.schemas import shaping
+from toolcost.model.cause import Place
+
+_LONGEST_NAME = 64
+_LIMITS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
+_ELSEWHERE = {
+    "mcps": "an MCP server lists its tools when the program runs",
+    "apps": "a platform lists these tools when the program runs",
+}
+
+
+def _drop_limits(draft: schemas.Draft) -> None:
+    for node in shaping.nodes(draft.parameters or {}):
+        for key in _LIMITS & node.keys():
+            del node[key]
+
+
+_STYLE = schemas.Style(
+    description="raw", titles="none", references="inlined", defaults=False, strict=True, class_docstring=False
+)
+_CLAUDE_STYLE = with_fields(_STYLE, finish=_drop_limits)
+
+
+def _sent_name(name: Value) -> Value:
+    if (text := string_of(name)) is None:
+        return name
+    text = re.sub("(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", text).lower()
+    text = re.sub(r"^(?=\d)", "_", "_".join(re.findall("[a-z0-9]+", re.sub("['\"]", "", text))))
+    if len(text) > _LONGEST_NAME:
+        text = f"{text[: _LONGEST_NAME - 9].rstrip('_')}_{sha256(text.encode()).hexdigest()[:8]}"
+    return Const(text)
+
+
+def _definition(machine: Machine, tool: Value, style: schemas.Style, place: Place) -> Items | Value:
+    if frameworks.is_callback(tool):
+        options = declarations.tool_options(machine, tool, place) or Call(machine, place)
+        name = options.get("name") or attributes.get(machine, tool, "__name__", place)
+        return schemas.function_definition(machine, tool, style, name=_sent_name(name))
+    if not isinstance(tool, Instance) or (method := attributes.method_of(machine, tool, "_run")) is None:
+        return declarations.not_followed(tool, place)
+    return schemas.function_definition(
+        machine,
+        method,
+        style,
+        name=_sent_name(attributes.get(machine, tool, "name", place)),
+        description=attributes.get(machine, tool, "description", place),
+        schema=declared(machine, tool, "args_schema"),
+    )
+
+
+def _numbered(machine: Machine, tools: Items) -> Items:
+    """The second tool of a name gets `_2`."""
+    seen: Counter[str | None] = Counter()
+    items = []
+    for item in tools.items:
+        name = frameworks.name_of(item.value) if item.certain else None
+        seen[name] += 1
+        if name and seen[name] > 1 and isinstance(tool := item.value, Map):
+            entries = containers.with_entry(tool.value, Const("name"), Const(f"{name}_{seen[name]}"), tool.made)
+            item = replace(item, value=machine.map(entries, tool.made))
+        items.append(item)
+    return Items(tuple(items), tools.causes)
+
+
+def offered(agent: Call, own: Value | None, coworkers: list[Value], *, to_claude: bool, remembers: bool) -> Items:
+    """`coworkers` are the roles that it may delegate to."""
+    machine, place, style = agent.machine, agent.place, _CLAUDE_STYLE if to_claude else _STYLE
+    pieces = [frameworks.expanded(machine, own, place, lambda tool: _definition(machine, tool, style, place))]
+    if coworkers:
+        text = concat([stock_text(60), *(x for role in coworkers for x in (Const(", "), role))], place)
+        delegation = [
+            stock_tool(machine, place, "delegate_work_to_coworker", text, closed=True, task=4, context=5, coworker=9),
+            stock_tool(
+                machine, place, "ask_question_to_coworker", text, closed=True, question=4, context=5, coworker=8
+            ),
+        ]
+        pieces.append(sequence(delegation, place))
+    pieces += [frameworks.unknown_tools(reason, place) for key, reason in _ELSEWHERE.items() if given(agent.get(key))]
+    if remembers:
+        memory = [
+            stock_tool(machine, place, "search_memory", 120, closed=True, queries=30),
+            stock_tool(machine, place, "save_to_memory", 42, closed=True, contents=30),
+        ]
+        pieces.append(sequence(memory, place))
+    return _numbered(machine, containers.chained(pieces))

@@ -1,0 +1,247 @@
+"""LlamaIndex: its agents, their workflows, and a model that is called directly."""
+
+import re
+from dataclasses import replace as with_fields
+
+from msgspec.structs import replace
+
+from toolcost.infer import attributes, containers, formatting
+from toolcost.infer.machine import Machine
+from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.snapshot import lift
+from toolcost.infer.text import concat
+from toolcost.infer.values import Class, Const, Instance, Items, Value, sequence, string_of
+from toolcost.libraries import declarations, frameworks, schemas
+from toolcost.libraries.adapters import Adapter, adapter_of
+from toolcost.libraries.frameworks import given, settings_of, stock_text
+from toolcost.libraries.library import Library
+from toolcost.libraries.messages import message_list
+from toolcost.libraries.recording import recording_of
+from toolcost.libraries.sending import body_of, send
+from toolcost.model.cause import Place
+from toolcost.model.request import Breakpoint, Request
+
+calls, attribute_models = ModelTable(), ModelTable()
+
+_AGENT, _WORKFLOW = "llama_index.**.{Function,ReAct}Agent", "llama_index.**.AgentWorkflow"
+_MAX_ITERATIONS = 20
+_HANDOFF_TOKENS, _REACT_TOKENS = 46, (90, 390)  # the stock prompt before and after the tools
+_MARKED_MODELS = re.compile(r"claude-(3-|4-|opus-4-[0125]|sonnet-4-[025]|haiku-4-5|(opus|sonnet|haiku)-5(-5)?$)")
+_ENABLE = (
+    "Pass `cache_idx=1` to `Anthropic`. LlamaIndex ignores it for a model that its own list lacks; "
+    'for those, pass `additional_kwargs={"cache_control": {"type": "ephemeral"}}`.'
+)
+
+
+def _finish(draft: schemas.Draft) -> None:
+    if draft.parameters:
+        draft.parameters["additionalProperties"] = False
+
+
+_STYLE = schemas.Style(
+    description="signature",
+    parameter_text=("field", "bare", "docstring"),
+    markups=("sphinx",),
+    annotated_limits=False,
+    hidden_types=("Context",),
+    titles="below root",
+    class_docstring=False,
+    finish=_finish,
+)
+
+
+@attribute_models("llama_index.core{,.settings}.Settings")
+def _settings(call: Call) -> Value:
+    """The one object on which a program sets its default model."""
+    machine = call.machine
+    if _settings not in machine.memos:
+        with machine.heap.lasting():
+            machine.memos[_settings] = machine.instance("llama_index.GlobalSettings", call.place)
+    settings: Instance = machine.memos[_settings]
+    return settings
+
+
+def _adapter(machine: Machine, llm: Value | None, place: Place) -> Adapter:
+    llm = given(llm) or settings_of(machine, _settings(Call(machine, place)), place).get("llm")
+    return adapter_of(machine, llm, place, "llama-index", "model", _ENABLE)
+
+
+def _of_strings(machine: Machine, name: object, description: object, keys: list[str], place: Place) -> Value:
+    properties = {key: {"title": key.replace("_", " ").title(), "type": "string"} for key in keys}
+    schema = {"properties": properties, "required": keys, "type": "object", "additionalProperties": False}
+    return lift(machine, {"name": name, "description": description, "parameters": schema}, place)
+
+
+@calls("llama_index.**.{Function,QueryEngine,Retriever}Tool.from_defaults")
+def _from_defaults(call: Call) -> Value:
+    fields = call.machine.map(call.keywords, call.place)
+    return Instance(None, call.name.rpartition(".")[0], fields, call.place, tuple(call.args.values))
+
+
+@calls("llama_index.*ToolSpec().to_tool_list")
+def _to_tool_list(call: Call) -> Value | None:
+    machine, spec = call.machine, call.receiver
+    if not isinstance(spec, Instance) or spec.cls is None:
+        return None
+    names = given(call.get("spec_functions", 0)) or declarations.declared(machine, spec, "spec_functions")
+    methods = frameworks.expanded(
+        machine, names, call.place, lambda x: attributes.named(machine, spec, x, call.place, None)
+    )
+    return machine.seq(methods, call.place)
+
+
+def _tool(machine: Machine, tool: Value, place: Place) -> Items | Value:
+    if frameworks.is_callback(tool):
+        return schemas.function_definition(machine, tool, _STYLE)
+    options = settings_of(machine, tool, place)
+    if options.method not in ("FunctionTool", "QueryEngineTool", "RetrieverTool"):
+        return declarations.not_followed(tool, place)
+    metadata = given(options.get("metadata") or options.get("tool_metadata"))
+    about = settings_of(machine, metadata, place) if metadata else options
+    name, description, schema = (
+        about.get("name", 1),
+        about.get("description", 0 if metadata else 2),
+        about.get("fn_schema"),
+    )
+    function = given(options.get("fn", 0)) or options.arg(0, "async_fn")
+    if isinstance(schema, Class) or (options.method == "FunctionTool" and not metadata):
+        hidden = [str(key) for key in settings_of(machine, options.get("partial_params"), place).keywords.known]
+        return schemas.function_definition(
+            machine, function, _STYLE, name=name, description=description, schema=schema, hidden=hidden
+        )
+    default = "retriever_tool" if options.method == "RetrieverTool" else "query_engine_tool"
+    return _of_strings(machine, name or default, description or stock_text(20), ["input"], options.place)
+
+
+def _tools(machine: Machine, tools: Value | None, place: Place) -> Items:
+    return frameworks.expanded(machine, tools, place, lambda tool: _tool(machine, tool, place))
+
+
+def _with_markers(request: Request, llm: Call) -> Request:
+    """Each message up to `cache_idx` is marked. The system prompt counts as one, but its mark is lost."""
+    if given(llm.get("cache_idx")) is None or not _MARKED_MODELS.match(request.model or ""):
+        return request
+    if (last := llm.integer("cache_idx")) is None:
+        return replace(request, breakpoints_known=False)
+    marker, first = Breakpoint(place=frameworks.place_of(llm, "cache_idx")), int(bool(request.system))
+    blocks = (
+        replace(block, breakpoint=marker) if last == -1 or index <= last else block
+        for index, block in enumerate(request.messages, first)
+    )
+    return replace(request, messages=tuple(blocks))
+
+
+def _reachable(agent: Call, team: list[Instance]) -> dict[str, Value]:
+    """The names and descriptions of the agents that it can hand over to."""
+    machine, place = agent.machine, agent.place
+    allowed = given(agent.get("can_handoff_to"))
+    names = [string_of(x) for x in containers.iterate(machine, allowed, place).values] if allowed else [None]
+    others = (settings_of(machine, x, place) for x in team if x is not agent.receiver)
+    return {
+        name: other.get("description") or stock_text(7)
+        for other in others
+        if (name := other.string("name")) and (name in names or None in names)
+    }
+
+
+def _describe(machine: Machine, instance: Instance, run_call: Call | None, team: list[Instance] | None = None) -> Value:
+    place = instance.place
+    agent, run = settings_of(machine, instance, place), run_call or Call(machine, place)
+    pieces = [_tools(machine, agent.get("tools"), place)]
+    if given(agent.get("tool_retriever")):
+        pieces.append(frameworks.unknown_tools("a retriever picks tools for each question", place))
+    if others := _reachable(agent, team or []):
+        text = concat(
+            [stock_text(_HANDOFF_TOKENS), formatting.to_text(machine, machine.map(others, place), place)], place
+        )
+        pieces.append(sequence([_of_strings(machine, "handoff", text, ["to_agent", "reason"], place)], place))
+    tools, system = containers.chained(pieces), given(agent.get("system_prompt"))
+    if is_react := agent.method == "ReActAgent":
+        opening, closing = map(stock_text, _REACT_TOKENS)
+        system = concat([opening, declarations.in_prose(machine, tools, place), system or Const(""), closing], place)
+    adapter = _adapter(machine, agent.get("llm"), place)
+    body = body_of(
+        place,
+        model=adapter.model,
+        system=system,
+        tools=None if is_react else machine.seq(tools, place),
+        messages=frameworks.conversation(machine, run.get("user_msg", 0), place),
+    )
+
+    def adjust(request: Request) -> Request:
+        if first := agent.string("initial_tool_choice"):
+            choice = replace(request.tool_choice, mode="tool", name=first, place=place, every_step=False)
+            request = replace(request, tool_choice=choice)
+        return _with_markers(replace(request, handoffs=tuple(others)), adapter.options)
+
+    return frameworks.run_agent(
+        machine,
+        instance,
+        adapter.target,
+        containers.updated(settings_of(machine, adapter.options.get("additional_kwargs"), place).keywords, body),
+        limit=run.integer("max_iterations") or _MAX_ITERATIONS,
+        name=agent.string("name"),
+        adjust=adjust,
+    )
+
+
+def _members(machine: Machine, workflow: Instance) -> list[Instance]:
+    return frameworks.objects_in(
+        machine, settings_of(machine, workflow, workflow.place).get("agents", 0), workflow.place
+    )
+
+
+def _describe_workflow(machine: Machine, workflow: Instance, run: Call | None) -> Value | None:
+    team = _members(machine, workflow)
+    return next(iter([_describe(machine, agent, run, team) for agent in team]), None)
+
+
+_make, _run = frameworks.describing(_describe)
+_make_workflow, _run_workflow = frameworks.describing(_describe_workflow)
+calls(_AGENT)(_make)
+calls(f"{_AGENT}().run")(_run)
+calls(f"{_WORKFLOW}().run")(_run_workflow)
+
+
+@calls(_WORKFLOW)
+def _workflow(call: Call) -> Value | None:
+    assert isinstance(call.receiver, Instance)
+    recording_of(call.machine).run.update(agent.place for agent in _members(call.machine, call.receiver))
+    return _make_workflow(call)
+
+
+@calls(f"{_WORKFLOW}.from_tools_or_functions")
+def _single_agent(call: Call) -> Value | None:
+    named = body_of(call.place, tools=call.get("tools_or_functions", 0), llm=call.get("llm", 1))
+    fields = call.machine.map(containers.updated(call.keywords, named), call.place)
+    return _make(with_fields(call, receiver=Instance(None, "llama_index.FunctionAgent", fields, call.place)))
+
+
+@calls("llama_index.llms.*().{,a}{,stream_}chat{,_with_tools}", "llama_index.llms.*().{,a}predict_and_call")
+def _chat(call: Call) -> Value:
+    machine, place, has_tools = call.machine, call.place, not call.method.endswith("chat")
+    adapter = _adapter(machine, call.receiver, place)
+    said = (call.get("chat_history", 2), call.get("user_msg", 1)) if has_tools else (call.get("messages", 0),)
+    lists = (message_list(machine, value, place) for value in map(given, said) if value)
+    body = body_of(
+        place,
+        model=adapter.model,
+        tools=machine.seq(_tools(machine, call.get("tools", 0), place), place) if has_tools else None,
+        tool_choice=Const("required") if frameworks.is_on(call, "tool_required") else None,
+        messages=machine.seq(containers.chained(containers.iterate(machine, x, place) for x in lists), place),
+    )
+    extra = settings_of(machine, adapter.options.get("additional_kwargs"), place).keywords
+    body = containers.updated(extra, body)
+    return send(machine, place, adapter.target, body, adjust=lambda request: _with_markers(request, adapter.options))
+
+
+LIBRARY = Library(
+    calls=calls,
+    attributes=attribute_models,
+    telltales=("llama_index.core.agent", "llama_index.llms"),
+    anchors=(
+        *("FunctionAgent", "ReActAgent", "AgentWorkflow", "from_tools_or_functions", "run"),
+        *("chat", "achat", "chat_with_tools", "achat_with_tools", "predict_and_call", "apredict_and_call"),
+    ),
+    landmarks={"llama_index": "core"},
+)

@@ -1,0 +1,4 @@
+report:
+  description: Report on {topic}.
+  expected_output: One page.
+  agent: reporter
