@@ -35,10 +35,10 @@ def _repeated_names(request: Request, tools: list[Tool], fallback: Place) -> Ite
     places = defaultdict(list)
     for tool in tools:
         if not tool.optional:
-            places[tool.name].append(tool.place or fallback)
+            places[str(tool.extras.get("namespace")), tool.name].append(tool.place or fallback)
     refused = profile(request).rejects_duplicate_names and not request.catalogue_only
     outcome = "the API will refuse the request" if refused else "a call cannot say which is meant"
-    for name, found in places.items():
+    for (_, name), found in places.items():
         if len(found) > 1:
             yield Fault(
                 severity=Severity.ERROR if refused else Severity.WARNING,

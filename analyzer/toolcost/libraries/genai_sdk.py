@@ -31,7 +31,7 @@ calls = ModelTable()
 
 _CHAT, _CACHE = "google.genai.Chat", "google.genai.CachedContent"
 _AUTOMATIC_CALLS = 10
-_STYLE = schemas.Style(titles="models", references="inlined as parameters", empty_parameters=False)
+_STYLE = schemas.Style(titles="models", references="inlined as parameters", empty_required=True, empty_parameters=False)
 
 
 def _target(client: Value | None) -> Target:

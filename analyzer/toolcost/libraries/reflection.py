@@ -14,6 +14,12 @@ from toolcost.libraries.schemas.signatures import signature_of
 calls, attributes = ModelTable(), ModelTable()
 
 _EMPTY = Const(str(inspect.Parameter.empty))
+_TESTED: dict[str, list[type]] = {
+    "isroutine": [Function, Bound],
+    "isfunction": [Function],
+    "ismethod": [Bound],
+    "isclass": [Class],
+}
 _KINDS = {"positional": "POSITIONAL_OR_KEYWORD", "keyword": "KEYWORD_ONLY", "*": "VAR_POSITIONAL", "**": "VAR_KEYWORD"}
 
 
@@ -43,9 +49,8 @@ def _adapted_schema(call: Call) -> Value | None:
 
 @calls("inspect.{isroutine,isfunction,ismethod,isclass}")
 def _is(call: Call) -> Value | None:
-    wanted = {"isroutine": (Function, Bound), "isfunction": Function, "ismethod": Bound, "isclass": Class}[call.method]
     is_known = isinstance(value := call.arg(0), Function | Bound | Class | Const | Text | Seq | Map)
-    return Const(isinstance(value, wanted)) if is_known else None
+    return Const(type(value) in _TESTED[call.method]) if is_known else None
 
 
 @attributes("inspect.{Parameter,Signature}{,()}.empty", "inspect._empty")

@@ -1,6 +1,7 @@
 """What a server answers to tools/list, from the record of what was registered on it, mounted and removed."""
 
 from collections.abc import Callable
+from dataclasses import replace as with_fields
 from functools import partial
 
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from toolcost.infer.conditions import truth
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, matches
 from toolcost.infer.text import concat
-from toolcost.infer.values import NONE, Const, Instance, Items, Map, Seq, Value, string_of
+from toolcost.infer.values import NONE, Const, Instance, Items, Map, Seq, Value, options_of, string_of
 from toolcost.libraries import frameworks
 from toolcost.libraries.frameworks import given, settings_of
 from toolcost.libraries.sending import Target, body_of, send
@@ -89,6 +90,15 @@ def _filtered(tools: Items, rule: Call, is_certain: bool) -> Items:
     return Items(tuple(left), tools.causes)
 
 
+def _mounted_on(server: Instance) -> tuple[Place, ...]:
+    log = attributes.field_of(server, REGISTERED)
+    mounts = (
+        [x for x in log.value.values if isinstance(x, Instance) and x.library == MOUNT] if isinstance(log, Seq) else []
+    )
+    others = (other for mount in mounts for other in options_of(mount.args[0]) if isinstance(other, Instance))
+    return tuple(other.place for other in others if other.place != server.place)
+
+
 def _at_start_up(causes: tuple[Cause, ...]) -> tuple[Cause, ...]:
     """A server registers its tools once, even where a function does it."""
     return tuple(replace(x, varies=Varies.PROCESS) if x.varies in (Varies.STEP, Varies.RUN) else x for x in causes)
@@ -110,7 +120,17 @@ def describe(machine: Machine, server: Instance) -> None:
             listed = tuple(replace(tool, causes=_at_start_up(tool.causes)) for tool in request.tools)
             request = replace(request, tools=listed, tool_causes=_at_start_up(request.tool_causes))
         name = options.string("name", 0) or server.label or request.name
-        return replace(request, name=name, catalogue_only=True, provider=None, api=None, loop=None, route=())
+        return replace(
+            request,
+            name=name,
+            catalogue_only=True,
+            provider=None,
+            api=None,
+            loop=None,
+            route=(),
+            mounted=_mounted_on(server),
+        )
 
     target = Target(library=server.library.partition(".")[0])
-    send(machine, place, target, body_of(place, tools=machine.seq(tools, place)), adjust=as_catalogue, agent=server)
+    version = with_fields(server)  # each entry point may add other tools, and merging joins their lists
+    send(machine, place, target, body_of(place, tools=machine.seq(tools, place)), adjust=as_catalogue, agent=version)

@@ -20,7 +20,9 @@ calls = ModelTable()
 _OFFICIAL, _LOW_LEVEL = "mcp.**.{FastMCP,MCPServer}", "mcp.**.Server"
 _OPTIONS = "<tool options>"
 
-_FIRST_STYLE = schemas.Style(description="raw", root_title="{function}Arguments", hidden_types=("Context",))
+_FIRST_STYLE = schemas.Style(
+    description="raw", untyped="str", root_title="{function}Arguments", hidden_types=("Context",)
+)
 _SECOND_STYLE = with_fields(_FIRST_STYLE, titles="below root", field_titles=False)
 _FASTMCP_STYLE = schemas.Style(
     description="prose",
@@ -123,7 +125,8 @@ def _from_function(call: Call) -> Value:
 
 @calls(*_methods("add_tool"))
 def _add_tool(call: Call) -> Value:
-    _register(call, tool := _from_function(call))
+    tool = _from_function(call) or NONE
+    _register(call, tool)
     return tool
 
 

@@ -28,6 +28,9 @@ _TARGET = Target(library="openai-agents", api="responses")
 def _agent(call: Call) -> Value:
     agent = call.receiver
     assert isinstance(agent, Instance)
+    for name in ("tools", "handoffs", "mcp_servers"):
+        if call.get(name) is None and not call.keywords.others and attributes.field_of(agent, name) is None:
+            attributes.store(call.machine, agent, name, call.machine.seq([], call.place), call.place)
     frameworks.built(call.machine, agent, lambda: _describe(call.machine, agent, None))
     return agent
 
@@ -37,7 +40,8 @@ def _clone(call: Call) -> Value:
     clone = changed_copy(call, call.this, call.keywords)
     assert isinstance(clone, Instance)
     clone.place = call.place
-    return _agent(with_fields(call, receiver=clone))
+    _agent(with_fields(call, receiver=clone))
+    return clone
 
 
 @calls("agents.**.Runner{,()}.{run,run_sync,run_streamed}", "agents.**.run_demo_loop")

@@ -133,13 +133,15 @@ def _if_enabled(agent: Call, options: Call, definition: Value) -> Items:
     return frameworks.offered_if(switch, definition, options.place)
 
 
-def _tool(agent: Call, tool: Value) -> Items | Value:
+def _tool(agent: Call, tool: Value, namespace: Value | None = None) -> Items | Value:
     if not isinstance(tool, Instance):
         return tool
     machine, place = agent.machine, tool.place
     options = settings_of(machine, tool, place)
     if tool.library == _NAMESPACE:
-        members = frameworks.expanded(machine, options.get("tools"), place, lambda member: _tool(agent, member))
+        members = frameworks.expanded(
+            machine, options.get("tools"), place, lambda x: _tool(agent, x, options.get("name"))
+        )
         group = body_of(place, type=Const("namespace"), tools=machine.seq(members, place))
         return machine.map(containers.updated(options.keywords, group), place)
     if tool.library != _TOOL and options.method != "FunctionTool":
@@ -152,6 +154,7 @@ def _tool(agent: Call, tool: Value) -> Items | Value:
         parameters=options.get("params_json_schema"),
         strict=options.get("strict_json_schema") or TRUE,
         defer_loading=options.get("defer_loading"),
+        namespace=namespace,
     )
     return _if_enabled(agent, options, machine.map(definition, place))
 

@@ -129,6 +129,8 @@ def _of_members(
     if not members and not style.empty_parameters:
         return None
     rebuilder, function = rebuilder_of(machine), signature.function
+    for member in members.values():
+        member.annotation = member.annotation or Unknown("", member.place, name=f"builtins.{style.untyped}")
     record = Record("Arguments", function.place, members)
     key = function, tuple(members), style, draft.docstring.raw, tuple(map(id, signature.preset.values()))
     settings = partial(_parameter_settings, machine, draft.docstring, style)

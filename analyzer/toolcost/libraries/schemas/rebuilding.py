@@ -4,7 +4,8 @@ import warnings
 from collections.abc import Callable, Hashable
 from copy import deepcopy
 from enum import Enum
-from typing import Annotated, Any, Literal, Union, cast, get_args
+from types import GenericAlias
+from typing import Annotated, Any, Literal, Union, cast
 
 import pydantic
 from pydantic import BaseModel, GetPydanticSchema, WithJsonSchema, alias_generators
@@ -34,7 +35,7 @@ from toolcost.libraries.schemas.records import Member, Record, record_of, root_o
 from toolcost.libraries.schemas.style import Json, Style
 from toolcost.model.cause import Place
 
-_SKIPPED = get_args(SkipJsonSchema[Any])[1]
+_SKIPPED = cast("Any", SkipJsonSchema)()
 _DEEPEST = 24
 _MOST_TYPES = 3_000  # in one schema
 
@@ -169,8 +170,10 @@ class Rebuilder:
             return self._enum(cls.node.name, cls.node.doc, values.value, cls.place)
         if record := record_of(self.machine, cls):
             if root := root_of(self.machine, cls, record):
-                body = {"__annotations__": {"root": self.type_of(root, cls.place)}, "__doc__": cls.node.doc}
-                return type(record.name, (pydantic.RootModel,), body | {"model_config": {"defer_build": True}})
+                return _named(record.name, self.type_of(root, cls.place), cls.node.doc)
+            if "typing.NamedTuple" in cls.libraries:
+                items = tuple(self.type_of(x.annotation, x.place) for x in record.members.values())
+                return _named(record.name, GenericAlias(tuple, items), None, titled=False)
             return self.model(record)
         return self.unknown(f"`{cls.node.name}` is no model, dataclass, TypedDict or enum", cls.place)
 
@@ -254,6 +257,14 @@ class Rebuilder:
             title=string_of(record.config.get("title")),
             json_schema_extra=extra,
         )
+
+
+def _named(name: str, root: Any, doc: str | None, *, titled: bool = True) -> Any:
+    """A type that gets a definition of its own."""
+    config = {"defer_build": True, "json_schema_extra": None if titled else lambda schema: schema.pop("title")}
+    return type(
+        name, (pydantic.RootModel,), {"__annotations__": {"root": root}, "__doc__": doc, "model_config": config}
+    )
 
 
 def _within_literal(choice: Value) -> list[Value]:

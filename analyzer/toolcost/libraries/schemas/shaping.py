@@ -83,10 +83,13 @@ def _copy_in(node: Json, definition: Json) -> None:
 def _inline(schema: Json, *, everywhere: bool) -> None:
     definitions = _schemas_in(schema.pop("$defs", None))
     pending: list[tuple[Json, tuple[str, ...]]] = [(schema, ())]
+    recursive = {name for name, definition in definitions.items() if name in map(_referred, nodes(definition))}
     copies = 0
     while pending:
         node, around = pending.pop()
-        if (name := _referred(node)) in definitions and name not in around and copies < _MOST_COPIES:
+        name = _referred(node)
+        is_endless = name in around or (name in recursive and node is not schema)
+        if name in definitions and not is_endless and copies < _MOST_COPIES:
             _copy_in(node, definitions[name])
             around, copies = (*around, name), copies + 1
         if everywhere or node is schema:

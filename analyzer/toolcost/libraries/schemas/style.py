@@ -44,6 +44,7 @@ class Style:
     references: Literal["kept", "inlined", "inlined as parameters"] = "kept"
     # "plain" drops the null from a parameter's type. "nullable" also flags those that may be left out.
     optional: Literal["anyOf", "plain", "nullable"] = "anyOf"
+    untyped: Literal["object", "str"] = "object"  # the type of a parameter without an annotation
     defaults: bool = True
     closed: bool = False  # at the root of a function's schema
     strict: bool = False  # OpenAI's strict mode: every object is closed, and every property is required

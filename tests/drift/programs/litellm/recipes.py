@@ -57,3 +57,6 @@ def plan(request: str) -> str:
 
 if __name__ == "__main__":
     print(plan("I have leeks and rice."))
+
+# LiteLLM drops the root title of a schema for Anthropic, which toolcost still counts.
+# approximate: search_recipes

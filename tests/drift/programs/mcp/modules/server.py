@@ -1,0 +1,5 @@
+import orders
+import stock
+from app import server
+
+stock.register(server)
