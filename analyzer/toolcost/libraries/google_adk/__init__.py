@@ -1,6 +1,6 @@
 """Google's Agent Development Kit: one step of each agent in a tree."""
 
-from collections.abc import Iterator
+import re
 from dataclasses import dataclass
 from dataclasses import replace as with_fields
 
@@ -17,7 +17,7 @@ from toolcost.libraries import frameworks, litellm_sdk, run_state
 from toolcost.libraries.breakpoints import marked
 from toolcost.libraries.frameworks import given, is_callback, settings_of
 from toolcost.libraries.genai_sdk import enum_as_text
-from toolcost.libraries.google_adk import state, tools
+from toolcost.libraries.google_adk import state, tools, tree
 from toolcost.libraries.library import Library
 from toolcost.libraries.messages import message
 from toolcost.libraries.recording import recording_of
@@ -28,7 +28,7 @@ from toolcost.providers.models import identify, profile
 
 calls = ModelTable()
 
-_LLM_AGENT, _RUNNER = "google.adk.**.{,Llm}Agent", "google.adk.**.{,InMemory}Runner"
+_RUNNER = "google.adk.**.{,InMemory}Runner"
 _REQUEST = "google.adk.LlmRequest"
 _DEFAULT_MODEL, _MAX_LLM_CALLS, _ONE_HOUR = "gemini-3.5-flash", 500, 3600
 _TRANSFER_TOKENS, _TOKENS_PER_TARGET, _RESPONSE_TOKENS = 95, 10, 50
@@ -36,6 +36,7 @@ _TARGET = Target(
     library="google-adk",
     enable_caching="Put the agent in an `App` with `context_cache_config=ContextCacheConfig()`.",
 )
+_CACHING_APP = re.compile(rb"context_cache_config\s*=")
 _SESSION = "the state that an ADK session starts with"
 
 
@@ -51,9 +52,9 @@ def _agent(call: Call) -> Value | None:
     machine, agent = call.machine, call.receiver
     if not isinstance(agent, Instance):
         return None
-    for child in _children(machine, agent):
+    for child in tree.children(machine, agent):
         attributes.store(machine, child, "parent_agent", agent, call.place)
-    if matches(agent.library, _LLM_AGENT):
+    if matches(agent.library, tree.LLM_AGENT):
         frameworks.built(machine, agent, lambda: _describe(machine, agent, None))
     return agent
 
@@ -103,51 +104,16 @@ def _paragraphs(texts: list[Value], place: Place) -> Value:
     return concat([piece for text in texts for piece in (Const("\n\n"), text)][1:], place)
 
 
-def _members(machine: Machine, value: Value | None, place: Place) -> list[Instance]:
-    listed = containers.iterate(machine, given(value) or NONE, place).values
-    return [x for member in listed for x in options_of(member) if isinstance(x, Instance)]
-
-
-def _children(machine: Machine, agent: Instance) -> list[Instance]:
-    return _members(machine, attributes.field_of(agent, "sub_agents"), agent.place)
-
-
-def _tree(machine: Machine, root: Instance) -> Iterator[Instance]:
-    machine.spend()
-    yield root
-    for child in _children(machine, root):
-        yield from _tree(machine, child)
-
-
-def _lineage(machine: Machine, agent: Instance) -> list[Call]:
-    """The agent, then its ancestors."""
-    found = [agent]
-    while isinstance(parent := attributes.field_of(found[-1], "parent_agent"), Instance) and parent not in found:
-        found.append(parent)
-    return [settings_of(machine, member, member.place) for member in found]
-
-
 def _describe_all(machine: Machine, root: Value | None, run: _Run) -> None:
     for option in options_of(root or NONE):
-        for agent in _tree(machine, option) if isinstance(option, Instance) else ():
-            if matches(agent.library, _LLM_AGENT):
+        for agent in tree.descendants(machine, option) if isinstance(option, Instance) else ():
+            if matches(agent.library, tree.LLM_AGENT):
                 _describe(machine, agent, run)
 
 
-def _transfer_targets(lineage: list[Call]) -> list[Call]:
-    agent, machine = lineage[0], lineage[0].machine
-    found: list[Value] = [*_members(machine, agent.get("sub_agents"), agent.place)]
-    if len(lineage) > 1 and matches((parent := lineage[1]).name, _LLM_AGENT):
-        if not truth(agent.get("disallow_transfer_to_parent")):
-            found.append(parent.this)
-        if not truth(agent.get("disallow_transfer_to_peers")):
-            found += [x for x in _members(machine, parent.get("sub_agents"), parent.place) if x is not agent.this]
-    return [settings_of(machine, target, agent.place) for target in found]
-
-
-def _route(lineage: list[Call]) -> tuple[Target, Value, Entries]:
+def _route(lineage: list[Call], default: Value) -> tuple[Target, Value, Entries]:
     """The target, the model's name, and what else is passed to LiteLLM."""
-    model = next((x.get("model") for x in lineage if truth(x.get("model")) is not False), None) or Const(_DEFAULT_MODEL)
+    model = next((x.get("model") for x in lineage if truth(x.get("model")) is not False), None) or default
     chosen = next((x for x in options_of(model) if isinstance(x, Instance)), None)
     options = settings_of(lineage[0].machine, chosen, lineage[0].place)
     model = options.arg(0, "model") if chosen else model
@@ -164,7 +130,7 @@ def _route(lineage: list[Call]) -> tuple[Target, Value, Entries]:
 def _callbacks(agent: Call, app: Call, name: str) -> list[Value]:
     machine, place = agent.machine, agent.place
     of_plugins = (
-        attributes.method_of(machine, plugin, name) for plugin in _members(machine, app.get("plugins"), place)
+        attributes.method_of(machine, plugin, name) for plugin in tree.members(machine, app.get("plugins"), place)
     )
     own = given(agent.get(name)) or NONE
     listed = [own] if is_callback(own) else containers.iterate(machine, own, place).values
@@ -175,7 +141,7 @@ def _session(lineage: list[Call]) -> tuple[Map, Instance]:
     """The state as it is at a later step, and the context that holds it."""
     agent, machine, place, root = lineage[0], lineage[0].machine, lineage[0].place, lineage[-1].this
     assert isinstance(root, Instance)
-    everyone = [settings_of(machine, member, place) for member in _tree(machine, root)]
+    everyone = [settings_of(machine, member, place) for member in tree.descendants(machine, root)]
     outputs = [key for member in everyone if (key := member.string("output_key"))]
     session = state.session_state(machine, outputs, machine.memos.get(_SESSION, {}), place)
     context = state.callback_context(machine, session, agent.arg(0, "name"), place)
@@ -217,7 +183,7 @@ def _stock_paragraphs(agent: Call, targets: list[Call], sets_response: bool) -> 
     texts = [concat(identity, agent.place)]
     if targets:
         texts.append(frameworks.stock_text(_TRANSFER_TOKENS + _TOKENS_PER_TARGET * len(targets)))
-        texts += [text for target in targets for key in ("name", "description") if (text := given(target.get(key)))]
+        texts += filter(None, (x for target in targets for x in (target.arg(0, "name"), target.get("description"))))
     return [*texts, frameworks.stock_text(_RESPONSE_TOKENS)] if sets_response else texts
 
 
@@ -227,10 +193,10 @@ def _call_before_model(call: Call, callback: Value) -> None:
 
 
 def _describe(machine: Machine, instance: Instance, run: _Run | None) -> None:
-    place, lineage = instance.place, _lineage(machine, instance)
+    place, lineage = instance.place, tree.lineage_of(machine, instance)
     agent, app = lineage[0], run.app if run else Call(machine, place)
     session, context = _session(lineage)
-    targets = _transfer_targets(lineage)
+    targets = tree.transfer_targets(lineage)
     own = tools.definitions(machine, agent.get("tools"), context, place)
     output_schema = given(agent.get("output_schema")) if own.items else None
     added = [tools.response_tool(machine, output_schema, place)] if output_schema else []
@@ -243,14 +209,16 @@ def _describe(machine: Machine, instance: Instance, run: _Run | None) -> None:
         moving = sequence([message(machine, "user", instruction[0], place)], place)
         contents = machine.seq(containers.chained([containers.iterate(machine, contents, place), moving]), place)
     texts = [*_instruction(lineage[-1], "global_instruction", session, context), *(static or instruction)]
+    texts += _stock_paragraphs(agent, targets, bool(output_schema))
+    unseen = [] if run else tree.unseen_parent(machine, lineage[-1].this)
     fields = body_of(
         place,
-        system_instruction=_paragraphs([*texts, *_stock_paragraphs(agent, targets, bool(output_schema))], place),
+        system_instruction=concat([_paragraphs(texts, place), *unseen], place),
         tools=machine.seq(containers.chained([sequence(added, place), own]), place),
     )
     fields = containers.updated(settings_of(machine, agent.get("generate_content_config"), place).keywords, fields)
     config = Instance(None, "google.genai.types.GenerateContentConfig", machine.map(fields, place), place)
-    target, model, extra = _route(lineage)
+    target, model, extra = _route(lineage, next(iter(unseen), Const(_DEFAULT_MODEL)))
     sent = machine.instance(_REQUEST, place, model=model, config=config, contents=contents)
     for callback in _callbacks(agent, app, "before_model_callback"):
         _call_before_model(
@@ -259,6 +227,8 @@ def _describe(machine: Machine, instance: Instance, run: _Run | None) -> None:
 
     def adjust(request: Request) -> Request:
         request = replace(request, handoffs=tuple(name for x in targets if (name := x.string("name"))))
+        if run is None and profile(request).caching == "opt-in" and machine.project.mentions(_CACHING_APP):
+            request = replace(request, breakpoints_known=False)  # that app may hold this agent
         if (cache := given(app.get("context_cache_config"))) is None or profile(request).caching != "opt-in":
             return litellm_sdk.with_injected_markers(machine, request, extra, place)
         seconds = settings_of(machine, cache, place).integer("ttl_seconds") or 0

@@ -1,7 +1,7 @@
 """Session state, and the `{key}` placeholders that it fills."""
 
 import re
-from collections.abc import Iterator
+from os.path import commonprefix
 
 from msgspec.structs import replace
 
@@ -21,7 +21,7 @@ def session_state(machine: Machine, outputs: list[str], given: dict[str, Entry],
     """`outputs` are the keys under which agents leave their answers. Any other key describes the caller."""
     entries = Entries(dict(given.items()))
     for key in outputs:
-        cause = machine.cause(Origin.STATE, f"the answer in `{key}`", place, "an agent's answer", Varies.RUN)
+        cause = machine.cause(Origin.STATE, f"the answer in `{key}`", place, "an agent leaves it there", Varies.RUN)
         entries = containers.with_entry(entries, Const(key), Unknown("an agent's answer", place, (cause,)), place)
     state = machine.map(entries, place)
     read_at(machine, state, place)
@@ -56,23 +56,30 @@ def callback_context(machine: Machine, state: Map, name: Value, place: Place) ->
 
 def filled(machine: Machine, template: Value, state: Map, place: Place) -> Value:
     def fill(found: re.Match[str]) -> Value:
-        key, where = found[1], next(_places_of(machine, found[0], found[2], place), place)
+        key, where = found[1], _place_of(machine, found, place)
         if (entry := state.value.known.get(key)) is None:
             return _shared(where) if key.startswith("app:") else frameworks.caller_context(machine, f"`{key}`", where)
         if not isinstance(entry.value, Unknown):
             return formatting.to_text(machine, entry.value, where)
-        hop = Hop(where, "filled in here")
-        causes = (replace(x, trace=(hop,) if x.place == state.made else (*x.trace, hop)) for x in entry.value.causes)
-        return replace(entry.value, causes=tuple(causes))
+        # An agent or a tool is meant to write the state, so the line to change is the placeholder's.
+        causes = (
+            replace(x, trace=(Hop(where, "filled in here"), *x.trace)) if x.origin is Origin.STATE else x
+            for x in entry.value.causes
+        )
+        return formatting.to_text(machine, replace(entry.value, causes=tuple(causes)), where)
 
     return formatting.substituted(template, _PLACEHOLDER, fill, place)
 
 
-def _places_of(machine: Machine, placeholder: str, word: str, near: Place) -> Iterator[Place]:
-    """A text does not remember where it was written, so the placeholder is looked for, nearest first."""
-    for path in (near.path, *machine.project.files_mentioning(word)[:_MOST_FILES]):
+def _place_of(machine: Machine, found: re.Match[str], near: Place) -> Place:
+    """A text does not remember where it was written, so its placeholder is looked for, nearest first."""
+    paths = sorted(
+        {near.path, *machine.project.files_mentioning(found[2])},
+        key=lambda path: (-len(commonprefix([path, near.path])), path),  # noqa: RUF071
+    )
+    for path in paths[:_MOST_FILES]:
         lines = list(enumerate((machine.project.read_text(path) or "").split("\n"), 1))
-        start = near.line - 1 if path == near.path else 0
-        for number, line in (*lines[start : near.end_line], *lines):
-            if (column := line.find(placeholder) + 1) and not line.lstrip().startswith("#"):
-                yield Place(path, number, column, number, column + len(placeholder))
+        for number, line in (*(lines[near.line - 1 : near.end_line] if path == near.path else ()), *lines):
+            if (column := line.find(found[0]) + 1) and not line.lstrip().startswith("#"):
+                return Place(path, number, column, number, column + len(found[0]))
+    return near

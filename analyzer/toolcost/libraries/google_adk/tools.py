@@ -1,5 +1,6 @@
 """An agent's tools, with those that the kit adds."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -27,6 +28,7 @@ _HOSTED = {
     "enterprise_web_search": "enterpriseWebSearch",
     "VertexAiSearchTool": "retrieval",
 }
+_IMPORTED = re.compile(r"google\.adk\.[\w.]+")
 _ONLY_TEXT = ("preload_memory", "PreloadMemoryTool", "ExampleTool")
 _TRANSFER = (
     "Transfer the query to another agent.\n\nUse this tool to hand off control to another agent that is more suitable"
@@ -70,7 +72,7 @@ def definitions(machine: Machine, tools: Value | None, context: Value, place: Pl
             is_long = isinstance(tool, Instance) and "LongRunning" in tool.library
             return schemas.function_definition(machine, function, _LONG_RUNNING_STYLE if is_long else _STYLE)
         if isinstance(function, Unknown):
-            return _built_in(machine, function.name, place) if function.name.startswith("google.adk.") else function
+            return _built_in(machine, function.name, place) if _IMPORTED.fullmatch(function.name) else function
         if not isinstance(tool, Instance):
             return Unknown("this tool is not followed", place)
         if get_tools := attributes.method_of(machine, tool, "get_tools"):

@@ -36,19 +36,8 @@ calls = ModelTable()
 
 _RUNS = ("run", "run_sync", "run_stream", "run_stream_sync", "run_stream_events", "iter")
 _REQUEST_LIMIT = 50
+_RUN_WITH_SETTINGS = re.compile(rb"\.(?:run|iter)\w*\([^)]{0,400}\b(?:model_settings|capabilities)=")
 _ANNOUNCED_ON, _ANNOUNCEMENT_TOKENS = re.compile("claude-sonnet-4-6|gpt-oss"), 215
-
-
-@calls(AGENT)
-def _agent(call: Call) -> None:
-    agent = call.receiver
-    assert isinstance(agent, Instance)
-    frameworks.built(call.machine, agent, lambda: _describe(call.machine, agent, None))
-
-
-@calls(*(f"{AGENT}().{method}" for method in _RUNS))
-def _run(call: Call) -> Value | None:
-    return _describe(call.machine, call.receiver, call) if isinstance(call.receiver, Instance) else None
 
 
 def _texts(context: Context, given_texts: Items) -> tuple[Items, Items]:
@@ -167,6 +156,8 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Un
         request = replace(
             request, tools=tuple(replace(x, deferred=True) if x.name in late else x for x in request.tools)
         )
+        if run_call is None and rules.caching == "opt-in" and machine.project.mentions(_RUN_WITH_SETTINGS):
+            request = replace(request, breakpoints_known=False)  # that run may be this agent's
         if outputs and request.loop:
             choice = request.tool_choice if takes_text else ToolChoice(mode="any")
             request = replace(request, tool_choice=choice, loop=replace(request.loop, ends_only_on_text=False))
@@ -184,6 +175,10 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Un
         convert=lambda value: tools.as_sent(machine, value),
     )
 
+
+_make, _run = frameworks.describing(_describe)
+calls(AGENT)(_make)
+calls(*(f"{AGENT}().{method}" for method in _RUNS))(_run)
 
 LIBRARY = Library(
     calls=ModelTable(declarations.calls, direct.calls, calls),

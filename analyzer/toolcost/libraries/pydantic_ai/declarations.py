@@ -9,7 +9,7 @@ from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.text import is_text
 from toolcost.infer.values import NONE, Instance, Items, Native, Seq, Value, options_of, sequence
-from toolcost.libraries.frameworks import given
+from toolcost.libraries.frameworks import given, place_of
 from toolcost.model.cause import Place
 
 calls = ModelTable()
@@ -44,7 +44,7 @@ def _open(call: Call) -> None:
     machine.heap.write(holder.fields, replace(holder.fields.value, known=others), call.place)
     for kind in _LISTS:
         value = given(call.get(kind, 0 if kind == "tools" and call.method == "FunctionToolset" else None)) or NONE
-        place = entry.place if (entry := call.keywords.known.get(kind)) else call.place
+        place = place_of(call, kind)
         is_list = kind.startswith("tool") and value != NONE and not is_text(value)
         contents = containers.iterate(machine, value, place) if is_list else one_or_many(machine, value, place)
         attributes.store(machine, holder, f"_{kind}", machine.seq(contents, place), place)

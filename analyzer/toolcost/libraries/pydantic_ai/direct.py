@@ -28,12 +28,10 @@ def _request(call: Call) -> Value:
         if not (isinstance(value, Instance) and value.library.endswith(".ModelRequest")):
             return value
         request = settings_of(machine, value, place)
-        instructions = [
-            message(machine, "system", text, place) for text in [given(request.get("instructions"))] if text
-        ]
-        return containers.chained(
-            [sequence(instructions, place), containers.iterate(machine, request.arg(0, "parts"), place)]
-        )
+        parts = containers.iterate(machine, request.arg(0, "parts"), place)
+        if (text := given(request.get("instructions"))) is None:
+            return parts
+        return containers.chained([sequence([message(machine, "system", text, place)], place), parts])
 
     target, model, of_model = models.route(machine, call.arg(0, "model"), place)
     settings = containers.updated(of_model, settings_of(machine, call.get("model_settings"), place).keywords)

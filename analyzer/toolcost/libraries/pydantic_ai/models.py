@@ -79,7 +79,8 @@ def _for_openai(tool: Tool) -> Tool:
 
 
 def wire_settings(settings: Entries) -> Entries:
-    return Entries({wire: settings.known[key] for key, wire in _WIRE_NAMES.items() if key in settings.known})
+    known = settings.known
+    return Entries({wire: replace(known[key], key=Const(wire)) for key, wire in _WIRE_NAMES.items() if key in known})
 
 
 def caching_as_settings(capability: Call) -> Entries:

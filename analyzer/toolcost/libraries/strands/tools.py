@@ -1,10 +1,8 @@
 """The ways to give an agent a tool."""
 
-from dataclasses import replace
-
 from msgspec import structs
 
-from toolcost.infer import attributes, containers, scopes
+from toolcost.infer import attributes, scopes
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable, matches
 from toolcost.infer.snapshot import lift
@@ -18,12 +16,11 @@ from toolcost.infer.values import (
     Items,
     Map,
     Module,
-    Native,
     Seq,
     Unknown,
     Value,
 )
-from toolcost.libraries import frameworks, schemas
+from toolcost.libraries import declarations, frameworks, schemas
 from toolcost.libraries.frameworks import expanded, given, is_callback, settings_of
 from toolcost.model.cause import Place
 from toolcost.model.request import Tool
@@ -31,7 +28,7 @@ from toolcost.model.request import Tool
 calls = ModelTable()
 
 AGENT = "strands.**.Agent"
-_OPTIONS, _AGENT_TOOL = "<tool options>", "strands.AgentAsTool"
+_AGENT_TOOL = "strands.AgentAsTool"
 _STYLE = schemas.Style(
     description="without arguments",
     no_docstring="name",
@@ -48,20 +45,7 @@ _OUTPUT_NOTICE = (
 )
 
 
-@calls("strands.**.tool")
-def _tool(call: Call) -> Value:
-    def decorated(function: Value) -> Value:
-        """A copy that knows its options, so that it can still be called, or be a method."""
-        if isinstance(function, Bound):
-            return Bound(decorated(function.function), function.args, function.keywords)
-        if not isinstance(function, Function):
-            return function
-        options = call.machine.map(call.keywords, call.place)
-        fields = containers.with_entry(function.fields.value, Const(_OPTIONS), options, call.place)
-        return replace(function, fields=call.machine.map(fields, call.place))
-
-    function = call.get("func", 0)
-    return decorated(function) if function else Native(lambda inner: decorated(inner.arg(0)))
+calls("strands.**.tool")(declarations.tool_decorator)
 
 
 @calls(f"{AGENT}().as_tool")
@@ -90,16 +74,17 @@ def definitions(machine: Machine, tools: Value | None, place: Place) -> Items:
                 return _of_spec(machine, settings_of(machine, tool, place).arg(1, "tool_spec"), place)
             case Instance(cls=Class()) if tool.library.endswith(".AgentTool"):
                 return _of_spec(machine, attributes.get(machine, tool, "tool_spec", place), place)
-        return frameworks.unknown_tools("these tools are loaded when the program runs", getattr(tool, "place", place))
+            case Instance():
+                return declarations.not_followed(tool, place)
+        return frameworks.unknown_tools("these tools are loaded when the program runs", place)
 
     return expanded(machine, tools, place, define)
 
 
 def _of_function(machine: Machine, function: Value, place: Place) -> Value | None:
     """One without the decorator is dropped."""
-    if not isinstance(held := attributes.find(machine, function, _OPTIONS, place), Map):
+    if (options := declarations.tool_options(machine, function, place)) is None:
         return None
-    options = settings_of(machine, held, place)
     schema = given(options.get("inputSchema"))
     return schemas.function_definition(
         machine,
