@@ -6,7 +6,7 @@ FASTMCP = "from fastmcp import FastMCP\n"
 
 
 def listed(requests):
-    assert all(request.catalogue_only and request.loop is None for request in requests)
+    assert all(request.catalogue_only and request.complete and request.loop is None for request in requests)
     return {request.name: [tool.name + "?" * tool.optional for tool in request.tools] for request in requests}
 
 
@@ -109,6 +109,11 @@ def test_tools_made_at_run_time_are_a_gap(requests_in, server):
     (request,) = requests_in({"server.py": f"{FASTMCP}import vendor\n{server}\n@mcp.tool\ndef own(): ..."})
     assert [tool.name for tool in request.tools] == ["own"]
     assert not request.complete
+
+
+def test_a_server_whose_tools_are_not_found_is_not_called_empty(requests_in):
+    (request,) = requests_in({"server.py": FASTMCP + "import vendor\nmcp = FastMCP('shop')\nvendor.add_all(mcp)"})
+    assert (request.tools, request.complete) == ((), False)
 
 
 def test_a_low_level_server_lists_what_its_handler_returns(requests_in):

@@ -23,8 +23,8 @@ SITES = {"porto", "lyon", "gdansk"}
 @pytest.fixture
 def tool_of(requests_in):
     def find(text, others=None):
-        (request,) = requests_in({"server.py": HEAD + textwrap.dedent(text), **(others or {})})
-        (tool,) = request.tools
+        requests = requests_in({"server.py": HEAD + textwrap.dedent(text), **(others or {})})
+        (tool,) = (tool for request in requests for tool in request.tools)
         return tool
 
     return find

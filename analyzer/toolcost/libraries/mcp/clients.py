@@ -11,6 +11,7 @@ LISTED_AT_RUN_TIME = "an MCP server lists its tools when the program runs"
 @calls(
     "{mcp,fastmcp}.**.{ClientSession,Client}(){,.__aenter__()}.list_tools",
     "*session.list_tools",
+    "agents.**.MCPUtil.get_{,all_}function_tools",
     "litellm.**.load_mcp_tools",
     "anthropic.**.{mcp_tool,async_mcp_tool}",
 )

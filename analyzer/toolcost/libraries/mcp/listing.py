@@ -113,7 +113,7 @@ def describe(machine: Machine, server: Instance) -> None:
         tools = frameworks.expanded(machine, registered, place, lambda x: x.args[0] if isinstance(x, Instance) else x)
         tools = frameworks.deduplicated(tools, "last in first place" if matches(server.library, FASTMCP) else "first")
     if not tools.items:
-        return
+        tools = frameworks.unknown_tools("no code that gives this server a tool was found", place)
 
     def as_catalogue(request: Request) -> Request:
         if not handler:
