@@ -39,8 +39,8 @@ def test_a_file_too_large_to_parse_is_still_searched_for_agent_code(analysed):
 
 
 def test_an_internal_error_costs_one_starting_file(analysed, agent, monkeypatch):
-    def requests_from(project, path, wrappers):
-        return requests_from(project, path, wrappers) if path == "other.py" else real(project, path, wrappers)
+    def requests_from(project, path, *args, **options):
+        return (requests_from if path == "other.py" else real)(project, path, *args, **options)
 
     real = discover.requests_from
     monkeypatch.delenv("TOOLCOST_DEBUG", raising=False)

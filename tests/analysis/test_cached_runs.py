@@ -64,7 +64,9 @@ def test_cached_and_uncached_runs_agree_after_any_edits(project, analysed, edits
 def test_an_edit_is_inferred_again_only_where_it_matters(analysed, agent, monkeypatch):
     started = []
     real = discover.requests_from
-    monkeypatch.setattr(discover, "requests_from", lambda *args: started.append(args[1]) or real(*args))
+    monkeypatch.setattr(
+        discover, "requests_from", lambda *args, **named: started.append(args[1]) or real(*args, **named)
+    )
     analysed(agent | {"other.py": "client.messages.create()"})
     analysed({"notes.py": "x = 1"})
     assert started == ["agent.py", "other.py"]

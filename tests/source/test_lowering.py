@@ -44,6 +44,7 @@ def value_of(source):
         ("f(a, *b, k=1, **c)", ("Call", "$f", ["$a", ("Star", "$b")], [["k", 1], [None, "$c"]])),
         ("await (a)", "$a"),
         ("a[1:, b]", ("Subscript", "$a", ("Display", "tuple", [("Slice", 1, None, None), "$b"]))),
+        ("a[*b]", ("Subscript", "$a", ("Display", "tuple", [("Star", "$b")]))),
         ("a[b,]", ("Subscript", "$a", ("Display", "tuple", ["$b"]))),
         ("{'a': None, **b}", ("DictDisplay", [["a", None], [None, "$b"]])),
         ("a if b else c", ("Conditional", "$b", "$a", "$c")),

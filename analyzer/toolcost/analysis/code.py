@@ -23,7 +23,7 @@ def analyse_code(project: Project, paths: list[str], wrappers: Mapping[str, Wrap
     from toolcost.libraries.discover import merge
 
     starts = starting_files(project, paths, wrappers, cache)
-    keys = {path: digest(options, path, project.files.digest(path)) for path in starts}
+    keys = {path: digest(options, path, str(path in project.named), project.files.digest(path)) for path in starts}
     records = {}
     for path in starts:
         if (stored := decode(cache.get("start", keys[path]))) and stored.is_current(answers):

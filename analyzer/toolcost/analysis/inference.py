@@ -104,7 +104,7 @@ def _infer(
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
     try:
-        requests = discover.requests_from(view, path, wrappers) if view.module(path) else []
+        requests = discover.requests_from(view, path, wrappers, named=path in view.named) if view.module(path) else []
     except Exception as error:
         if isinstance(error, fatal) or os.environ.get("TOOLCOST_DEBUG"):
             raise

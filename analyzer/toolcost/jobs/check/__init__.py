@@ -8,6 +8,7 @@ from toolcost.analysis import Analysis, analyse, find_root
 from toolcost.config import load_settings
 from toolcost.results.check import CheckResult, Report
 from toolcost.source.cache import digest
+from toolcost.source.files import Files
 
 
 def check(
@@ -52,17 +53,17 @@ def run_check(
     refuse_unknown_rules(settings, from_file=False)
     report = make_report(analysis, settings, named, base, use_cache=use_cache)
     if base is None:
-        analysis.cache.put(_quoted_files(report) + report.model_dump_json().encode(), *key)
+        analysis.cache.put(_quoted_files(report, analysis.root) + report.model_dump_json().encode(), *key)
     return report
 
 
 def _stored_report(analysis: Analysis, key: tuple[str | bytes, ...]) -> Report | None:
     files, _, data = (analysis.cache.get(*key) or b"").partition(b"\n")
     report = Report.model_validate_json(data) if data else None
-    return report if report and _quoted_files(report) == files + b"\n" else None
+    return report if report and _quoted_files(report, analysis.root) == files + b"\n" else None
 
 
-def _quoted_files(report: Report) -> bytes:
+def _quoted_files(report: Report, root: Path) -> bytes:
     """A line that stands for the files behind the source lines and fingerprints, which no analysis holds."""
-    paths = sorted({Path(found.location.path) for found in report.findings if found.source_line})
-    return digest(*(path.read_bytes() if path.is_file() else b"" for path in paths)).hex().encode() + b"\n"
+    paths = sorted({str(Path(found.location.path).absolute()) for found in report.findings})
+    return digest(*map(Files(root).digest, paths)).hex().encode() + b"\n"

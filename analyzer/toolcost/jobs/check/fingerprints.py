@@ -9,12 +9,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
-from importlib.util import decode_source
 from pathlib import Path
 from typing import NamedTuple
 
 from toolcost.jobs.check.issue import Issue
 from toolcost.model.cause import Place
+from toolcost.source.files import Files
 
 # The name that code starts with, which is not a string's prefix.
 LEADING_NAME = re.compile(r"[\s(]*(\w+(?:\s*\.\s*\w+)*)(?![\w'\"])")
@@ -30,7 +30,8 @@ class Identity(NamedTuple):
 
 
 def identify(issues: Iterable[Issue], root: Path) -> dict[Issue, Identity]:
-    outline_of = cache(lambda path: Outline(root / path))
+    files = Files(root)
+    outline_of = cache(lambda path: Outline(files.lines(path) if path.endswith(".py") else []))
     return {
         issue: Identity(issue.rule, issue.fault.subject, *outline_of(issue.fault.place.path).around(issue.fault.place))
         for issue in sorted(issues, key=lambda issue: issue.fault.place)
@@ -50,14 +51,11 @@ def fingerprints(identities: dict[Issue, Identity]) -> dict[Issue, str]:
 class Outline:
     """The statements of a Python file, from its tokens. Other files, and what follows a bad token, have none."""
 
-    def __init__(self, path: Path) -> None:
-        self._lines: list[str] = []
+    def __init__(self, lines: list[str]) -> None:
+        self._lines = lines
         self._statements: list[tuple[int, str]] = [(0, "")]
-        with suppress(OSError, SyntaxError, ValueError, LookupError, tokenize.TokenError):
-            if path.suffix == ".py":
-                text = decode_source(path.read_bytes())
-                self._lines = text.split("\n")
-                self._find_statements(text)
+        with suppress(SyntaxError, ValueError, tokenize.TokenError):
+            self._find_statements("\n".join(lines))
 
     def around(self, place: Place) -> tuple[str, str]:
         span = "".join(self._lines[place.line - 1 : place.end_line])[place.column - 1 :]

@@ -224,7 +224,7 @@ def _subscript(reader: Reader, node: cst.Subscript) -> ir.Expr:
     value, start = expression(reader, node.value), reader.began
     inside = reader.take("[") + 1
     items = [_index(reader, element.slice) for element in node.slice]
-    single = len(items) == 1 and not isinstance(node.slice[0].comma, cst.Comma)
+    single = len(items) == 1 and not isinstance(node.slice[0].comma, cst.Comma) and not isinstance(items[0], ir.Star)
     index = items[0] if single else ir.Display(inside, reader.at, "tuple", items)
     reader.take("]")
     return ir.Subscript(start, reader.at, value, index)
