@@ -55,7 +55,7 @@ def cache_faults(
             severity=mildest(severity, at_most, Severity.WARNING if unconfirmed else Severity.ERROR),
             message=f"{change}, {loss}",
             help=remedy if isinstance(remedy, str) else remedy(cause),
-            place=cause.place,
+            place=cause.used_at or cause.place,
             trace=(*cause.trace, *sent_here(request)),
             varies=cause.varies,
             tokens=None if rewrites else at.lost or None,

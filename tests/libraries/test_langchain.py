@@ -50,6 +50,13 @@ def cycle(node, schema=MessagesState, **options):
 
 # Each program has a slot. Its first filling gives one finding, which varies as stated, and its second gives none.
 PAIRS = {
+    "bound model picked per step": ("tools-change-mid-run step", "llm", "with_tools", """
+        with_tools = llm.bind_tools(TOOLS)
+        def answer(messages):
+            for step in range(10):
+                model = with_tools if step < 5 else SLOT
+                messages.append(model.invoke([SystemMessage(POLICY), *messages]))
+    """),
     "partial that is called": ("volatile-prefix run", "datetime.now", "lambda: 'noon'", """
         prompt = ChatPromptTemplate.from_messages([("system", "It is {time}. " + POLICY), ("human", "{question}")])
         chain = prompt.partial(time=SLOT) | llm | StrOutputParser()

@@ -23,9 +23,8 @@ def run_augment(machine: Machine, node: ir.Augment) -> None:
     place, options = machine.place(node), options_of(current)
     if node.op in ("+", "|") and all(isinstance(x, Seq) and x.kind != "tuple" for x in options):
         added = containers.iterate(machine, value, machine.place(node.value))
-        for seq in options:
-            assert isinstance(seq, Seq)
-            containers.extend(machine, seq, added, place)
+        lists = [option for option in options if isinstance(option, Seq)]
+        machine.change_any(lists, lambda seq: containers.extend(machine, seq, added, place), place)
     elif node.op == "|" and isinstance(current, Map):
         machine.heap.write(
             current, containers.updated(current.value, containers.entries_of(machine, value, place)), place

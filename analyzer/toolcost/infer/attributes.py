@@ -115,8 +115,8 @@ def _of_instance(machine: Machine, instance: Instance, name: str, place: Place) 
     held = field_of(instance, name)
     declared = classes.find_member(machine, instance.cls, name) if held is None and instance.cls else None
     declared = None if assumptions.is_column(declared) else declared
-    if instance.assumed and (held or declared or NONE) == NONE:
-        held = assumptions.set_up_elsewhere(machine, instance, name, place)
+    if instance.assumed and (held or declared or NONE) in (NONE, Const("")):
+        held = assumptions.set_up_elsewhere(machine, instance, name, place) or held
     if held is not None:
         return held
     if declared is not None:

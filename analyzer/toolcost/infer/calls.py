@@ -161,11 +161,13 @@ def call_value(machine: Machine, callee: Value, call: Call) -> Value:
 
 def _call_any(machine: Machine, callees: list[Value], call: Call, condition: Value = NONE) -> Value | None:
     def call_one(callee: Value) -> Value:
-        return call_value(machine, callee, Call(machine, call.place, call.args, call.keywords))
+        return call_value(machine, callee, Call(machine, call.place, call.args, call.keywords, receivers=receivers))
 
-    if len(callees) < 2 or all(isinstance(callee, Unknown) for callee in callees):
-        # Whichever container it is gets the change, so none needs to be made uncertain.
-        causes = condition.causes if isinstance(condition, Unknown) else ()
+    causes = condition.causes if isinstance(condition, Unknown) else ()
+    objects = tuple(callee.receiver for callee in callees if isinstance(callee, Unknown) and callee.receiver)
+    receivers = Either(objects, causes) if len(objects) > 1 else None
+    changes_nothing = all(isinstance(x, Unknown) and not isinstance(x.receiver, Seq | Map) for x in callees)
+    if len(callees) < 2 or changes_nothing:
         return merge([call_one(callee) for callee in callees], call.place, causes) if callees else None
     return machine.fork(condition, [partial(call_one, callee) for callee in callees], call.place)
 

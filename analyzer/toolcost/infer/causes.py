@@ -11,6 +11,7 @@ from toolcost.model.cause import Cause, Hop, Origin, Place, Varies
 CONTENTS = "contents"  # the name of a test of what a container holds
 ABOUT_HISTORY = frozenset({Origin.WINDOW, Origin.EDIT, Origin.RECENCY})
 STRUCTURAL = (Origin.ORDER, Origin.WINDOW, Origin.RECENCY)  # these belong to a sequence, not to its items
+_BLAMELESS = (Origin.USER, Origin.COUNTER, Origin.STATE, Origin.ITEM)
 CHANGE_MID_RUN = frozenset({Origin.COUNTER, Origin.STATE, Origin.CHOICE})
 
 
@@ -104,6 +105,18 @@ def passed(value: Value, place: Place, note: str) -> Value:
                 )
             )
     return value
+
+
+def put_into_text(value: Value, place: Place) -> Value:
+    """Nothing is wrong with a request's data or a counter as such, so a finding about one sits where it is used."""
+
+    def used(cause: Cause) -> Cause:
+        return replace(cause, used_at=place) if cause.used_at is None and cause.origin in _BLAMELESS else cause
+
+    value = passed(value, place, "put into text here")
+    if not isinstance(value, Text):
+        return value
+    return Text(tuple(x if isinstance(x, str) else replace(x, causes=tuple(map(used, x.causes))) for x in value.parts))
 
 
 def choice_under(*conditions: Value) -> Cause | None:

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from toolcost.infer import expressions, scopes
 from toolcost.infer.causes import CONTENTS, choice_under, own_causes, union
 from toolcost.infer.machine import Machine, Way
-from toolcost.infer.values import Const, Either, Instance, Map, Seq, Text, Unknown, Value
+from toolcost.infer.values import Const, Either, Instance, Map, Seq, Text, Unknown, Value, key_of
 from toolcost.model.cause import Place
 from toolcost.source import ir
 
@@ -30,7 +30,7 @@ def truth(value: Value | None) -> bool | None:
                 return True
             return None if entries.known or entries.others else False
         case Instance(assumed=True) | Unknown(readings=()):
-            return None
+            return None if key_of(value) is None else True
     return True
 
 

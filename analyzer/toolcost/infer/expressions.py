@@ -17,7 +17,7 @@ from toolcost.infer import (
     scopes,
     subscripts,
 )
-from toolcost.infer.causes import passed, tainted
+from toolcost.infer.causes import put_into_text, tainted
 from toolcost.infer.machine import Machine
 from toolcost.infer.text import concat
 from toolcost.infer.values import (
@@ -79,7 +79,7 @@ def _formatted(machine: Machine, node: ir.Formatted) -> Value:
     place = machine.place(node)
     spec = evaluate(machine, node.spec) if node.spec else Const("")
     value = formatting.formatted(machine, evaluate(machine, node.value), node.conversion, spec, place)
-    return passed(value, place, "put into text here")
+    return put_into_text(value, place)
 
 
 def _fstring(machine: Machine, node: ir.FString) -> Value:
@@ -164,10 +164,21 @@ def _dict(machine: Machine, node: ir.DictDisplay) -> Value:
         if key is None:
             entries = containers.updated(entries, containers.entries_of(machine, value, place))
         else:
-            entries = history.noting_edit(machine, entries, key, value, place, stub=isinstance(value_node, ir.Constant))
+            stub, test = _stub_in(machine, value_node)
+            entries = history.noting_edit(machine, entries, key, value, place, stub=stub, test=test)
             entries = containers.with_entry(entries, key, value, place)
             machine.steps += len(entries.known) // 64
     return machine.map(entries, machine.place(node))
+
+
+def _stub_in(machine: Machine, node: ir.Expr) -> tuple[bool, Value | None]:
+    """Whether the expression is, or may give, text that is written out; and the comparison that decides it."""
+    match node:
+        case ir.Constant(value=str()):
+            return True, None
+        case ir.Conditional(test=ir.Compare()) if any(_stub_in(machine, x)[0] for x in (node.then, node.otherwise)):
+            return True, evaluate(machine, node.test)
+    return False, None
 
 
 def _walrus(machine: Machine, node: ir.Walrus) -> Value:

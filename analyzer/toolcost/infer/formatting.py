@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from string import Formatter
 
 from toolcost.infer import attributes, calls, clocks, containers, limits, subscripts
-from toolcost.infer.causes import all_causes, own_causes, passed, union
+from toolcost.infer.causes import all_causes, own_causes, put_into_text, union
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import each
 from toolcost.infer.text import Stencil, concat, hole, is_text, parts_of, text_from
@@ -122,9 +122,7 @@ def braces(machine: Machine, template: Value, args: Items, keywords: Entries, pl
                 value = attributes.get(machine, value, key, place)
             else:
                 value = subscripts.item_of(machine, value, Const(int(key[:9]) if key.isdecimal() else key), place)
-        pieces.append(
-            passed(formatted(machine, value, conversion, Const(spec), place), place, "put into a template here")
-        )
+        pieces.append(put_into_text(formatted(machine, value, conversion, Const(spec), place), place))
     return concat(pieces, place)
 
 
@@ -142,7 +140,7 @@ def substituted(
         if (value := fill(found)) is not None:
             pieces += [
                 stencil.decode(text[end : found.start()]),
-                passed(concat([value], place), place, "put into a template here"),
+                put_into_text(concat([value], place), place),
             ]
             end = found.end()
         if len(pieces) > limits.TEXT_PARTS:

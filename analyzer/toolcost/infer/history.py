@@ -142,16 +142,20 @@ def noting_edit(
     place: Place,
     *,
     stub: bool = False,
+    test: Value | None = None,
     of: Map | None = None,
 ) -> Entries:
-    """The entries, marked if this write changes the words of a message because it has grown old."""
-    if string_of(key) not in _CONTENT_KEYS or not (is_text(value) or isinstance(value, Unknown)):
+    """The entries, marked if this write changes the words of a message because it has grown old.
+
+    `stub` says that the value is written out in the code, and `test` is what picks that over the real content.
+    """
+    if string_of(key) not in _CONTENT_KEYS or not (stub or is_text(value) or isinstance(value, Unknown)):
         return entries
     old = entries.known.get(string_of(key))
     if (old is None and not stub and not entries.others) or (old and same(old.value, value)):
         return entries
     guards = (guard for frame in machine.frames for guard in (*frame.guards, *frame.passed))
-    by_age = only(union(*map(own_causes, guards)), Origin.RECENCY)
+    by_age = only(union(*map(own_causes, (*guards, test or value))), Origin.RECENCY)
     was_sent = of is not None and isinstance(value, Const) and of.born < last_sent(machine)
     if not (by_age or (was_sent and of and only(all_causes(of), Origin.STATE))) or _is_occasional(machine):
         return entries

@@ -14,10 +14,12 @@ RECURSION = 16  # times that one function may be on the stack,
 BLIND_RECURSION = 2  # or this many if it is given something unknown
 IMPORT_DEPTH = 24
 NESTING = 40  # levels of a container that are read
+REPEATS = 10_000  # times that a request may hold a container which it already holds elsewhere
 
 ITEMS = 4_096  # of one container
 OPTIONS = 6  # alternatives of one value
 TEXT = 2_000_000  # characters of one text
+TEXT_PIECES = 100_000  # joined at once
 TEXT_PARTS = 4_096
 NUMBER = 10**30
 CAUSES = 12  # on one value

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from toolcost.infer import limits
 from toolcost.infer.causes import choice_under, chosen_at
@@ -35,6 +35,7 @@ from toolcost.model.cause import Cause, Hop, Origin, Place, Varies
 from toolcost.source import ir
 from toolcost.source.project import Project
 
+T = TypeVar("T")
 Way = Callable[[], Value | None]  # None if the path does not go on: it returned, jumped or raised
 
 
@@ -98,6 +99,7 @@ class Machine:
         self.deadline = self.root_deadline = limits.ROOT_STEPS
         self.pace = Varies.RUN  # how often the current code is evaluated
         self.route: dict[int, Definition] = {}  # by id of the node: functions on the way to an anchor
+        self.route_modules: Collection[str] = ()
         self.defined: list[Function] = []  # those of them that have been defined,
         self.entered: set[int] = set()  # entered,
         self.finished: set[int] = set()  # and walked to their end
@@ -189,6 +191,17 @@ class Machine:
         if len(paths) < len(ways):
             frame.passed.append(condition)
         return self._join(mark, paths, place)
+
+    def change_any(self, targets: Sequence[T], change: Callable[[T], object], place: Place) -> None:
+        """Change one of several objects. Each is then changed on some paths only."""
+
+        def way(target: T) -> Way:
+            return lambda: (change(target), NONE)[1]
+
+        if len(targets) > 1:
+            self.fork(NONE, [way(target) for target in targets], place)
+        elif targets:
+            change(targets[0])
 
     def leave(self, exits: Exits, value: Value = NONE, place: Place | None = None) -> None:
         exits.paths.append(Path(self.heap.changes(exits.mark), value, self.frame.guards[exits.depth :], place))

@@ -28,6 +28,7 @@ class Call:
     keywords: Entries = field(default_factory=Entries)
     name: str = ""  # of the callee, if it is outside the project
     receiver: Value | None = None  # of a method; for a constructor, the new object
+    receivers: Value | None = None  # all that it may be, if the same method is called on one of several
 
     def get(self, keyword: str = "", position: int | None = None) -> Value | None:
         if entry := self.keywords.known.get(keyword):

@@ -2,7 +2,7 @@
 
 import re
 
-from toolcost.infer import limits, scopes, statements, widening
+from toolcost.infer import attributes, limits, scopes, statements, widening
 from toolcost.infer.limits import OutOfSteps
 from toolcost.infer.machine import Machine
 from toolcost.infer.values import Const, Lazy, Module, Unknown, Value
@@ -102,7 +102,8 @@ def run_import(machine: Machine, node: ir.Import) -> None:
         if path is None and not node.level:
             if submodule := resolve(machine, f"{node.module}.{name}", importer):
                 return load_module(machine, submodule, place)
-            return Unknown(f"`{node.module}.{name}` is outside the project", place, name=f"{node.module}.{name}")
+            package = Unknown(f"`{node.module}.{name}` is outside the project", place, name=node.module)
+            return attributes.get_unknown(machine, package, name or "", place)
         module = import_module(machine, node.module, importer, node.level, place)
         return member(machine, module, name or "", place) if isinstance(module, Module) else module
 
@@ -122,5 +123,5 @@ def _load_for_effects(machine: Machine, node: ir.Import, importer: str, place: P
     if path in machine.modules:
         return
     whole_package = path.endswith("__init__.py") and (submodule or node.name in (None, "*"))
-    if whole_package or _REGISTERS.search(machine.project.read_text(path) or ""):
+    if whole_package or path in machine.route_modules or _REGISTERS.search(machine.project.read_text(path) or ""):
         load_module(machine, path, place)

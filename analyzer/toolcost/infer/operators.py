@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from toolcost.infer import attributes, calls, clocks, comparisons, conditions, containers, formatting, history, limits
-from toolcost.infer.causes import only, own_causes, passed, union
+from toolcost.infer.causes import only, own_causes, put_into_text, union
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import each
 from toolcost.infer.text import concat, is_text, length_of, parts_of, text_from, too_long
@@ -66,7 +66,7 @@ def unary(operator: str, value: Value, place: Place) -> Value:
 def binary(machine: Machine, operator: str, left: Value, right: Value, place: Place) -> Value:
     if operator == "+" and any(_is_wholly_text(side) for side in (left, right)):
         sides = attributes.not_none(left), attributes.not_none(right)
-        return passed(concat(sides, place), place, "joined into text here")
+        return put_into_text(concat(sides, place), place)
     if operator == "+" and any(isinstance(x, Seq) for side in (left, right) for x in options_of(side)):
         return _joined(machine, left, right, place)
     if operator == "%" and _is_wholly_text(left):

@@ -6,11 +6,12 @@ from functools import partial
 
 from toolcost.infer import assumptions, calls, classes, limits, loops, modules, statements
 from toolcost.infer.callers import Route
-from toolcost.infer.definitions import Definition
+from toolcost.infer.definitions import Definition, statements_in
 from toolcost.infer.limits import OutOfSteps
 from toolcost.infer.machine import Machine
 from toolcost.infer.values import NONE, Class, Function, Module, Scope, Unknown, Value
 from toolcost.model.cause import Place, Varies
+from toolcost.source import ir
 
 # Called after each root, while what that root built is still there, and told whether it is the last call. It returns
 # how much has been found so far.
@@ -19,7 +20,10 @@ Collect = Callable[[bool], int]
 
 def walk_route(machine: Machine, route: Route, collect: Collect) -> None:
     machine.route, roots = route.functions, _Roots(machine, collect)
-    loaded = [modules.load_module(machine, path, Place(path)) for path in reversed(route.modules)]
+    machine.route_modules = route.modules
+    # Those that import the others go first, so that the others are loaded in the program's own order.
+    paths = sorted(route.modules, key=lambda path: _imports_among(machine, path, route))[::-1]
+    loaded = [modules.load_module(machine, path, Place(path)) for path in paths]
     for module in loaded:
         for block in list(module.main_blocks) if isinstance(module, Module) else ():
             assert isinstance(module, Module)
@@ -34,6 +38,13 @@ def walk_route(machine: Machine, route: Route, collect: Collect) -> None:
     for module in list(machine.modules.values())[:1]:
         with machine.within(module.scope), machine.paced(Varies.RUN):
             roots.with_budget(partial(collect, True), limits.FILE_STEPS)
+
+
+def _imports_among(machine: Machine, path: str, route: Route) -> int:
+    source = machine.project.module(path) if len(route.modules) > 1 else None
+    imports = [x for x in statements_in(source.body) if isinstance(x, ir.Import)] if source else []
+    names = ((name, x.level) for x in imports for name in (x.module, f"{x.module}.{x.name}".lstrip(".")))
+    return len({modules.resolve(machine, name, path, level) for name, level in names} & route.modules.keys())
 
 
 def is_cut_short(machine: Machine, route: Route) -> bool:

@@ -1,7 +1,7 @@
 """Freezes values into traced JSON, and lifts JSON into values."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from msgspec.structs import replace
@@ -39,12 +39,18 @@ class Snapshot:
     machine: Machine
     settle: Callable[[Cause], Cause | None] = lambda cause: cause  # gives a cause its final pace, or drops it
     convert: Callable[[Value], Value] = lambda value: value  # rewrites library objects as what they are sent as
+    _seen: set[Value] = field(default_factory=set)
+    _repeats: int = 0
 
     def take(self, value: Value, place: Place, depth: int = 0) -> Any:
-        self.machine.spend()
+        self.machine.steps += 1
         value = self.convert(value)
-        if depth > limits.NESTING:
-            value = Unknown("it is nested too deeply", place)
+        if isinstance(value, Seq | Map | Instance):
+            self._repeats += value in self._seen
+            if depth > limits.NESTING or (value in self._seen and self._repeats > limits.REPEATS):
+                value = Unknown("it is nested too deeply, or holds one part too many times", place)
+            else:
+                self._seen.add(value)
         match value:
             case Const(constant):
                 return traced(constant, Facts(place))

@@ -194,8 +194,8 @@ def store(machine: Machine, node: ir.Subscript, value: Value) -> None:
     index = expressions.evaluate(machine, node.index)
     if string_of(index) is not None:
         target = assignments.opened(machine, node.value, target, Map)
-    for option in options_of(target):
-        store_item(machine, option, index, value, place)
+    targets = options_of(attributes.not_none(target))
+    machine.change_any(targets, lambda option: store_item(machine, option, index, value, place), place)
 
 
 def store_item(machine: Machine, target: Value, index: Value, value: Value, place: Place) -> None:

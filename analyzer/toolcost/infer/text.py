@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from itertools import islice
 from os.path import commonprefix  # character by character, which is what text needs
 
 from toolcost.infer import limits
@@ -72,8 +73,8 @@ def too_long(causes: Causes, place: Place) -> Unknown:
 
 
 def text_from(pieces: Iterable[str | Hole], place: Place) -> Value:
-    pieces = list(pieces)
-    if length_of(pieces) > limits.TEXT:
+    pieces = list(islice(pieces, limits.TEXT_PIECES + 1))
+    if len(pieces) > limits.TEXT_PIECES or length_of(pieces) > limits.TEXT:
         return too_long(causes_in(pieces), place)
     parts: list[str | Hole] = []
     run: list[str] = []

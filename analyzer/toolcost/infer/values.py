@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from toolcost.infer.models import Model
 
 Causes = tuple[Cause, ...]
+_TYPE_NAME = re.compile(r"(?:builtins|types|typing|typing_extensions)\.(?!TYPE_CHECKING)\w+")
 
 
 class Const(Struct, frozen=True):
@@ -265,10 +267,8 @@ def key_of(value: Value) -> Hashable | None:
             return value
         case Either((only,)):
             return key_of(only)
-        case Unknown(causes=(), operands=(), receiver=None) if (
-            value.name.startswith("builtins.") and ")" not in value.name
-        ):
-            return (value.name,)
+        case Unknown(causes=(), operands=(), receiver=None) if _TYPE_NAME.fullmatch(value.name):
+            return (value.name.replace("typing_extensions.", "typing."),)
         case Seq(kind="tuple") if value.value.certain and not any(isinstance(x, Seq) for x in value.value.values):
             keys = tuple(key_of(item) for item in value.value.values)
             return None if None in keys else keys

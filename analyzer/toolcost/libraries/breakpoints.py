@@ -1,8 +1,18 @@
-"""Breakpoints that a library sets on the user's behalf."""
+"""Breakpoints: those that a library sets for the user, and how sure the others are."""
+
+import re
+from typing import Any
 
 from msgspec.structs import replace
 
+from toolcost.infer.machine import Machine
+from toolcost.model.cause import Origin
 from toolcost.model.request import Breakpoint, Request
+from toolcost.model.traced import facts_of
+from toolcost.providers.wire.parts import MARKER_KEYS, as_list, get
+
+_ANY_MARKER = re.compile(rb"(?i)cache_?control|cache_?point|prompt_?cach|anthropic_cache|cache_breakpoint")
+_MAY_HOLD_MARKERS = ("tools", "toolConfig", "system", "extra_body", "messages", "input", "content")
 
 
 def marked(
@@ -17,3 +27,36 @@ def marked(
         blocks[last] = replace(blocks[last], breakpoint=marker)
         request = replace(request, system=tuple(blocks))
     return replace(request, breakpoint=marker) if history else request
+
+
+def with_lasting_markers(request: Request, body: Any, machine: Machine) -> Request:
+    """One marker in the history is the moving one. Only those that pile up from pass to pass are certain."""
+    turns = [message for message in as_list(get(body, "messages", "input")) if facts_of(message).repeats]
+    piles_up = sum(map(_is_marked, turns)) > 1 and not machine.gave_up
+    blocks = (
+        replace(x, breakpoint=replace(x.breakpoint, certain=piles_up)) if x.history and x.breakpoint else x
+        for x in request.messages
+    )
+    return replace(request, messages=tuple(blocks))
+
+
+def _is_marked(message: Any) -> bool:
+    blocks = [x for x in as_list(get(message, "content")) if not (get(x, "cachePoint") and facts_of(x).optional)]
+    markers = (get(block, *MARKER_KEYS) for block in blocks)
+    return any(isinstance(marker, dict) and not facts_of(marker).optional for marker in markers)
+
+
+def are_all_known(body: Any, machine: Machine) -> bool:
+    """Whether a breakpoint that was not seen can be called absent."""
+    return not (machine.gave_up or _may_hide_marker(body)) or not machine.project.mentions(_ANY_MARKER)
+
+
+def _may_hide_marker(value: Any, key: str = "") -> bool:
+    """Plain text and a model's replies hold none."""
+    facts = facts_of(value)
+    if isinstance(value, dict):
+        inner = (_may_hide_marker(value[name], name) for name in _MAY_HOLD_MARKERS if name in value)
+        return bool(facts.unresolved) or any(inner)
+    if isinstance(value, list):
+        return any(map(_may_hide_marker, value))
+    return facts.gap and key != "content" and not any(x.cause.origin is Origin.STATE for x in facts.variations)

@@ -30,7 +30,10 @@ _LANDMARKS = {package: landmark for library in LIBRARIES for package, landmark i
 _SHARED = tuple(name for library in LIBRARIES for name in library.shared)
 
 
-def requests_from(project: Project, path: str, wrappers: Mapping[str, Wrapper]) -> list[Request]:
+def requests_from(
+    project: Project, path: str, wrappers: Mapping[str, Wrapper], *, named: bool = False
+) -> list[Request]:
+    """A file that the user named is walked even if it has no anchor, as what it calls may have one."""
     if (source := project.module(path)) is None:
         return []
     outside = Outside(
@@ -46,6 +49,8 @@ def requests_from(project: Project, path: str, wrappers: Mapping[str, Wrapper]) 
     anchors += [name.rpartition(".")[2] for name in wrappers]
     levels = limits.CALLER_LEVELS if anchors else limits.PROMPT_CALLER_LEVELS
     route = route_to_anchors(project, source, partial(_is_anchor, anchors), _is_shared, levels)
+    if named and not (route.functions or route.modules):
+        route = route_to_anchors(project, source, lambda code: bool(code.calls), _is_shared, 0)
     machine = Machine(project, outside)
     walk_route(machine, route, partial(_describe_what_was_built, machine))
     requests = distinct(recording_of(machine).requests())

@@ -17,6 +17,8 @@ def distinct(requests: Iterable[Request]) -> list[Request]:
     by_place: dict[Place | None, list[Request]] = defaultdict(list)
     for request in requests:
         by_place[request.place].append(request)
+    for mounted in {place for group in by_place.values() for request in group for place in request.mounted}:
+        by_place.pop(mounted, None)
     kept = [
         request
         for place in sorted(by_place, key=lambda x: x or Place(""))
@@ -34,7 +36,14 @@ def _knowledge(request: Request) -> tuple[int, ...]:
     size = sum(len(block.text) for block in request.system) + sum(200 + len(tool.description) for tool in request.tools)
     faults = len(_causes(request)) + len(request.history_causes) + len(request.setting_causes)
     in_conversation = request.loop is not None and request.loop.kind == "conversation"
-    return size, faults, request.model is not None, in_conversation, bool(request.loop) or request.serves_callers
+    return (
+        request.library != "unknown",
+        size,
+        faults,
+        request.model is not None,
+        in_conversation,
+        bool(request.loop) or request.serves_callers,
+    )
 
 
 def _prefix(request: Request) -> Hashable:
@@ -68,14 +77,15 @@ def _from_one_place(requests: list[Request]) -> list[Request]:
 
 
 def _covers(better: Request, other: Request) -> bool:
-    if _prefix(better) == _prefix(other):
+    is_vaguer = other.model in (None, better.model) and _prefix(replace(other, model=better.model)) == _prefix(better)
+    if is_vaguer or other.library == "unknown" != better.library:
         return _faults(other) <= _faults(better)
     is_part = {tool.name for tool in other.tools} <= {tool.name for tool in better.tools} | {""}
     if better.route == other.route:
         return (
             is_part and better.name == other.name and (bool(other.unresolved) or len(other.tools) < len(better.tools))
         )
-    return _same_way(better, other) or not any(_knowledge(other)[:2])
+    return _same_way(better, other) or not any(_knowledge(other)[1:3])
 
 
 def _named_apart(requests: list[Request]) -> list[Request]:
@@ -110,9 +120,10 @@ def _without_followed_prompts(requests: list[Request]) -> list[Request]:
     sent = [request for request in requests if not request.prompt_only]
     blocks = [block for request in sent for block in (*request.system, *request.messages)]
     judged = {found.cause.place for block in blocks for found in block.variations}
-    texts = {block.text for block in blocks}
+    seen = {key for block in blocks for key in (block.text, block.place)}
     return [
         x
         for x in requests
-        if not x.prompt_only or not (_faults(x) <= judged if _causes(x) else all(b.text in texts for b in x.system))
+        if not x.prompt_only
+        or not (_faults(x) <= judged if _causes(x) else all(b.text in seen or b.place in seen for b in x.system))
     ]

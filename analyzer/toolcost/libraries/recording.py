@@ -25,6 +25,7 @@ class Recording:
     # Lists that start with a system message, and the system messages that reached a request.
     prompts: dict[Seq, str] = field(default_factory=dict)
     used: set[Place] = field(default_factory=set)
+    threads: dict[Hashable, Request] = field(default_factory=dict)  # the first request of each conversation
     # The framework's loop, while one of its steps is being walked.
     steps_of: Loop | None = None
 

@@ -1,6 +1,5 @@
 """Turns the values that reach a request into a Request, and gives each cause its final pace."""
 
-import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,23 +9,22 @@ from typing import Any
 from msgspec.structs import replace
 
 from toolcost.infer import history
-from toolcost.infer.causes import all_causes, only, own_causes, passing, union, without
+from toolcost.infer.causes import all_causes, only, own_causes, union
 from toolcost.infer.machine import Frame, LoopRun, Machine
 from toolcost.infer.snapshot import Snapshot
 from toolcost.infer.statements import EXCEPTION
 from toolcost.infer.values import NONE, Causes, Const, Entries, Entry, Instance, Unknown, Value, options_of, string_of
+from toolcost.libraries import breakpoints, tool_changes
 from toolcost.libraries.messages import message_list
 from toolcost.libraries.recording import recording_of
 from toolcost.model.cause import Cause, Hop, Origin, Place, Varies
 from toolcost.model.request import Api, Loop, Request, Tool
-from toolcost.model.traced import facts_of
 from toolcost.providers.models import identify
 from toolcost.providers.wire import read_request
 
 _CONVERSATION_KEYS = ("messages", "input", "contents")
 _IGNORED_KEYS = ("metadata", "extra_headers", "timeout", "stream", "user", "api_key", "callbacks", "store")
 _LEFT_OUT = ("NOT_GIVEN", "not_given", "omit", "OMIT", "UNSET")
-_ANY_MARKER = re.compile(rb"(?i)cache_?control|cache_?point|prompt_?cach|anthropic_cache|cache_breakpoint")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +68,7 @@ def send(
     site = place, route, target, agent
     if _is_retry(machine, place, target):
         return history.reply(machine, place)
-    body = _prepared(machine, body)
+    given, body = body, _prepared(machine, body)
     talk = [entry.value for key in (*_CONVERSATION_KEYS, "previous_response_id") if (entry := body.known.get(key))]
     carried = all_causes(*talk)
     pace = _Pace(*_repetition(machine, site, only(carried, Origin.STATE)), framework=loop or recording.steps_of)
@@ -84,7 +82,7 @@ def send(
         (frame for frame in reversed(machine.frames) if frame.function and frame.function.node.name != "<lambda>"), None
     )
     request = replace(
-        _with_lasting_markers(request),
+        breakpoints.with_lasting_markers(request, taken, machine),
         name=frame.function.node.name if frame and frame.function else PurePosixPath(place.path).stem,
         library=target.library,
         place=place,
@@ -92,11 +90,11 @@ def send(
         loop=pace.loop(),
         serves_callers=any(frame.serves_callers for frame in machine.frames),
         tools=_listed(request),
-        tool_causes=_as_one_choice(request.tool_causes),
         history_causes=snapshot.settled(_rewrites(talk, carried)),
-        breakpoints_known=not ((machine.gave_up or _may_hide_marker(taken)) and machine.project.mentions(_ANY_MARKER)),
+        breakpoints_known=breakpoints.are_all_known(taken, machine),
         enable_caching=target.enable_caching,
     )
+    request = tool_changes.with_changes(machine, request, given, pace.run if pace.conversation else None)
     recording.used.update(block.place for block in (*request.system, *request.messages) if block.place)
     answers_calls = pace.conversation and any(cause.what == history.TOOL_CALL for cause in carried)
     variant = tuple(run.passes for run in machine.loops if run.distinct and not (pace.conversation and run is pace.run))
@@ -108,15 +106,6 @@ def send(
 def _caller_name(frame: Frame) -> str:
     cls = frame.receiver.cls if isinstance(frame.receiver, Instance) else None
     return ".".join(named.node.name for named in (cls, frame.function) if named)
-
-
-def _as_one_choice(causes: Causes) -> Causes:
-    """A list that changes between steps passes through several tests, but is one fault."""
-    first, *others = only(causes, Origin.CHOICE) or (None,)
-    merged: Causes = (first,) if first else ()
-    for other in filter(None, others):
-        merged = passing(merged, other.place, "and here")
-    return (*without(causes, Origin.CHOICE), *merged)
 
 
 def _is_retry(machine: Machine, place: Place, target: Target) -> bool:
@@ -193,25 +182,3 @@ def _rewrites(talk: list[Value], carried: Causes) -> Causes:
     """The last messages are no window if the older ones are sent as well."""
     own = union(*map(own_causes, talk))
     return union(() if only(own, Origin.RECENCY) else only(own, Origin.WINDOW), only(carried, Origin.EDIT))
-
-
-def _with_lasting_markers(request: Request) -> Request:
-    """One marker in the history is the moving one. Only those that pile up from pass to pass are certain."""
-    if sum(bool(x.history and x.breakpoint and x.breakpoint.certain) for x in request.messages) > 1:
-        return request
-    blocks = (
-        replace(x, breakpoint=replace(x.breakpoint, certain=False)) if x.history and x.breakpoint else x
-        for x in request.messages
-    )
-    return replace(request, messages=tuple(blocks))
-
-
-def _may_hide_marker(value: Any, key: str = "") -> bool:
-    """Plain text and a model's replies hold none."""
-    facts = facts_of(value)
-    if isinstance(value, dict):
-        holders = ("tools", "toolConfig", "system", "extra_body", "content", *_CONVERSATION_KEYS)
-        return bool(facts.unresolved) or any(_may_hide_marker(value[name], name) for name in holders if name in value)
-    if isinstance(value, list):
-        return any(map(_may_hide_marker, value))
-    return facts.gap and key != "content" and not any(x.cause.origin is Origin.STATE for x in facts.variations)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from toolcost.infer import attributes, comparisons, conditions, containers, formatting, loops, operators, subscripts
 from toolcost.infer import calls as calling
-from toolcost.infer.causes import all_causes, passed
+from toolcost.infer.causes import all_causes, put_into_text
 from toolcost.infer.heap import Cell
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import each, merge
@@ -16,7 +16,7 @@ from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.modules import PROJECT_FOLDER
 from toolcost.infer.snapshot import lift
 from toolcost.infer.stdlib import files
-from toolcost.infer.text import concat
+from toolcost.infer.text import concat, parts_of
 from toolcost.infer.values import NONE, Const, Entries, Instance, Map, Seq, Unknown, Value, sequence, string_of
 from toolcost.model.cause import Place
 
@@ -98,7 +98,7 @@ def render(
     def one(option: Value) -> Value:
         output = machine.heap.add(Cell[Value](Const(""), place))
         _Walk(machine, place, environment, machine.map(names, place), output, {}).template(option)
-        return passed(output.value, place, "put into a template here")
+        return put_into_text(output.value, place)
 
     return each(source, place, one)
 
@@ -121,7 +121,7 @@ class _Walk:
                 source.reason if isinstance(source, Unknown) else "a template is not known, or is nested too deeply"
             )
             return self.write(Unknown(reason, self.place, all_causes(source, self.names) if not self.depth else ()))
-        self.machine.spend(len(text) // 200)
+        self.machine.spend(50 + len(text) // 200 + 10 * text.count("{"))
         try:
             tree = jinja2.Environment(extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"]).parse(text)
         except (jinja2.TemplateSyntaxError, RecursionError) as error:
@@ -137,6 +137,7 @@ class _Walk:
         replace(self, depth=self.depth + 1).template(source)
 
     def write(self, value: Value) -> None:
+        self.machine.spend(len(parts_of(self.output.value, self.place)) // 4)
         self.machine.heap.write(self.output, concat([self.output.value, value], self.place), self.place)
 
     def body(self, statements: list[Any]) -> Value:

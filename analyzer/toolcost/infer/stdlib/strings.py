@@ -8,7 +8,7 @@ from string import Template
 from typing import Any
 
 from toolcost.infer import attributes, containers, formatting, limits
-from toolcost.infer.causes import all_causes, only, own_causes, passed, passing
+from toolcost.infer.causes import all_causes, only, own_causes, passing, put_into_text
 from toolcost.infer.merge import each
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.stdlib.iteration import walked
@@ -103,7 +103,7 @@ def _join(call: Call) -> Value:
 
 
 def _joined_here(call: Call, value: Value) -> Value:
-    return passed(value, call.place, "joined into text here")
+    return put_into_text(value, call.place)
 
 
 @calls("builtins.str().replace")

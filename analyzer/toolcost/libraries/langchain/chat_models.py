@@ -99,6 +99,8 @@ def own_receiver(call: Call) -> Instance | None:
 
 def _model_of(call: Call, *, surely: bool = False) -> Value | None:
     this = own_receiver(call) or Unknown("", call.place, name=call.name.rpartition(".")[0])
+    if call.receivers and all(map(is_model, options_of(call.receivers))):
+        return call.receivers
     return as_model(call.machine, this, call.place) if surely or is_model(this) else None
 
 

@@ -1,0 +1,41 @@
+"""Changes to the tool list that show only when the requests of one conversation are compared."""
+
+from msgspec.structs import replace
+
+from toolcost.infer.causes import only, passing, without
+from toolcost.infer.machine import LoopRun, Machine
+from toolcost.infer.values import Causes, Entries, Seq
+from toolcost.libraries.recording import recording_of
+from toolcost.model.cause import Cause, Hop, Origin, Place, Varies
+from toolcost.model.request import Request
+
+
+def with_changes(machine: Machine, request: Request, body: Entries, loop: LoopRun | None) -> Request:
+    """A conversation is one list of messages, sent to one model under one system text."""
+    entry = next((body.known[key] for key in ("messages", "input", "contents") if key in body.known), None)
+    causes = request.tool_causes
+    if entry and isinstance(entry.value, Seq) and request.complete and not any(x.optional for x in request.tools):
+        thread = entry.value, request.model, tuple(block.text for block in request.system)
+        first = recording_of(machine).threads.setdefault(thread, request)
+        is_later = loop is not None or (first.place != request.place and any(x.history for x in request.messages))
+        if is_later and not causes and {x.name for x in first.tools} != {x.name for x in request.tools}:
+            trace = (Hop(_where_set(machine, body) or entry.place, "other tools than in the first request"),)
+            trace = trace if first.place == request.place else (Hop(request.place or entry.place, trace[0].note),)
+            causes = (Cause(Origin.CHOICE, Varies.STEP, "a later request of the same conversation", trace),)
+    return replace(request, tool_causes=_as_one_choice(causes))
+
+
+def _where_set(machine: Machine, body: Entries) -> Place | None:
+    if (tools := body.known.get("tools")) is None:
+        return None
+    variables = (cell for frame in reversed(machine.frames) for cell in frame.scope.variables.values())
+    return next((cell.place for cell in variables if cell.value is tools.value), tools.place)
+
+
+def _as_one_choice(causes: Causes) -> Causes:
+    """A list that changes between steps passes through several tests, but is one fault."""
+    choices = only(causes, Origin.CHOICE)
+    merged = choices[:1]
+    for other in choices[1:]:
+        merged = passing(merged, other.place, "and here")
+    return (*without(causes, Origin.CHOICE), *merged)
