@@ -300,12 +300,10 @@ def test_decorators_in_other_modules_add_tools(spread_over_modules):
     assert sorted(spread_over_modules) == ["refund", "track"]
 
 
-@pytest.mark.xfail(reason="modules that add to an agent are not walked in the order of their imports", strict=False)
 def test_they_are_in_the_order_of_the_imports(spread_over_modules):
     assert spread_over_modules == ["refund", "track"]
 
 
-@pytest.mark.xfail(reason="an empty default of an assumed object is taken as its value", strict=False)
 def test_a_field_of_the_deps_with_an_empty_default_describes_the_caller(assert_findings):
     opening = OPENING.replace("user_name: str\n", 'user_name: str = ""\n')
     assert_findings(opening, PROGRAMS["the caller ahead of the policy"])
