@@ -178,3 +178,45 @@ def test_wordings(wording, expected):
     parsed = docstrings.parse(raw, ("google", "numpy", "sphinx"))
     assert (parsed.parameters, parsed.types, parsed.returns) == ({"q": "Words."}, {"q": "str"}, "Rows.")
     assert docstrings.worded(parsed, wording) == expected
+
+
+NONSENSE = [
+    "dict[str]",
+    "list[int, str]",
+    "tuple[()]",
+    "tuple[..., int]",
+    "list[...]",
+    "Literal[()]",
+    "Literal[[1], {}]",
+    "Literal[1e999]",
+    "Annotated",
+    "Annotated[int]",
+    "Annotated[int, Field(multiple_of=0, min_length=-1, alias=3, title=[], validation_alias=vendor.X)]",
+    "Annotated[str, Field(ge=1, description='\\ud800', json_schema_extra=lambda schema: 1)]",
+    "Annotated[int, Field(json_schema_extra={'$ref': '#/$defs/No', 'properties': 3, 'anyOf': 1, '$defs': 2})]",
+    "Annotated[int, Field(gt=10**29, default_factory=3, default=1)]",
+    "enum.Enum('\\0', 'a b')",
+    "enum.Enum(vendor.NAME, [])",
+    "create_model('\\0', **vendor.FIELDS)",
+    "create_model('M', __base__=3, _x=(), y=(1, 2), model_config=(int, 1))",
+    "create_model('a/b~ c', x=(int, 1))",
+    "BaseModel",
+    "(lambda: 1)",
+    "None | None",
+    "int if vendor.FLAG else str",
+]
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "server.add_tool(count)",
+        "import fastmcp\nfastmcp.FastMCP().tool(count)",
+        "from agents import Agent, function_tool\nAgent(tools=[function_tool(count)])",
+    ],
+)
+def test_nonsense_never_stops_the_run(requests_in, use):
+    programs = {f"t{n}.py": f"{HEAD}def count(units: int, odd: {odd}): ...\n{use}" for n, odd in enumerate(NONSENSE)}
+    tools = {tool.place.path: tool for request in requests_in(programs) for tool in request.tools}
+    assert set(tools) == set(programs)
+    assert all(tool.parameters["properties"]["units"]["type"] == "integer" for tool in tools.values())

@@ -112,6 +112,8 @@ class Rebuilder:
             if isinstance(value, Class | Instance):
                 return self._class(value, place)
             return type(None) if value == NONE else self.unknown("this annotation is not a type", place)
+        except (TypeError, ValueError):
+            return self.unknown("Python makes no such type", place)
         finally:
             self._depth -= 1
 

@@ -59,15 +59,16 @@ def _drop_titles(schema: Json, style: Style) -> None:
 
 
 def _drop_nulls(schema: Json, *, flag: bool) -> None:
+    required = schema["required"] if isinstance(schema.get("required"), list) else []
     for name, node in properties_of(schema).items():
         options = node.get("anyOf")
         if isinstance(options, list) and _NULL in options:
             options.remove(_NULL)
-            if len(options) == 1:
+            if len(options) == 1 and isinstance(options[0], dict):
                 node.update(node.pop("anyOf")[0] | node)
             if flag:
                 node["nullable"] = True
-        if flag and name not in schema.get("required", ()):
+        if flag and name not in required:
             node["nullable"] = True
 
 
