@@ -27,7 +27,7 @@ def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
         remedy = f"Also put {remedies.marker(request)} on the newest message, and move it at each step."
         if _takes_request_breakpoint(request, offered):
             remedy = 'Also pass `cache_control={"type": "ephemeral"}` on the request, which marks the newest message.'
-        yield from _fault(request, Severity.NOTE, message, remedy)
+        yield from _fault(request, Severity.NOTE, message, request.cache_history or remedy)
 
 
 def _no_breakpoint(request: Request, offered: Prefix) -> Iterator[Fault]:

@@ -46,5 +46,8 @@ def adapter_of(
     if (route := next((route for words, route in _ROUTES.items() if re.search(words, path)), None)) is None:
         is_neutral = chosen is None or options.method == "LLM"
         route = None, native_api(identify(model_name(model) or "")[0]) if is_neutral else "chat"
+    is_openai = options.method.startswith("OpenAI") and not {"base_url", "api_base"} & options.keywords.known.keys()
+    if is_openai and route[0] is None and model_name(model) is None:
+        route = "openai", route[1]
     enable = litellm_sdk.TARGET.enable_caching if "litellm" in path else enable
     return Adapter(Target(library=library, provider=route[0], api=route[1], enable_caching=enable), model, options)

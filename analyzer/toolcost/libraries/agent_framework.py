@@ -155,7 +155,7 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Va
     loop = settings_of(machine, adapter.options.get("function_invocation_configuration"), place)
 
     def adjust(request: Request) -> Request:
-        return replace(request, tool_choice=replace(request.tool_choice, every_step=False))
+        return replace(request, tool_choice=replace(request.tool_choice, every_step=False), cache_history=_ENABLE)
 
     return frameworks.run_agent(
         machine,

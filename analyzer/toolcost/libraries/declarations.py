@@ -19,7 +19,8 @@ def tool_decorator(call: Call) -> Value:
     """The model of `@tool`, `@tool(...)` and `@tool("name")`."""
     first, options = call.get("func", 0), call.keywords
     if first and is_text(first):
-        first, options = None, containers.with_entry(options, Const("name"), first, call.place)
+        options = containers.with_entry(options, Const("name"), first, call.place)
+        first = None
 
     def decorated(function: Value) -> Value:
         """A copy that knows its options, so that it can still be called, or be a method."""
@@ -57,14 +58,15 @@ def not_followed(tool: Value, place: Place) -> Items | Value:
 
 
 def stock_tool(
-    machine: Machine, place: Place, name: str, description: Value | int, /, *, closed: bool = False, **texts: int
+    machine: Machine, place: Place, name: str, tokens: int, /, *rest: Value, closed: bool = False, **texts: int
 ) -> Value:
     """A library's own tool. Its wording is given as tokens: of the description, and of each string parameter's text."""
     properties = {key: {"type": "string", "description": stock_text(size)} for key, size in texts.items()}
     schema = {"type": "object", "properties": properties, "required": list(texts)}
+    label = Const(f"[{name}]")  # keeps two stand-ins from reading as one description
     definition = {
         "name": name,
-        "description": stock_text(description) if isinstance(description, int) else description,
+        "description": concat([label, stock_text(tokens - len(name) // 5), *rest], place),
         "parameters": schema | ({"additionalProperties": False} if closed else {}),
     }
     return lift(machine, definition, place)

@@ -219,6 +219,12 @@ def is_on(options: Call, key: str) -> bool:
     return (value := options.get(key)) is not None and truth(value) is True
 
 
+def or_default(options: Call, key: str, default: str) -> Value:
+    """The default holds only if the argument cannot be among those that were not seen."""
+    unseen = options.unknown(f"`{key}` may be among settings that are not known")
+    return given(options.get(key)) or (unseen if options.keywords.others else Const(default))
+
+
 def place_of(options: Call, key: str) -> Place:
     entry = options.keywords.known.get(key)
     return entry.place if entry else options.place

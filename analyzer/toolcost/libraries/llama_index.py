@@ -28,8 +28,8 @@ _MAX_ITERATIONS = 20
 _HANDOFF_TOKENS, _REACT_TOKENS = 46, (90, 390)  # the stock prompt before and after the tools
 _MARKED_MODELS = re.compile(r"claude-(3-|4-|opus-4-[0125]|sonnet-4-[025]|haiku-4-5|(opus|sonnet|haiku)-5(-5)?$)")
 _ENABLE = (
-    "Pass `cache_idx=1` to `Anthropic`. LlamaIndex ignores it for a model that its own list lacks; "
-    'for those, pass `additional_kwargs={"cache_control": {"type": "ephemeral"}}`.'
+    'Pass `additional_kwargs={"cache_control": {"type": "ephemeral"}}` to `Anthropic`; '
+    "its `cache_idx` is ignored for many models."
 )
 
 
@@ -125,10 +125,10 @@ def _with_markers(request: Request, llm: Call) -> Request:
         return replace(request, breakpoints_known=False)
     marker, first = Breakpoint(place=frameworks.place_of(llm, "cache_idx")), int(bool(request.system))
     blocks = (
-        replace(block, breakpoint=marker) if last == -1 or index <= last else block
+        replace(block, breakpoint=marker) if last == -1 or (index <= last and not block.history) else block
         for index, block in enumerate(request.messages, first)
     )
-    return replace(request, messages=tuple(blocks))
+    return replace(request, messages=tuple(blocks), cache_history=_ENABLE)
 
 
 def _reachable(agent: Call, team: list[Instance]) -> dict[str, Value]:
@@ -165,7 +165,7 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None, team:
         model=adapter.model,
         system=system,
         tools=None if is_react else machine.seq(tools, place),
-        messages=frameworks.conversation(machine, run.get("user_msg", 0), place),
+        messages=frameworks.conversation(machine, concat([run.arg(0, "user_msg")], place), place),
     )
 
     def adjust(request: Request) -> Request:
@@ -212,7 +212,12 @@ def _workflow(call: Call) -> Value | None:
 
 @calls(f"{_WORKFLOW}.from_tools_or_functions")
 def _single_agent(call: Call) -> Value | None:
-    named = body_of(call.place, tools=call.get("tools_or_functions", 0), llm=call.get("llm", 1))
+    named = body_of(
+        call.place,
+        tools=call.get("tools_or_functions", 0),
+        llm=call.get("llm", 1),
+        system_prompt=call.get("system_prompt", 2),
+    )
     fields = call.machine.map(containers.updated(call.keywords, named), call.place)
     return _make(with_fields(call, receiver=Instance(None, "llama_index.FunctionAgent", fields, call.place)))
 

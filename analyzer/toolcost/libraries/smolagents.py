@@ -6,13 +6,13 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from toolcost.infer import attributes, containers
+from toolcost.infer import attributes, containers, formatting
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.snapshot import lift
 from toolcost.infer.stdlib import jinja
 from toolcost.infer.text import concat
-from toolcost.infer.values import Const, Instance, Items, Value, sequence
+from toolcost.infer.values import Const, Instance, Items, Value, sequence, string_of
 from toolcost.libraries import declarations, frameworks, litellm_sdk, schemas
 from toolcost.libraries.adapters import adapter_of
 from toolcost.libraries.declarations import declared
@@ -30,6 +30,7 @@ _MAX_STEPS = 20
 # Tokens of the stock prompt before the tools, between them and the instructions, and after those.
 _PROMPT_TOKENS = {"ToolCallingAgent": (640, 10, 125), "CodeAgent": (1640, 460, 5)}
 _CHOICES = re.compile(r"\s*\(choices:\s*(.*?)\)\s*$", re.IGNORECASE)
+_VARIABLE = re.compile(r"\{\{ ?(tool_listing|custom_instructions) ?\}\}")
 _ANSWER = {"answer": {"type": "string", "description": "The final answer to the problem"}}
 _TASK = {
     "task": {"type": "string", "description": stock_text(7)},
@@ -84,6 +85,20 @@ def _tool(machine: Machine, tool: Value, place: Place) -> Items | Value:
     return declarations.not_followed(tool, place)
 
 
+def _system(agent: Call, tools: Items) -> Value:
+    machine, place = agent.machine, agent.place
+    template = settings_of(machine, agent.get("prompt_templates"), place).arg(0, "system_prompt")
+    variables = {
+        "tool_listing": declarations.in_prose(machine, tools, place),
+        "custom_instructions": given(agent.get("instructions")) or Const(""),
+    }
+    text = string_of(template)
+    if text is None or "{{tool_listing}}" in text:
+        return formatting.substituted(template, _VARIABLE, lambda found: variables[found[1]], place)
+    unseen = agent.unknown("the template lists the tools in its own way")
+    return jinja.render(machine, template, body_of(place, **variables, tools=unseen, managed_agents=unseen), place)
+
+
 def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Value:
     place = instance.place
     agent, run = settings_of(machine, instance, place), run_call or Call(machine, place)
@@ -96,18 +111,12 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Va
     added = [_definition(machine, "final_answer", "Provides a final answer to the given problem.", _ANSWER, place)]
     added += [_definition(machine, x.get("name"), x.get("description"), _TASK, x.place) for x in managed]
     tools = frameworks.deduplicated(containers.chained([*pieces, sequence(added, place)]), "first")
-    variables = body_of(
-        place,
-        tool_listing=declarations.in_prose(machine, tools, place),
-        custom_instructions=given(agent.get("instructions")) or Const(""),
-    )
-    template = settings_of(machine, agent.get("prompt_templates"), place).arg(0, "system_prompt")
     adapter = adapter_of(machine, agent.get("model", 1), place, "smolagents", "model_id")
     calls_tools = agent.method == "ToolCallingAgent"
     body = body_of(
         place,
         model=adapter.model,
-        system=jinja.render(machine, template, variables, place),
+        system=_system(agent, tools),
         tools=machine.seq(tools, place) if calls_tools else None,
         tool_choice=(adapter.options.get("tool_choice") or Const("required")) if calls_tools else None,
         messages=frameworks.conversation(machine, run.get("task", 0), place),

@@ -90,6 +90,7 @@ class Request(Struct, frozen=True, kw_only=True):
     library_cache_key: bool = False  # the library makes up a new cache key for each run
     breakpoints_known: bool = True  # false if an unknown part could hold one, so none may be called absent
     enable_caching: str = ""  # how to switch caching on in this library, as one sentence
+    cache_history: str = ""  # likewise, how to cover the conversation once the static text is cached
     handoffs: tuple[str, ...] = ()  # the agents that it can hand over to
     mounted: tuple[Place, ...] = ()  # the MCP servers that are part of this one, and so are not listed themselves
     wrapper: str | None = None  # the qualified name of an unknown callee, for the `wrappers` setting

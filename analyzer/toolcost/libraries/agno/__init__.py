@@ -4,7 +4,7 @@ from dataclasses import replace as with_fields
 
 from msgspec.structs import replace
 
-from toolcost.infer import containers
+from toolcost.infer import attributes, containers
 from toolcost.infer.conditions import truth
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable
@@ -31,10 +31,11 @@ _DEFAULT_IDS = {
     "agno.models.openai.OpenAIResponses": "gpt-5.4-mini",
 }
 _ENABLE = "Pass `cache_system_prompt=True` to `Claude`."
+_HISTORY = 'Also pass `request_params={"cache_control": {"type": "ephemeral"}}` to `Claude`.'
 
 
 def _adapter(agent: Call) -> Adapter:
-    model = given(agent.get("model")) or Const(_DEFAULT_MODEL)
+    model = frameworks.or_default(agent, "model", _DEFAULT_MODEL)
     adapter = adapter_of(agent.machine, model, agent.place, "agno", "id", _ENABLE)
     if (string_of(model) or "").startswith(("openai:", "openai-responses:")):
         return with_fields(adapter, target=with_fields(adapter.target, api="responses"))
@@ -100,12 +101,12 @@ def _describe(machine: Machine, instance: Instance, call: Call | None) -> Value:
     )
     if not to_claude and (choice := agent.keywords.known.get("tool_choice")):
         body = containers.with_entry(body, choice.key, choice.value, choice.place)
-    members = frameworks.objects_in(machine, agent.get("members", 0) if agent.method == "Team" else None, place)
 
     def adjust(request: Request) -> Request:
         request = replace(
             request,
-            handoffs=tuple(settings_of(machine, x, place).string("name") or x.label for x in members),
+            handoffs=tuple(settings_of(machine, x, place).string("name") or x.label for x in prompt.members_of(agent)),
+            cache_history=_HISTORY,
             history_causes=(*request.history_causes, *_window(agent)),
         )
         return _with_markers(litellm_sdk.with_injected_markers(machine, request, params, place), model)
@@ -123,8 +124,17 @@ def _describe(machine: Machine, instance: Instance, call: Call | None) -> Value:
 
 
 _make, _run = frameworks.describing(_describe)
-calls(_AGENT)(_make)
 calls(f"{_AGENT}().{{,a}}{{run,print_response,cli_app}}")(_run)
+
+
+@calls(_AGENT)
+def _agent(call: Call) -> Value | None:
+    """A member without a model takes that of its team."""
+    for member in prompt.members_of(call):
+        if (model := given(call.get("model"))) and not given(attributes.field_of(member, "model")):
+            attributes.store(call.machine, member, "model", model, call.place)
+    return _make(call)
+
 
 LIBRARY = Library(
     calls=ModelTable(tools.calls, calls),

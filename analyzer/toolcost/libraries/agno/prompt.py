@@ -107,9 +107,13 @@ def _lines(run: Run, *keys: str) -> list[Value]:
     return lines
 
 
+def members_of(team: Call) -> list[Instance]:
+    return frameworks.objects_in(team.machine, team.get("members", 0) if team.method == "Team" else None, team.place)
+
+
 def _roster(agent: Call) -> list[Value]:
     lines: list[Value] = [stock_text(_TEAM_TOKENS)]
-    for member in frameworks.objects_in(agent.machine, agent.get("members", 0), agent.place):
+    for member in members_of(agent):
         about = settings_of(agent.machine, member, agent.place)
         lines += [stock_text(12), *filter(None, (given(about.get(key)) for key in ("name", "role", "description")))]
     return lines

@@ -10,18 +10,24 @@ from msgspec.structs import replace
 from toolcost.infer import attributes, containers
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call
-from toolcost.infer.text import concat
 from toolcost.infer.values import Const, Instance, Items, Map, Value, sequence, string_of
 from toolcost.libraries import declarations, frameworks, schemas
 from toolcost.libraries.declarations import declared, stock_tool
-from toolcost.libraries.frameworks import given, stock_text
+from toolcost.libraries.frameworks import given, settings_of
+from toolcost.libraries.langchain import tools as langchain_tools
+from toolcost.libraries.mcp.clients import LISTED_AT_RUN_TIME
 from toolcost.libraries.schemas import shaping
 from toolcost.model.cause import Place
 
 _LONGEST_NAME = 64
 _LIMITS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
+# The tokens of each description, and of its parameters' texts.
+_DELEGATION = {
+    "delegate_work_to_coworker": (61, {"task": 4, "context": 5, "coworker": 9}),
+    "ask_question_to_coworker": (64, {"question": 4, "context": 5, "coworker": 8}),
+}
 _ELSEWHERE = {
-    "mcps": "an MCP server lists its tools when the program runs",
+    "mcps": LISTED_AT_RUN_TIME,
     "apps": "a platform lists these tools when the program runs",
 }
 
@@ -48,11 +54,23 @@ def _sent_name(name: Value) -> Value:
     return Const(text)
 
 
+def _from_langchain(tool: Call, style: schemas.Style) -> Items | Value:
+    if (name := tool.get("name")) is None or (parameters := tool.get("parameters")) is None:
+        return frameworks.unknown_tools("a LangChain tool is defined outside the project", tool.place)
+    parameters = schemas.reshaped(tool.machine, parameters, style, tool.place)
+    fields = {"name": _sent_name(name), "description": tool.arg(0, "description"), "parameters": parameters}
+    return tool.machine.map(fields, tool.place)
+
+
 def _definition(machine: Machine, tool: Value, style: schemas.Style, place: Place) -> Items | Value:
     if frameworks.is_callback(tool):
         options = declarations.tool_options(machine, tool, place) or Call(machine, place)
         name = options.get("name") or attributes.get(machine, tool, "__name__", place)
         return schemas.function_definition(machine, tool, style, name=_sent_name(name))
+    if isinstance(tool, Instance) and tool.library.startswith("langchain"):
+        return _from_langchain(
+            settings_of(machine, langchain_tools.definition(machine, tool, place), tool.place), style
+        )
     if not isinstance(tool, Instance) or (method := attributes.method_of(machine, tool, "_run")) is None:
         return declarations.not_followed(tool, place)
     return schemas.function_definition(
@@ -84,12 +102,10 @@ def offered(agent: Call, own: Value | None, coworkers: list[Value], *, to_claude
     machine, place, style = agent.machine, agent.place, _CLAUDE_STYLE if to_claude else _STYLE
     pieces = [frameworks.expanded(machine, own, place, lambda tool: _definition(machine, tool, style, place))]
     if coworkers:
-        text = concat([stock_text(60), *(x for role in coworkers for x in (Const(", "), role))], place)
+        roles = [x for role in coworkers for x in (Const(", "), role)]
         delegation = [
-            stock_tool(machine, place, "delegate_work_to_coworker", text, closed=True, task=4, context=5, coworker=9),
-            stock_tool(
-                machine, place, "ask_question_to_coworker", text, closed=True, question=4, context=5, coworker=8
-            ),
+            stock_tool(machine, place, name, size, *roles, closed=True, **texts)
+            for name, (size, texts) in _DELEGATION.items()
         ]
         pieces.append(sequence(delegation, place))
     pieces += [frameworks.unknown_tools(reason, place) for key, reason in _ELSEWHERE.items() if given(agent.get(key))]

@@ -1,3 +1,4 @@
+# approximate: analyst
 from typing import Any, Literal
 
 from smolagents import CodeAgent, OpenAIModel, ToolCallingAgent, tool
