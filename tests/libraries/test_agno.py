@@ -101,3 +101,14 @@ def test_members_take_the_model_of_their_team(requests_in):
 def test_route(model, route, requests_in):
     (request,) = requests_in({"agent.py": f"{OPENING}import agno\nagent = Agent(model={model})"})
     assert (request.provider, request.api) == route
+
+
+def test_tools_that_are_added_later(requests_in):
+    program = """
+from agno.tools.function import Function
+agent = Agent(model=GPT)
+agent.set_tools([water])
+agent.add_tool(Function.from_callable(forecast, name="frost"))
+"""
+    (request,) = requests_in({"agent.py": OPENING + program})
+    assert ([tool.name for tool in request.tools], request.complete) == (["frost", "water"], True)

@@ -36,6 +36,14 @@ PROGRAMS = {
         def main():
             crew_of(analyst, "It is {now}.").kickoff(inputs={"now": str(datetime.now())})
     """,
+    "an input that differs within a batch": """
+        analyst = Agent(role="Analyst of {firm}", goal="Explain", backstory=STORY, tools=[search], llm=CLAUDE)
+        crew_of(analyst).kickoff_for_each([{"firm": "Acme"}, {"firm": "Zenith"}])  # expect: volatile-prefix
+    """,
+    "an input that a batch shares": """
+        analyst = Agent(role="Analyst of {trade}", goal="Explain", backstory=STORY, tools=[search], llm=CLAUDE)
+        crew_of(analyst, "{firm}").kickoff_for_each([{"trade": "toys", "firm": x} for x in ("Acme", "Zenith")])
+    """,
     "the date alone": """
         analyst = Agent(role="Analyst", goal="Explain", backstory=STORY, tools=[search], llm=CLAUDE, inject_date=True)
     """,

@@ -13,7 +13,7 @@ from toolcost.libraries.schemas import shaping
 from toolcost.model.cause import Place
 
 calls = ModelTable()
-calls("agno.**.tool")(declarations.tool_decorator)
+calls("agno.**.tool", "agno.**.Function.from_callable")(declarations.tool_decorator)
 
 # By option: each tool's name, the tokens of its description, and those of its parameters' texts.
 _BUILT_IN: dict[str, list[tuple[str, int, dict[str, int]]]] = {
@@ -67,7 +67,13 @@ def _style(*, decorated: bool, to_claude: bool) -> schemas.Style:
     return replace(_STYLE, closed=decorated or to_claude, finish=partial(_finish, to_claude=to_claude))
 
 
-@calls("agno.**.Toolkit().register")
+@calls("agno.**.{Agent,Team}().set_tools")
+def _set_tools(call: Call) -> Value:
+    attributes.store(call.machine, call.this, "tools", call.arg(0, "tools"), call.place)
+    return NONE
+
+
+@calls("agno.**.Toolkit().register", "agno.**.{Agent,Team}().add_tool")
 def _register(call: Call) -> Value:
     held = settings_of(call.machine, call.receiver, call.place).get("tools", 1) or call.machine.seq([], call.place)
     tools = containers.chained(

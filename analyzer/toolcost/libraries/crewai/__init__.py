@@ -10,6 +10,7 @@ from toolcost.infer import attributes, containers, formatting
 from toolcost.infer.calls import invoke
 from toolcost.infer.conditions import truth
 from toolcost.infer.machine import Machine
+from toolcost.infer.merge import any_entries
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.text import concat
 from toolcost.infer.values import NONE, Const, Instance, Seq, Unknown, Value, string_of
@@ -154,7 +155,8 @@ def _inputs(crew: Call, run: Call | None) -> Value | None:
     if "for_each" in run.method:
         what = "the inputs of this kickoff"
         cause = machine.cause(Origin.ITEM, what, place, "each kickoff has its own", Varies.RUN)
-        inputs = Unknown("each kickoff has its own inputs", place, (cause,))
+        batch = [containers.entries_of(machine, x, place) for x in containers.iterate(machine, inputs, place).values]
+        inputs = machine.map(any_entries(batch, (cause,)), place) if batch else inputs
     for hook in projects.marked_methods(machine, crew.get(_OWNER), "before_kickoff").values():
         inputs = given(frameworks.call_back(machine, hook, Varies.RUN, place, inputs)) or inputs
     return inputs
