@@ -69,9 +69,8 @@ class ToolList:
             membership = own_causes(item) if facts.optional or facts.repeats else []
             self.causes += membership
             if facts.repeats:
-                self.gaps += facts.unresolved or [
-                    Unresolved("the number of tools is not known", facts.place or Place(""))
-                ]
+                uncounted = Unresolved("the number of tools is not known", facts.place or Place(""))
+                self.gaps += facts.unresolved or unresolved_within(item)[:1] or [uncounted]
             causes = tuple(cause for cause in causes_within(item) if cause not in membership)
             self.tools.append(replace(_tool(item), optional=optional, causes=causes))
 
