@@ -37,6 +37,8 @@ SENT = {
     "converse stream": ("boto3.client('bedrock-runtime').converse_stream(modelId='us.anthropic.claude-sonnet-4-6', system=[{'text': prompt()}, {'cachePoint': {'type': 'default'}}], messages=USER)", "bedrock"),
     "invoke model": ("boto3.client('bedrock-runtime').invoke_model(modelId='us.anthropic.claude-sonnet-4-6', body=json.dumps({'system': blocks(), 'messages': USER}))", "bedrock"),
     "litellm": ("await litellm.acompletion('openai/gpt-4.1', chat())", "openai"),
+    "an API held in a variable": ("api = openai.OpenAI().responses\n    api.create(**dict(model='gpt-5.4', instructions=prompt()), input='Hi')", "openai"),
+    "a method that is passed on": ("import asyncio\n    await asyncio.to_thread(client.messages.create, model='claude-sonnet-4-6', system=blocks(), messages=USER)", "anthropic"),
     "plain http": ("httpx.post('https://llm.invalid', json={'model': 'gpt-4.1', 'messages': chat()})", "openai"),
     "an unknown wrapper": ("client.ask(system=prompt(), messages=USER)", None),
     "a prompt that is only returned": ("return chat()", None),

@@ -35,7 +35,9 @@ def _typed_dict(call: Call) -> Value:
 
 LIBRARY = Library(
     calls=calls,
-    telltales=("messages.create", "messages.stream", "messages.parse", "with_raw_response", "with_streaming_response"),
-    anchors=("messages.create", "messages.stream", "messages.parse"),
+    telltales=("Anthropic(", "messages.create", "messages.stream", "messages.parse", "messages.with_"),
+    anchors=tuple(
+        f"{clue}.{verb}" for clue in ("messages", "model", "kwargs") for verb in ("create", "stream", "parse")
+    ),
     landmarks={"anthropic": "_base_client"},
 )

@@ -40,5 +40,8 @@ def _invoke_model(call: Call) -> Value | None:
 LIBRARY = Library(
     calls=calls,
     telltales=(".converse", ".invoke_model"),
-    anchors=("converse", "converse_stream", "invoke_model", "invoke_model_with_response_stream"),
+    anchors=tuple(
+        f"{name}.{name}"
+        for name in ("converse", "converse_stream", "invoke_model", "invoke_model_with_response_stream")
+    ),
 )

@@ -64,10 +64,11 @@ def _is_shared(value: ir.Expr) -> bool:
 
 
 def _is_anchor(anchors: list[str], code: ir.Function | ir.Module) -> bool:
-    pairs = (anchor.rpartition(".") for anchor in anchors)
-    return any(
-        name in code.calls and (not word or word in code.words) for word, _, name in pairs
-    ) or unknown_wrappers.is_anchor(code)
+    """A method counts also where it is only passed on, to a retry wrapper or a thread. A class must be called."""
+    for word, _, name in (anchor.rpartition(".") for anchor in anchors):
+        if name in (code.words if word and name.islower() else code.calls) and (not word or word in code.words):
+            return True
+    return unknown_wrappers.is_anchor(code)
 
 
 def _describe_what_was_built(machine: Machine, is_last: bool) -> int:

@@ -9,7 +9,7 @@ class Library:
     attributes: ModelTable = field(default_factory=ModelTable)
     # Words that get a file searched: the library's packages, or what only code that uses it would say.
     telltales: tuple[str, ...]
-    # Code that may build or send a request. "create" is a call by that name; "messages.create" also needs the word.
+    # Code that may build or send a request. "Agent" is a call by that name; "messages.create" is any use of both words.
     anchors: tuple[str, ...]
     # Constructors whose object, at the top of a module, other modules may add tools to.
     shared: tuple[str, ...] = ()

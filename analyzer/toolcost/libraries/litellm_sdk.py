@@ -55,6 +55,14 @@ def _responses(call: Call) -> Value:
 LIBRARY = Library(
     calls=calls,
     telltales=("litellm",),
-    anchors=("completion", "acompletion", "completion_with_retries", "responses", "aresponses"),
+    anchors=(
+        "completion",
+        "acompletion",
+        "completion_with_retries",
+        "responses",
+        "aresponses",
+        "litellm.completion",
+        "litellm.acompletion",
+    ),
     landmarks={"litellm": "litellm_core_utils"},
 )

@@ -35,12 +35,14 @@ def _causes(request: Request) -> list[Cause]:
 def _knowledge(request: Request) -> tuple[int, ...]:
     size = sum(len(block.text) for block in request.system) + sum(200 + len(tool.description) for tool in request.tools)
     faults = len(_causes(request)) + len(request.history_causes) + len(request.setting_causes)
+    is_marked = bool(request.breakpoint) or any(part.breakpoint for part in request.system)
     in_conversation = request.loop is not None and request.loop.kind == "conversation"
     return (
         request.library != "unknown",
         size,
         faults,
         request.model is not None,
+        is_marked,
         in_conversation,
         bool(request.loop) or request.serves_callers,
     )

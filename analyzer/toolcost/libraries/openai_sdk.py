@@ -54,9 +54,11 @@ def _responses(call: Call) -> Value | None:
     return send(call.machine, call.place, target(call, "responses"), call.keywords) if fits else None
 
 
+_CLUES = ("completions", "responses", "messages", "input", "model", "kwargs")
+
 LIBRARY = Library(
     calls=calls,
-    telltales=(".completions.", "responses.create", "responses.stream", "responses.parse"),
-    anchors=tuple(f"{api}.{verb}" for api in ("completions", "responses") for verb in ("create", "stream", "parse")),
+    telltales=(".completions", ".responses"),
+    anchors=tuple(f"{clue}.{verb}" for clue in _CLUES for verb in ("create", "stream", "parse")),
     landmarks={"openai": "_base_client"},
 )

@@ -22,7 +22,6 @@ from toolcost.source import ir
 
 TELLTALES = re.compile(
     rb"""["'](?:system|developer)["']|System\w*Message|\.SYSTEM\b|system_message\(|\b(?:system|system_prompt|instructions|tools)="""
-    rb"|\b(?:import|from) (?:anthropic|openai)\b"
 )
 _PREFIX_KEYWORDS = ("system", "system_prompt", "instructions", "tools")
 _SYSTEM_WORDS = frozenset({"system", "developer", "SYSTEM"})
