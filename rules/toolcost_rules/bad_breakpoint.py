@@ -123,13 +123,19 @@ def _fault(
 ) -> Iterator[Fault]:
     """It sits on the place that most of the offenders share."""
     places = Counter(marker.place for marker in offenders if marker.place)
+    lines = {(at.path, at.line) for at in places}
+    shared = dict.fromkeys(x.made for x in offenders if x.made and (x.made.path, x.made.line) not in lines)
     if place := max(places, key=places.__getitem__, default=request.place):
         yield Fault(
             severity=severity,
             message=message,
             help=remedy,
             place=place,
-            trace=(*(Hop(at, "a breakpoint is set here") for at in places), *sent_here(request)),
+            trace=(
+                *(Hop(at, "the marker is made here") for at in shared),
+                *(Hop(at, "a breakpoint is set here") for at in places),
+                *sent_here(request),
+            ),
             subject=subject,
             tokens=tokens,
             waste=CacheOff() if tokens else None,

@@ -15,7 +15,15 @@ def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
     if loop is None or loop.kind != "conversation" or not loop.ends_only_on_text:
         return
     outcome = f"every run takes all {loop.limit:,} steps" if loop.limit else "no run ends by itself"
-    hops = [(place, "forced here"), (loop.place, "only a text reply ends this loop"), (request.place, "sent here")]
+    elsewhere = (
+        choice.made if choice.made and (choice.made.path, choice.made.line) != (place.path, place.line) else None
+    )
+    hops = [
+        (elsewhere, "chosen here"),
+        (place, "forced here"),
+        (loop.place, "only a text reply ends this loop"),
+        (request.place, "sent here"),
+    ]
     yield Fault(
         severity=Severity.WARNING,
         message=f"A tool call is forced on every step of a loop that ends only on a text reply, so {outcome}.",

@@ -14,6 +14,7 @@ from toolcost.infer import (
     expressions,
     limits,
     parameters,
+    races,
     scopes,
     statements,
     widening,
@@ -120,9 +121,13 @@ def evaluate_call(machine: Machine, node: ir.Call) -> Value:
     if isinstance(callee, Unknown) and callee.name.startswith(_LOGGERS):
         return Unknown("it comes from a logger", place, name=f"{callee.name}()")
     args = expressions.evaluate_items(machine, node.args)
-    return call_value(
-        machine, callee, Call(machine, place, args, expressions.evaluate_keywords(machine, node.keywords))
-    )
+    call = Call(machine, place, args, expressions.evaluate_keywords(machine, node.keywords))
+    machine.awaits += node.awaited
+    start, awaits = machine.heap.mark(), machine.awaits
+    value = call_value(machine, callee, call)
+    if machine.awaits > awaits and not node.awaited:  # a coroutine that is left to be run later
+        races.note_task(machine, start)
+    return value
 
 
 def invoke(machine: Machine, callee: Value, place: Place, *args: Value) -> Value:

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from toolcost.infer import attributes, calls, containers, expressions, scopes, statements
+from toolcost.infer import attributes, calls, containers, expressions, scopes, statements, validators
 from toolcost.infer.definitions import last_name
 from toolcost.infer.limits import OutOfSteps
 from toolcost.infer.machine import Machine
@@ -25,7 +25,12 @@ from toolcost.infer.values import (
 from toolcost.model.cause import Place
 from toolcost.source import ir
 
-FIELD_SPECIFIERS = ("pydantic.**.Field", "pydantic.**.PrivateAttr", "sqlmodel.Field", "{dataclasses,attr,attrs}.field")
+FIELD_SPECIFIERS = (
+    "pydantic.**.Field",
+    "pydantic.**.PrivateAttr",
+    "sqlmodel.Field",
+    "{dataclasses,attr,attrs}.{field,ib}",
+)
 _NO_BEHAVIOUR = ("{typing,typing_extensions}.{Generic,Protocol}", "abc.ABC", "builtins.object")
 
 
@@ -163,7 +168,9 @@ def initialise(machine: Machine, instance: Instance, call: Call) -> Value:
             given, known={name: given.known[name] for name in (*fields, *given.known) if name in given.known}
         )
     machine.heap.write(instance.fields, containers.updated(instance.fields.value, given), call.place)
-    for hook in ("__post_init__", "model_post_init") if cls and not instance.assumed else ():
+    if cls is not None and not instance.assumed and has_generated_init(machine, cls):
+        validators.validate(machine, instance, cls, set(call.keywords.known))
+    for hook in ("__post_init__", "__attrs_post_init__", "model_post_init") if cls and not instance.assumed else ():
         if method := attributes.method_of(machine, instance, hook):
             calls.invoke(machine, method, call.place)
     made = Call(machine, call.place, call.args, call.keywords, instance.library, instance)

@@ -96,7 +96,7 @@ def _identical(left: Value, right: Value) -> bool | None:
         for b in options_of(right):
             if NONE in (a, b):
                 other = b if a == NONE else a
-                unsure = isinstance(other, Unknown) and not other.readings
+                unsure = isinstance(other, Unknown) and not other.readings and key_of(other) is None
                 answers.add(None if unsure or (isinstance(other, Instance) and other.assumed) else other == NONE)
             elif isinstance(a, Seq | Map | Instance) and isinstance(b, Seq | Map | Instance):
                 answers.add(a is b)

@@ -48,8 +48,7 @@ def iterate(machine: Machine, value: Value, place: Place) -> Items:
         case Either(options, causes):
             walkable = [x for x in options if not is_text(x)] or options  # code that may get text tests for it first
             alternatives = [iterate(machine, option, place) if option != NONE else Items() for option in walkable]
-            merged = any_items(alternatives, causes)
-            return replace(merged, causes=tuple(replace(cause, sort_at=None) for cause in merged.causes))
+            return unfixable(any_items(alternatives, causes))
         case Const(str() as text) if len(text) <= limits.ITEMS:
             return sequence([Const(character) for character in text], place)
         case Class() if members := classes.enum_members(machine, value):
@@ -63,6 +62,11 @@ def iterate(machine: Machine, value: Value, place: Place) -> Items:
             element = Unknown(value.reason, value.place, without(value.causes, *STRUCTURAL), _indexed(value.name))
             return Items((gap(element, place),), only(value.causes, *STRUCTURAL))
     return Items((gap(Unknown("its items are not known", place, own_causes(value)), place),))
+
+
+def unfixable(contents: Items) -> Items:
+    """For where wrapping an expression in sorted() would not be certainly safe."""
+    return replace(contents, causes=tuple(replace(cause, sort_at=None) for cause in contents.causes))
 
 
 def _indexed(name: str) -> str:

@@ -32,6 +32,7 @@ from toolcost.infer.values import (
     Unknown,
     Value,
 )
+from toolcost.model.cause import Place
 from toolcost.source import ir
 
 DOTS = "builtins.Ellipsis"
@@ -65,6 +66,19 @@ def evaluate_keywords(machine: Machine, keywords: list[tuple[str | None, ir.Expr
 
 def _opaque(machine: Machine, node: ir.Node) -> Value:
     return machine.unknown(f"{node.what if isinstance(node, ir.Opaque) else 'this syntax'} is not followed", node)
+
+
+def _constant(machine: Machine, node: ir.Constant) -> Value:
+    constant = Const(node.value)
+    if node.value in machine.outside.watched_words:
+        machine.memos[id(constant)] = constant, machine.place(node)
+    return constant
+
+
+def written_at(machine: Machine, value: Value) -> Place | None:
+    """Where a watched word stands in the code. Constants have no place, so it is looked up by their identity."""
+    found: tuple[Value, Place] | None = machine.memos.get(id(value))
+    return found[1] if found else None
 
 
 def _name(machine: Machine, node: ir.Name) -> Value:
@@ -203,7 +217,7 @@ _EVALUATORS: dict[type, Callable[[Machine, Any], Value]] = {
     ir.Compare: _compare,
     ir.Comprehension: lambda machine, node: loops.comprehend(machine, node),
     ir.Conditional: _conditional,
-    ir.Constant: lambda machine, node: Const(node.value),
+    ir.Constant: _constant,
     ir.DictDisplay: _dict,
     ir.Display: _display,
     ir.Dots: lambda machine, node: Unknown("it is left as `...`", machine.place(node), name=DOTS),

@@ -89,7 +89,7 @@ def _walk(machine: Machine, loop: LoopRun, contents: Items, visit: Visit) -> Val
         def body(value: Value = item.value) -> Value | None:
             return visit(value)
 
-        loop.in_history = is_history and item.many
+        loop.on_many, loop.in_history = item.many, is_history and item.many
         if item.optional or item.many:
             causes = union(contents.causes, own_causes(item.value) if isinstance(item.value, Unknown) else ())
             condition = Unknown("an item may be absent", loop.place, () if is_history else causes, CONTENTS)
@@ -169,19 +169,22 @@ def _repeat(machine: Machine, loop: LoopRun, node: ir.While) -> Value | None:
 
     start = machine.heap.mark()
     while not loop.sends or loop.passes < REQUEST_PASSES:
+        sent = machine.last_sent.value
         test = expressions.evaluate(machine, node.test)
+        test_sends = machine.last_sent.value is not sent
         if (answer := conditions.truth(test)) is False:
             break
         condition = conditions.as_condition(test, loop.place)
         if answer is None:
             loop.endings.append(condition)
         ways_out = len(loop.breaks.paths) + len(machine.frame.returns.paths)
-        if answer is None and not loop.sends:
+        if answer is None and not (loop.sends or test_sends):
             outcome = _maybe(machine, loop, condition, body, many=True)
         else:
             outcome = run_pass(machine, loop, body)
         if outcome is None:
             return None
+        loop.sends = loop.sends or test_sends
         undecided = answer is None or ways_out < len(loop.breaks.paths) + len(machine.frame.returns.paths)
         if not loop.sends and (undecided or loop.passes >= WHILE_PASSES):
             return _leave_unbounded(machine, loop, node, start)

@@ -64,7 +64,8 @@ class LoopRun:
     passes: int = 0
     sends: bool = False  # a pass sent a request and went on to the next
     distinct: bool = False  # its passes work on different known items
-    in_history: bool = False  # the current item stands for any number of earlier messages
+    on_many: bool = False  # the current item stands for any number like it,
+    in_history: bool = False  # and those are earlier messages
     continues: Exits | None = None
     endings: list[Value] = field(default_factory=list)  # the innermost test on each way out
     first_sent: dict[Hashable, int] = field(default_factory=dict)
@@ -96,6 +97,7 @@ class Machine:
         self.modules: dict[str, Module] = {}
         self.importing = 0
         self.steps = 0
+        self.awaits = 0
         self.deadline = self.root_deadline = limits.ROOT_STEPS
         self.pace = Varies.RUN  # how often the current code is evaluated
         self.route: dict[int, Definition] = {}  # by id of the node: functions on the way to an anchor

@@ -111,6 +111,8 @@ class Snapshot:
             causes = union(causes, chosen_by)
             for option in options:
                 one = self.take(option.value, option.place, depth + 1)
+                if isinstance(one, dict) and len(one) == 1 and _is_flat(next(iter(one.values()))):
+                    one = self._with(one, place=option.place)  # a marker that is an item of its own
                 taken.append(
                     self._with(one, optional=option.optional, repeats=option.many) if not option.certain else one
                 )
@@ -136,10 +138,11 @@ class Snapshot:
             one = self.take(entry.value, entry.place, depth + 1)
             facts = facts_of(one)
             # The line to change is where a value is attached, not where a shared constant is defined.
-            is_marker = isinstance(one, dict) and all(not isinstance(child, dict | list) for child in one.values())
-            where = entry.place if is_marker else facts.place
+            where = entry.place if _is_flat(one) else facts.place
             key = string_of(entry.key) or sample_of(parts_of(formatting.to_text(self.machine, entry.key, place), place))
-            taken[key] = self._with(one, entry.causes, optional=facts.optional or entry.optional, place=where)
+            taken[key] = self._with(
+                one, entry.causes, optional=facts.optional or entry.optional, place=where, made=facts.place
+            )
         unknown = [
             x.key if isinstance(x.key, Unknown) else Unknown("a key is not known", x.place) for x in entries.others
         ]
@@ -177,6 +180,10 @@ class Snapshot:
             if causes and not isinstance(taken, str):
                 taken = traced(str(taken), Facts(place))
         return self._with(taken, causes, optional=absent or facts_of(taken).optional)
+
+
+def _is_flat(taken: Any) -> bool:
+    return isinstance(taken, dict) and not any(isinstance(child, dict | list) for child in taken.values())
 
 
 def _are_variants(options: list[Value]) -> bool:

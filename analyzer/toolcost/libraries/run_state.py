@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-from toolcost.infer import expressions
+from toolcost.infer import assumptions, attributes, expressions
 from toolcost.infer.causes import all_causes, only
 from toolcost.infer.definitions import statements_in
 from toolcost.infer.machine import Machine
-from toolcost.infer.values import Bound, Entries, Entry, Function, Unknown, Value, string_of
+from toolcost.infer.values import NONE, Bound, Entries, Entry, Function, Instance, Unknown, Value, string_of
+from toolcost.libraries import frameworks
 from toolcost.model.cause import Origin, Place, Varies
 from toolcost.source import ir
 
@@ -81,3 +82,21 @@ def unsteady(given: Entries) -> dict[str, Entry]:
         for key, entry in given.known.items()
         if isinstance(key, str) and only(all_causes(entry.value), Origin.CLOCK, Origin.RANDOM, Origin.ORDER)
     }
+
+
+def caller_object(
+    machine: Machine, kind: Value | None, passed: Value | None, about: Unknown, written: dict[str, Unknown]
+) -> Value:
+    """The deps or context of a run: the caller's, but for the fields that are `written` at every step."""
+    place = about.place
+    made = assumptions.of_type(machine, kind or (passed.cls if isinstance(passed, Instance) else None) or NONE, about)
+    changing = {
+        name: entry.value for name, entry in unsteady(frameworks.settings_of(machine, passed, place).keywords).items()
+    } | written
+    if not isinstance(made, Instance):
+        if not changing:
+            return made
+        made = Instance(None, "", machine.map(Entries(), place), place, assumed=True, causes=about.causes)
+    for name, value in changing.items():
+        attributes.store(machine, made, name, value, place)
+    return made

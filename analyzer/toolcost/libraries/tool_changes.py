@@ -1,13 +1,19 @@
-"""Changes to the tool list that show only when the requests of one conversation are compared."""
+"""What the body alone does not show about the tools: changes between requests, and where a forced choice starts."""
+
+import re
 
 from msgspec.structs import replace
 
 from toolcost.infer.causes import only, passing, without
+from toolcost.infer.expressions import written_at
 from toolcost.infer.machine import LoopRun, Machine
-from toolcost.infer.values import Causes, Entries, Seq
+from toolcost.infer.values import Causes, Entries, Instance, Map, Seq
 from toolcost.libraries.recording import recording_of
 from toolcost.model.cause import Cause, Hop, Origin, Place, Varies
 from toolcost.model.request import Request
+
+_LEADS_TO_CHOICE = re.compile("(?i)choice|config|^type$|^mode$")
+FORCING_WORDS = frozenset({"required", "any", "ANY", "tool"})
 
 
 def with_changes(machine: Machine, request: Request, body: Entries, loop: LoopRun | None) -> Request:
@@ -22,7 +28,20 @@ def with_changes(machine: Machine, request: Request, body: Entries, loop: LoopRu
             trace = (Hop(_where_set(machine, body) or entry.place, "other tools than in the first request"),)
             trace = trace if first.place == request.place else (Hop(request.place or entry.place, trace[0].note),)
             causes = (Cause(Origin.CHOICE, Varies.STEP, "a later request of the same conversation", trace),)
-    return replace(request, tool_causes=_as_one_choice(causes))
+    made = _forcing_word(machine, body) if request.tool_choice.mode in ("any", "tool") else None
+    return replace(request, tool_causes=_as_one_choice(causes), tool_choice=replace(request.tool_choice, made=made))
+
+
+def _forcing_word(machine: Machine, body: Entries, depth: int = 4) -> Place | None:
+    for key, entry in body.known.items():
+        if key in FORCING_WORDS and (place := written_at(machine, entry.key)):
+            return place
+        if isinstance(key, str) and _LEADS_TO_CHOICE.search(key):
+            inner = entry.value.fields if isinstance(entry.value, Instance) else entry.value
+            nested = _forcing_word(machine, inner.value, depth - 1) if isinstance(inner, Map) and depth else None
+            if place := nested or written_at(machine, entry.value):
+                return place
+    return None
 
 
 def _where_set(machine: Machine, body: Entries) -> Place | None:

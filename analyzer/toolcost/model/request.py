@@ -12,6 +12,7 @@ Api = Literal["messages", "chat", "responses", "converse", "generateContent"]
 class Breakpoint(Struct, frozen=True, kw_only=True):
     ttl: str | None = None
     place: Place | None = None
+    made: Place | None = None  # where the marker is written out, if it is a shared constant
     certain: bool = True  # false if only some paths through the code set it
 
 
@@ -51,6 +52,7 @@ class ToolChoice(Struct, frozen=True, kw_only=True):
     name: str | None = None
     every_step: bool = True  # false where a framework resets it after the first call
     place: Place | None = None
+    made: Place | None = None  # where its word is written out, such as a setting's default
 
 
 class Loop(Struct, frozen=True, kw_only=True):

@@ -19,6 +19,7 @@ class Facts(Struct, frozen=True):
     """
 
     place: Place | None = None
+    made: Place | None = None  # where a small constant, such as a marker, is written out; `place` is where it is used
     variations: tuple[Variation, ...] = ()
     unresolved: tuple[Unresolved, ...] = ()
     gap: bool = False  # not even the type is known; in a list it may stand for any number of items

@@ -59,6 +59,7 @@ class Call(Node):
     func: Expr
     args: list[Expr]
     keywords: list[tuple[str | None, Expr]]  # None for **
+    awaited: bool = False
 
 
 class Formatted(Node):

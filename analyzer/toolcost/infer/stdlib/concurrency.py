@@ -1,15 +1,16 @@
 """Tasks and threads. A coroutine is evaluated where it is called, and a future is its own result."""
 
+from collections.abc import Callable
+
 from msgspec.structs import replace
 
 from toolcost.infer import calls as calling
-from toolcost.infer import containers
-from toolcost.infer.causes import passing, union
-from toolcost.infer.heap import Mark
+from toolcost.infer import containers, races
+from toolcost.infer.causes import union
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.stdlib.iteration import mapped, walked
-from toolcost.infer.values import NONE, Causes, Entries, Instance, Items, Seq, Value
-from toolcost.model.cause import Origin, Place
+from toolcost.infer.values import NONE, Causes, Instance, Items, Value
+from toolcost.model.cause import Origin
 
 calls = ModelTable()
 
@@ -28,6 +29,14 @@ def _call_rest(call: Call, position: int) -> Value:
     return calling.call_value(call.machine, call.arg(position), rest)
 
 
+def _as_task(call: Call, work: Callable[[], Value]) -> Value:
+    start = call.machine.heap.mark()
+    result = work()
+    races.note_task(call.machine, start)
+    races.run_together(call.machine, call.place)
+    return result
+
+
 def _future(call: Call, result: Value) -> Value:
     return call.machine.instance(FUTURE, call.place, result)
 
@@ -37,21 +46,34 @@ def awaited(value: Value) -> Value:
 
 
 @calls(
-    "asyncio.{run,wait_for,shield,create_task,ensure_future}",
-    "asyncio.*.{run_until_complete,create_task}",
+    "asyncio.{run,wait_for,shield}",
+    "asyncio.*.run_until_complete",
     "contextlib.*ExitStack().enter{,_async}_context",
 )
 def _same(call: Call) -> Value:
     return call.arg(0)
 
 
+@calls("asyncio.{create_task,ensure_future}", "asyncio.*.create_task")
+def _create_task(call: Call) -> Value:
+    races.run_together(call.machine, call.place)
+    return call.arg(0)
+
+
+@calls("{anyio,trio}.*.start_soon")
+def _start_soon(call: Call) -> Value:
+    return _as_task(call, lambda: _call_rest(call, 0))
+
+
 @calls("asyncio.gather")
 def _gather(call: Call) -> Value:
+    races.run_together(call.machine, call.place)
     return call.machine.seq(call.args, call.place)
 
 
 @calls("{asyncio,concurrent.futures}.as_completed")
 def _as_completed(call: Call) -> Value:
+    races.run_together(call.machine, call.place)
     contents = walked(call)
     causes = _completion(call) if contents.several else ()
     return call.machine.seq(replace(contents, causes=union(contents.causes, causes)), call.place)
@@ -59,6 +81,7 @@ def _as_completed(call: Call) -> Value:
 
 @calls("{asyncio,concurrent.futures}.wait")
 def _wait(call: Call) -> Value:
+    races.run_together(call.machine, call.place)
     done = mapped(walked(call), lambda task: _future(call, awaited(task)))
     sets: list[Value] = [containers.new_set(call.machine, contents, call.place) for contents in (done, Items())]
     return call.machine.seq(sets, call.place, "tuple")
@@ -76,10 +99,7 @@ def _in_executor(call: Call) -> Value:
 
 @calls(f"{_EXECUTOR}.submit")
 def _submit(call: Call) -> Value:
-    start = call.machine.heap.mark()
-    result = _call_rest(call, 0)
-    _raced(call, start)
-    return _future(call, result)
+    return _future(call, _as_task(call, lambda: _call_rest(call, 0)))
 
 
 @calls(f"{FUTURE}().result")
@@ -89,9 +109,10 @@ def _result(call: Call) -> Value:
 
 @calls(f"{_EXECUTOR}.map", f"{_POOL}.{{map,imap,imap_unordered}}")
 def _map(call: Call) -> Value:
-    start = call.machine.heap.mark()
-    results = mapped(walked(call, 1), lambda value: calling.invoke(call.machine, call.arg(0), call.place, value))
-    _raced(call, start)
+    def run(value: Value) -> Value:
+        return _as_task(call, lambda: calling.invoke(call.machine, call.arg(0), call.place, value))
+
+    results = mapped(walked(call, 1), run)
     causes = _completion(call) if call.method == "imap_unordered" else ()
     return call.machine.seq(replace(results, causes=union(results.causes, causes)), call.place)
 
@@ -102,26 +123,10 @@ def _start(call: Call) -> Value:
     assert isinstance(thread, Instance)
     given = Call(call.machine, call.place, keywords=thread.fields.value)
     args = containers.iterate(call.machine, given.get("args") or call.machine.seq([], call.place), call.place)
-    start = call.machine.heap.mark()
-    calling.call_value(call.machine, given.get("target") or call.unknown(), Call(call.machine, call.place, args))
-    _raced(given, start, thread.place)
+    _as_task(
+        call,
+        lambda: calling.call_value(
+            call.machine, given.get("target") or call.unknown(), Call(call.machine, call.place, args)
+        ),
+    )
     return NONE
-
-
-def _raced(call: Call, start: Mark, place: Place | None = None) -> None:
-    """What several threads add to one container lands in the order in which they happen to run."""
-    machine, place = call.machine, place or call.place
-    cause = machine.cause(Origin.ORDER, "the order in which threads run", place, "threads are started here")
-    for cell, old in machine.heap.overwritten(start).items():
-        if isinstance(old, Items | Entries) and not (isinstance(cell, Seq) and cell.kind == "set"):
-            size = (
-                len(cell.value.items) - len(old.items)
-                if isinstance(old, Items)
-                else len(cell.value.known) - len(old.known)
-            )
-            if size > 0 and (
-                (size > 1 and call.method == "map") or machine.memos.get(("raced", cell)) or machine.frame.guards
-            ):
-                causes = union(cell.value.causes, passing((cause,), cell.place, "added to here"))
-                machine.heap.write(cell, replace(cell.value, causes=causes), cell.place)
-            machine.memos["raced", cell] = size > 0

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
-from toolcost.infer import limits
+from toolcost.infer import containers, limits
 from toolcost.infer.causes import all_causes, only
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import each
@@ -242,7 +242,7 @@ def _walk(call: Call) -> Value:
     """Only the top folder is listed."""
     machine, names = call.machine, _listing(call, call.arg(0, "top"), "*.*", "name")
     if isinstance(names, Seq):
-        names.value = replace(names.value, causes=tuple(replace(cause, sort_at=None) for cause in names.value.causes))
+        names.value = containers.unfixable(names.value)
     top = machine.seq([path_text(call.arg(0, "top")) or NONE, machine.seq([], call.place), names], call.place, "tuple")
     return machine.seq(
         Items((Item(top, call.place), gap(call.unknown("subfolders are not listed"), call.place))), call.place

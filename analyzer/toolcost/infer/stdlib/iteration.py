@@ -207,7 +207,7 @@ def _next(call: Call) -> Value:
     contents, default = walked(call), call.get("", 1)
     if only(contents.causes, Origin.COUNTER):
         return call.unknown(causes=(call.machine.cause(Origin.COUNTER, "a counter", call.place, "counted here"),))
-    contents = replace(contents, causes=tuple(replace(cause, sort_at=None) for cause in contents.causes))
+    contents = containers.unfixable(contents)
     if not contents.items:
         return default or call.unknown()
     first = subscripts.item_at(contents, 0, call.place)

@@ -2,7 +2,7 @@
 
 import inspect
 
-from toolcost.infer import attributes, classes, containers, limits, modules, subscripts
+from toolcost.infer import attributes, classes, containers, limits, modules, subscripts, validators
 from toolcost.infer.conditions import truth
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.stdlib.mappings import overridden
@@ -76,7 +76,7 @@ def _model_copy(call: Call) -> Value | None:
     return changed_copy(call, call.receiver, changes) if isinstance(call.receiver, Instance) else None
 
 
-@calls("{dataclasses,attr,attrs}.field")
+@calls("{dataclasses,attr,attrs}.{field,ib}")
 def _field(call: Call) -> Value:
     return Instance(None, call.name, call.machine.map(call.keywords, call.place), call.place)
 
@@ -104,6 +104,32 @@ def _validate(call: Call) -> Value | None:
         return None
     given = containers.entries_of(call.machine, call.arg(0), call.place)
     return classes.construct(call.machine, cls, Call(call.machine, call.place, keywords=given))
+
+
+@calls("pydantic.**.{field_validator,validator,model_validator}")
+def _validator(call: Call) -> Value:
+    is_whole = call.method == "model_validator"
+    names = [Const(validators.WHOLE_MODEL)] * (call.string("mode") == "after") if is_whole else call.args.values
+
+    def mark(inner: Call) -> Value:
+        attributes.store(
+            call.machine, inner.arg(0), validators.VALIDATES, call.machine.seq(list(names), call.place), call.place
+        )
+        return inner.arg(0)
+
+    return Native(mark)
+
+
+@calls("contextvars.ContextVar().set")
+def _set_variable(call: Call) -> Value:
+    attributes.store(call.machine, call.this, "value", call.arg(0), call.place)
+    return call.unknown()
+
+
+@calls("contextvars.ContextVar().get")
+def _get_variable(call: Call) -> Value | None:
+    """What sets it is often a middleware, which no call leads from. A default therefore proves nothing."""
+    return attributes.field_of(call.receiver, "value") if isinstance(call.receiver, Instance) else None
 
 
 @calls("inspect.getdoc")

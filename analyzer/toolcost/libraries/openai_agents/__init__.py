@@ -88,10 +88,11 @@ def _filtered(agent: Call, run: Call, instructions: Value | None, conversation: 
 def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Unknown:
     place = instance.place
     agent, run = settings_of(machine, instance, place), run_call or Call(machine, place)
+    agent.keywords = containers.updated(agent.keywords, body_of(place, context=run.get("context")))
     instructions = given(agent.get("instructions"))
     if instructions is not None and frameworks.is_callback(instructions):
         instructions = frameworks.call_back(
-            machine, instructions, Varies.STEP, place, tools.run_context(machine, place), instance
+            machine, instructions, Varies.STEP, place, tools.run_context(agent, place), instance
         )
     conversation = frameworks.conversation(machine, run.get("input", 1), place)
     instructions, conversation = _filtered(agent, run, instructions, conversation)

@@ -3,14 +3,13 @@
 import re
 from dataclasses import replace as with_fields
 
-from toolcost.infer import containers
+from toolcost.infer import attributes, containers
 from toolcost.infer.conditions import truth
-from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.snapshot import lift
 from toolcost.infer.text import concat
 from toolcost.infer.values import TRUE, Const, Instance, Items, Native, Value, string_of
-from toolcost.libraries import frameworks, schemas
+from toolcost.libraries import frameworks, run_state, schemas
 from toolcost.libraries.frameworks import given, settings_of
 from toolcost.libraries.mcp.clients import LISTED_AT_RUN_TIME
 from toolcost.libraries.sending import body_of
@@ -66,6 +65,7 @@ def _function_tool(call: Call) -> Value:
             description=parts.get("description"),
             params_json_schema=parts.get("parameters"),
             strict_json_schema=Const(style.strict),
+            function=function,
         )
 
     return make(call.arg(0, "func")) if call.get("func", 0) else Native(lambda inner: make(inner.arg(0)))
@@ -115,11 +115,17 @@ def _handoff(call: Call) -> Value:
     return Instance(None, _HANDOFF, call.machine.map(call.keywords, call.place), call.place, tuple(call.args.values))
 
 
-def run_context(machine: Machine, place: Place) -> Value:
+def run_context(agent: Call, place: Place) -> Value:
+    """`agent` has the run's `context` among its keywords."""
+    machine = agent.machine
+    offered = containers.iterate(machine, given(agent.get("tools")) or machine.seq([], place), place).values
+    functions = (attributes.field_of(tool, "function") for tool in offered if isinstance(tool, Instance))
+    written = run_state.written_by(machine, filter(None, functions), "context")
+    about = frameworks.caller_context(machine, "the run's context", place)
     return machine.instance(
         "agents.RunContextWrapper",
         place,
-        context=frameworks.caller_context(machine, "the run's context", place),
+        context=run_state.caller_object(machine, None, given(agent.get("context")), about, written),
         usage=frameworks.step_state(machine, "the usage so far", place),
     )
 
@@ -128,7 +134,7 @@ def _if_enabled(agent: Call, options: Call, definition: Value) -> Items:
     machine, switch = agent.machine, options.get("is_enabled") or TRUE
     if frameworks.is_callback(switch):
         switch = frameworks.call_back(
-            machine, switch, Varies.STEP, options.place, run_context(machine, options.place), agent.this
+            machine, switch, Varies.STEP, options.place, run_context(agent, options.place), agent.this
         )
     return frameworks.offered_if(switch, definition, options.place)
 

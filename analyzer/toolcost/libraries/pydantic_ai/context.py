@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from toolcost.infer import assumptions, attributes, classes
+from toolcost.infer import attributes, classes
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call
-from toolcost.infer.values import NONE, Bound, Const, Function, Instance, Unknown, Value
+from toolcost.infer.values import Bound, Const, Function, Instance, Unknown, Value
 from toolcost.libraries import frameworks, run_state
 from toolcost.model.cause import Place, Varies
 
@@ -42,19 +42,14 @@ class Context:
         return machine.instance("pydantic_ai.RunContext", place, deps=self._deps(place), **fields)
 
     def _deps(self, place: Place) -> Value:
-        machine, passed = self.machine, self.run.get("deps")
-        kind = self.agent.get("deps_type") or (passed.cls if isinstance(passed, Instance) else None) or NONE
-        deps = assumptions.of_type(machine, kind, frameworks.caller_context(machine, "data from the deps", place))
-        if not isinstance(deps, Instance) or deps.cls is None:
-            return deps
-        for name, entry in run_state.unsteady(frameworks.settings_of(machine, passed, place).keywords).items():
-            attributes.store(machine, deps, name, entry.value, entry.place)
-        fields = classes.declared_fields(machine, deps.cls)
-        for name, changed in self.written.items():
-            if self.pace is Varies.STEP:
-                attributes.store(machine, deps, name, changed, place)
-            elif name in fields and (start := classes.default_of(machine, deps.cls, fields[name])):
-                attributes.store(machine, deps, name, start, place)
+        machine, is_step = self.machine, self.pace is Varies.STEP
+        about = frameworks.caller_context(machine, "data from the deps", place)
+        kind, passed = self.agent.get("deps_type"), self.run.get("deps")
+        deps = run_state.caller_object(machine, kind, passed, about, self.written if is_step else {})
+        if isinstance(deps, Instance) and deps.cls and not is_step:  # no tool has run yet
+            for name, field in classes.declared_fields(machine, deps.cls).items():
+                if name in self.written and (start := classes.default_of(machine, deps.cls, field)):
+                    attributes.store(machine, deps, name, start, place)
         return deps
 
     def at_start(self) -> "Context":

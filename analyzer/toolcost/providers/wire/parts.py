@@ -55,7 +55,10 @@ def breakpoint_on(holder: object, *, certain: bool = True) -> Breakpoint | None:
         return None
     return Breakpoint(
         ttl=known_text(get(marker, "ttl")),
-        place=facts.place or facts_of(holder).place,
+        place=(facts_of(holder).place if "cachePoint" in as_dict(holder) else None)
+        or facts.place
+        or facts_of(holder).place,
+        made=facts.made,
         certain=certain and not (facts.gap or facts.optional or facts_of(holder).optional),
     )
 

@@ -258,6 +258,8 @@ def _await(reader: Reader, node: cst.Await) -> ir.Expr:
     start = reader.take("await")
     value = expression(reader, node.expression)
     value.start, value.end = start, reader.at
+    if isinstance(value, ir.Call):
+        value.awaited = True
     return value
 
 
