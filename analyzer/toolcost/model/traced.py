@@ -19,12 +19,12 @@ class Facts(Struct, frozen=True):
     """
 
     place: Place | None = None
-    made: Place | None = None  # where a small constant, such as a marker, is written out; `place` is where it is used
     variations: tuple[Variation, ...] = ()
     unresolved: tuple[Unresolved, ...] = ()
     gap: bool = False  # not even the type is known; in a list it may stand for any number of items
     optional: bool = False  # an item or entry that only some paths through the code add
     repeats: bool = False  # an item that stands for any number like it
+    made: Place | None = None  # where a small constant, such as a marker, is written out; `place` is where it is used
 
 
 class TracedStr(str):
