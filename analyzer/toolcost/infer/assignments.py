@@ -1,9 +1,9 @@
 """Storing into names, attributes and items."""
 
-from toolcost.infer import attributes, containers, expressions, operators, scopes, subscripts
-from toolcost.infer.causes import passed
+from toolcost.infer import attributes, containers, expressions, history, operators, scopes, subscripts
+from toolcost.infer.causes import passed, union
 from toolcost.infer.machine import Machine
-from toolcost.infer.values import Const, Field, Instance, Map, Seq, Unknown, Value, options_of
+from toolcost.infer.values import Const, Field, Instance, Items, Map, Seq, Unknown, Value, options_of
 from toolcost.model.cause import Place
 from toolcost.source import ir
 
@@ -65,7 +65,8 @@ def _unpack(machine: Machine, targets: list[ir.Expr], value: Value, place: Place
     for index, target in enumerate(targets):
         if isinstance(target, ir.Star):
             rest = subscripts.sliced(contents, index, index + 1 - len(targets) or None)
-            assign(machine, target.value, machine.seq(rest, place))
+            by_age = history.recency(machine, place) if index + 1 < len(targets) and history.is_open(contents) else ()
+            assign(machine, target.value, machine.seq(Items(rest.items, union(rest.causes, by_age)), place))
         else:
             position = index if index < star else index - len(targets)
             assign(

@@ -16,6 +16,7 @@ from toolcost.infer.values import (
     Instance,
     Map,
     Module,
+    Native,
     Seq,
     Super,
     Text,
@@ -156,6 +157,12 @@ def method_of(machine: Machine, instance: Instance, name: str) -> Value | None:
 def _of_class(machine: Machine, cls: Class, name: str, place: Place) -> Value | None:
     if name in ("__name__", "__qualname__", "__doc__"):
         return Const(cls.node.doc if name == "__doc__" else cls.node.name)
+    if name == "__subclasses__":
+        return Native(
+            lambda call: (
+                machine.seq(list(cls.subclasses), place) if cls.subclasses else call.unknown("no subclass was seen")
+            )
+        )
     if (member := classes.enum_members(machine, cls).get(name) or classes.find_member(machine, cls, name)) is not None:
         return _bind(machine, member, cls, name, place)
     if library := classes.library_of(machine, cls):

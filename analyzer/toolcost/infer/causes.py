@@ -137,7 +137,8 @@ def choice_under(*conditions: Value) -> Cause | None:
     if is_choice and not (isinstance(condition, Unknown) and condition.name != CONTENTS):
         return cause  # what follows a changing container changes for the same reason
     place = condition.place if isinstance(condition, Unknown) else cause.trace[-1].place
-    trace = (Hop(place, ""), *([Hop(cause.place, "that depends on this")] if is_choice else []))
+    sources = cause.trace[:1] if is_choice else cause.trace[1:][-2:]
+    trace = (Hop(place, ""), *(Hop(hop.place, "that depends on this") for hop in sources))
     return Cause(
         Origin.CHOICE,
         cause.varies,

@@ -1,5 +1,6 @@
 """Classes of the project: their bases, members, declared fields and construction."""
 
+import re
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -31,6 +32,7 @@ FIELD_SPECIFIERS = (
     "sqlmodel.Field",
     "{dataclasses,attr,attrs}.{field,ib}",
 )
+_TRACKS_SUBCLASSES = re.compile(rb"__init_subclass__|__subclasses__")
 _NO_BEHAVIOUR = ("{typing,typing_extensions}.{Generic,Protocol}", "abc.ABC", "builtins.object")
 
 
@@ -39,9 +41,18 @@ def define_class(machine: Machine, node: ir.Class) -> None:
     outer.captured = True
     scope = Scope(outer.module, outer)
     cls = scope.owner = Class(node, scope, place)
-    if outer.parent is not None and outer.owner is None:
-        lineage(machine, cls)  # a function's variables do not outlast its call
+    is_local = outer.parent is not None and outer.owner is None  # a function's variables do not outlast its call
+    if is_local or (node.bases and machine.project.mentions(_TRACKS_SUBCLASSES)):
+        _tell_bases(machine, cls)
     scopes.bind(machine, outer, node.name, calls.decorate(machine, cls, node.decorators, place), place)
+
+
+def _tell_bases(machine: Machine, cls: Class) -> None:
+    for base in lineage(machine, cls)[1:2]:
+        base.subclasses.append(cls)
+    if isinstance(hook := find_member(machine, cls, "__init_subclass__", after=cls), Function):
+        keywords = expressions.evaluate_keywords(machine, cls.node.keywords)
+        calls.call_value(machine, hook, Call(machine, cls.place, sequence([cls], cls.place), keywords))
 
 
 def lineage(machine: Machine, cls: Class) -> list[Class]:
@@ -110,6 +121,8 @@ def is_field_specifier(value: Value | None) -> bool:
 
 def default_of(machine: Machine, cls: Class, field: Field) -> Value | None:
     value = find_member(machine, cls, field.name)
+    if isinstance(value, Instance) and matches(value.library, "{attr,attrs}.Factory") and value.args:
+        return calls.invoke(machine, value.args[0], field.place)
     if isinstance(value, Instance) and is_field_specifier(value):
         factory = attributes.field_of(value, "default_factory") or attributes.field_of(value, "factory")
         if factory is not None:
@@ -129,6 +142,8 @@ def construct(machine: Machine, cls: Class, call: Call) -> Value:
     library = library_of(machine, cls)
     if library == "typing.TypedDict":
         return machine.map(call.keywords, call.place)
+    if library == "builtins.dict" and not {name for name in cls.scope.variables if name != "__missing__"}:
+        return calls.call_value(machine, Unknown("", call.place, name=library), call)
     if members := enum_members(machine, cls):
         wanted = call.arg(0)
         found = (x for x in members.values() if x is wanted or attributes.field_of(x, "value") == wanted)

@@ -4,7 +4,7 @@ import operator as python
 from collections.abc import Callable
 from typing import Any
 
-from toolcost.infer import conditions, containers, history, operators
+from toolcost.infer import attributes, calls, conditions, containers, history, operators
 from toolcost.infer.causes import own_causes, union, without
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import same
@@ -112,6 +112,8 @@ def _contains(machine: Machine, value: Value, container: Value, place: Place) ->
         wanted, answers = string_of(value), {string_of(option) for option in options_of(container)}
         found = {None if wanted is None or text is None else wanted in text for text in answers}
         return found.pop() if len(found) == 1 else None
+    if isinstance(container, Instance) and (method := attributes.method_of(machine, container, "__contains__")):
+        return conditions.truth(calls.invoke(machine, method, place, value))
     if isinstance(container, Map) and not container.value.others and (key := key_of(value)) is not None:
         entry = container.value.known.get(key)
         return None if entry and entry.optional else entry is not None

@@ -5,9 +5,11 @@ from msgspec.structs import replace
 from toolcost.infer import expressions, scopes
 from toolcost.infer.causes import CONTENTS, choice_under, own_causes, union
 from toolcost.infer.machine import Machine, Way
-from toolcost.infer.values import Const, Either, Instance, Map, Seq, Text, Unknown, Value, key_of
+from toolcost.infer.values import Class, Const, Either, Instance, Map, Seq, Text, Unknown, Value, key_of
 from toolcost.model.cause import Place
 from toolcost.source import ir
+
+_EMPTIABLE = frozenset({"__len__", "__bool__"})
 
 
 def truth(value: Value | None) -> bool | None:
@@ -29,6 +31,8 @@ def truth(value: Value | None) -> bool | None:
             if any(not entry.optional for entry in entries.known.values()):
                 return True
             return None if entries.known or entries.others else False
+        case Instance(cls=Class(lineage=[*bases])) if any(not _EMPTIABLE.isdisjoint(x.scope.variables) for x in bases):
+            return None
         case Instance(assumed=True) | Unknown(readings=()):
             return None if key_of(value) is None else True
     return True

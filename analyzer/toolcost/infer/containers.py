@@ -56,7 +56,7 @@ def iterate(machine: Machine, value: Value, place: Place) -> Items:
         case Instance(cls=Class()) if method := attributes.method_of(machine, value, "__iter__"):
             if not isinstance(result := calls.invoke(machine, method, place), Instance):
                 return iterate(machine, result, place)
-        case Instance(cls=Class(), library="typing.NamedTuple"):
+        case Instance(library="typing.NamedTuple"):
             return sequence([entry.value for entry in value.fields.value.known.values()], place)
         case Unknown():
             element = Unknown(value.reason, value.place, without(value.causes, *STRUCTURAL), _indexed(value.name))

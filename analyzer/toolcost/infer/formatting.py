@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from string import Formatter
 
-from toolcost.infer import attributes, calls, clocks, containers, limits, subscripts
+from toolcost.infer import attributes, calls, classes, clocks, containers, limits, subscripts
 from toolcost.infer.causes import all_causes, own_causes, put_into_text, union
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import each
@@ -13,6 +13,7 @@ from toolcost.infer.values import (
     Const,
     Either,
     Entries,
+    Function,
     Hole,
     Instance,
     Items,
@@ -23,7 +24,7 @@ from toolcost.infer.values import (
     Value,
     string_of,
 )
-from toolcost.model.cause import Place
+from toolcost.model.cause import Origin, Place, Varies
 
 _PERCENT_FIELD = re.compile(r"%(?:\((?P<key>[^)]*)\))?(?P<spec>[-#0 +]*\d*(?:\.\d+)?[a-zA-Z%])")
 _HUGE_WIDTH = re.compile(r"\d{5}")
@@ -42,6 +43,8 @@ def to_text(machine: Machine, value: Value, place: Place, *, quoted: bool = Fals
             return text_from(_spelt(machine, value, place, 0), place)
         case Instance():
             return _object_text(machine, value, place)
+        case Function():
+            return _address(machine, place)
         case Text(parts) if quoted:
             return text_from(("'", *parts, "'"), place)
     return concat([value], place)
@@ -56,7 +59,15 @@ def _object_text(machine: Machine, instance: Instance, place: Place) -> Value:
         return concat([Const(f"{instance.cls.node.name}."), attributes.get(machine, instance, "name", place)], place)
     if machine.outside.calls.find(f"{instance.library}().__str__"):
         return calls.invoke(machine, attributes.get(machine, instance, "__str__", place), place)
+    if instance.cls and not instance.assumed and not classes.has_generated_init(machine, instance.cls):
+        return _address(machine, place)
     return concat([instance], place)
+
+
+def _address(machine: Machine, place: Place) -> Value:
+    what = "the memory address in an object's default text"
+    cause = machine.cause(Origin.RANDOM, what, place, "an object is written out here", Varies.PROCESS)
+    return Text((hole((cause,), "<object at 0x7f3a5c1d2e40>"),))
 
 
 def _spelt(machine: Machine, value: Value, place: Place, depth: int) -> Iterator[str | Hole]:

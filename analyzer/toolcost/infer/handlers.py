@@ -14,6 +14,7 @@ _DECORATORS = (
     "{litestar,rest_framework}.**.{get,post,put,patch,api_view}()",
     "{bedrock_agentcore,functions_framework}.*.{entrypoint,http,cloud_event}",
 )
+_COMMAND_LINES = ("click.", "typer.")  # their options are settings
 _REQUEST_TYPES = frozenset({"Request", "HttpRequest", "WebSocket", "Update"})
 _FRAMEWORKS = "{starlette,fastapi,django,aiohttp,flask,quart,sanic,litestar,rest_framework,azure,telegram,werkzeug}.*"
 _INJECTED = frozenset({"Depends", "Security"})
@@ -28,7 +29,8 @@ def is_handler(function: Function) -> bool:
     names = [parameter.name for parameter in function.node.parameters]
     is_lambda = names in (["event", "context"], ["event", "_context"]) and "handle" in function.node.name
     is_view = names[:1] == ["request"] and function.scope.module.path.endswith("views.py")
-    return is_lambda or is_view or any(matches(mark, *_DECORATORS) for mark in function.marks)
+    marks = (mark for mark in function.marks if not mark.startswith(_COMMAND_LINES))
+    return is_lambda or is_view or any(matches(mark, *_DECORATORS) for mark in marks)
 
 
 def caller_data(machine: Machine, function: Function, parameter: ir.Parameter, *, in_handler: bool) -> Value | None:

@@ -53,7 +53,7 @@ def _item_of(machine: Machine, value: Value, index: Value, place: Place) -> Valu
     match value:
         case Map():
             if value.factory and key_of(index) not in value.value.known:
-                fresh = calls.invoke(machine, value.factory, place)
+                fresh = calls.invoke(machine, value.factory, value.made)
                 machine.heap.write(value, containers.with_entry(value.value, index, fresh, place), place)
                 return fresh
             return containers.look_up(value.value, index, place) or Unknown("the key is not in the mapping", place)
@@ -203,6 +203,8 @@ def store_item(machine: Machine, target: Value, index: Value, value: Value, plac
         machine.steps += len(target.value.known) // 64
         entries = history.noting_edit(machine, target.value, index, value, place, of=target)
         machine.heap.write(target, containers.with_entry(entries, index, value, place), place)
+    elif isinstance(target, Instance) and (method := attributes.method_of(machine, target, "__setitem__")):
+        calls.invoke(machine, method, place, index, value)
     elif isinstance(target, Seq):
         items, position = list(target.value.items), integer_of(index)
         slots = range(len(items)) if position is None else _candidates(target.value, position)

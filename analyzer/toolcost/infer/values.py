@@ -195,6 +195,7 @@ class Class:
     marks: list[str] = field(default_factory=list)
     lineage: list[Class] | None = None  # itself, then its bases in the project
     libraries: list[str] = field(default_factory=list)  # its bases from outside the project
+    subclasses: list[Class] = field(default_factory=list)  # kept only where the project asks for them
     fields: dict[str, Field] = field(default_factory=dict)
 
 

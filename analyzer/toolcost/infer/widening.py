@@ -155,3 +155,43 @@ def give_up(machine: Machine, since: Mark, unknown: Unknown) -> None:
         else:
             old = unknown
         machine.heap.write(cell, old, place)
+
+
+def counting_on(machine: Machine, step: Callable[[], Value]) -> Value:
+    """Walk one step of a loop that is not in the code. A number that it changes is a counter of its steps."""
+    mark = machine.heap.mark()
+    result = step()
+    counters = [
+        (cell, _counted(machine, old, cell.value, cell.place))
+        for cell, old in machine.heap.overwritten(mark).items()
+        if cell is not machine.last_sent
+    ]
+    if not any(counted is not None for _, counted in counters):
+        return result
+    machine.heap.undo(mark)
+    for cell, counted in counters:
+        if counted is not None:
+            machine.heap.write(cell, counted, cell.place)
+    return step()
+
+
+def _counted(machine: Machine, old: Any, new: Any, place: Place) -> Any:
+    """What the cell held before, with each number that has changed made a counter. None if none has."""
+    if isinstance(old, Entries):
+        pairs = ((key, entry, new.known[key]) for key, entry in old.known.items() if key in new.known)
+        found = {
+            key: replace(entry, value=counter)
+            for key, entry, now in pairs
+            if (counter := _counted(machine, entry.value, now.value, now.place))
+        }
+        return replace(old, known=old.known | found) if found else None
+    if (
+        not isinstance(old, Const)
+        or type(old.value) not in (int, float)
+        or isinstance(new, Lazy | None)
+        or same(old, new)
+    ):
+        return None
+    return Unknown(
+        "it is a counter", place, (machine.cause(Origin.COUNTER, "a counter", place, "counted here"),), "builtins.int()"
+    )

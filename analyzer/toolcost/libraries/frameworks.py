@@ -5,11 +5,12 @@ A framework's agent is a library object whose fields are its constructor's keywo
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
 from msgspec.structs import replace
 
-from toolcost.infer import attributes, calls, clocks, containers, handlers, history
+from toolcost.infer import attributes, calls, clocks, containers, handlers, history, widening
 from toolcost.infer.causes import union
 from toolcost.infer.conditions import as_condition, truth
 from toolcost.infer.machine import Machine
@@ -67,8 +68,9 @@ def call_back(machine: Machine, function: Value, pace: Varies, place: Place, *ar
     if isinstance(target, Function) and all(x.kind != "*" for x in target.node.parameters):
         taken = sum(x.kind == "positional" for x in target.node.parameters)
         args = args[: taken - (len(function.args) if isinstance(function, Bound) else 0)]
+    step = partial(calls.invoke, machine, function, place, *args)
     with machine.paced(pace):
-        return calls.invoke(machine, function, place, *args)
+        return widening.counting_on(machine, step) if pace is Varies.STEP else step()
 
 
 def caller_context(machine: Machine, what: str, place: Place) -> Unknown:

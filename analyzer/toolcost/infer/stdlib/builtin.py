@@ -1,6 +1,7 @@
 """Built-in functions that convert or test one value."""
 
 from toolcost.infer import attributes, classes, clocks, conditions, containers, formatting, history, operators
+from toolcost.infer import calls as calling
 from toolcost.infer.causes import own_causes, without
 from toolcost.infer.merge import each
 from toolcost.infer.models import Call, ModelTable
@@ -75,6 +76,8 @@ def _len(call: Call) -> Value:
     def measure(value: Value) -> Value:
         if (text := string_of(value)) is not None:
             return Const(len(text))
+        if isinstance(value, Instance) and (method := attributes.method_of(call.machine, value, "__len__")):
+            return calling.invoke(call.machine, method, call.place)
         causes = own_causes(value)
         if isinstance(value, Seq | Map):
             contents = containers.iterate(call.machine, value, call.place)
@@ -220,8 +223,14 @@ def _identity(call: Call) -> Value:
 
 
 @calls("builtins.print")
-def _no_effect(call: Call) -> Value:
-    return call.unknown()
+def _print(call: Call) -> Value:
+    if isinstance(file := call.get("file"), Instance):
+        write = attributes.get(call.machine, file, "write", call.place)
+        for index, value in enumerate(call.args.values):
+            for text in (call.get("sep") or Const(" "), value)[not index :]:
+                calling.invoke(call.machine, write, call.place, formatting.to_text(call.machine, text, call.place))
+        calling.invoke(call.machine, write, call.place, call.get("end") or Const("\n"))
+    return NONE
 
 
 @calls("{typing,typing_extensions}.cast")

@@ -1,6 +1,7 @@
 """Functions that walk a sequence."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 from msgspec.structs import replace
@@ -239,6 +240,30 @@ def _extreme(call: Call) -> Value:
     if any(isinstance(value, Unknown) for value in contents.values):
         return operators.undecided(f"{call.name}()", call.place, *contents.values[: limits.OPTIONS])
     return merge(contents.values, call.place, ordered.causes)
+
+
+@calls("functools.reduce")
+def _reduce(call: Call) -> Value:
+    machine, contents = call.machine, walked(call, 1)
+    values = [*call.args.values[2:], *contents.values]
+    if not values or not contents.certain or contents.causes:
+        return call.derived()
+    return reduce(lambda total, value: calling.invoke(machine, call.arg(0), call.place, total, value), values)
+
+
+@calls("operator.{add,concat,or_,and_,sub}")
+def _operator(call: Call) -> Value:
+    symbol = {"or_": "|", "and_": "&", "sub": "-"}.get(call.method, "+")
+    return operators.binary(call.machine, symbol, call.arg(0), call.arg(1), call.place)
+
+
+@calls("heapq.{nlargest,nsmallest}")
+def _top(call: Call) -> Value:
+    ranked = _list(call, in_order(call, walked(call, 1)))
+    best = subscripts.slice_of(
+        call.machine, ranked, (NONE, NONE, Const(-1 if call.method == "nlargest" else 1)), call.place
+    )
+    return subscripts.slice_of(call.machine, best, (NONE, call.arg(0), NONE), call.place)
 
 
 @calls("builtins.sum")

@@ -132,6 +132,19 @@ def _get_variable(call: Call) -> Value | None:
     return attributes.field_of(call.receiver, "value") if isinstance(call.receiver, Instance) else None
 
 
+@calls("collections.namedtuple")
+def _namedtuple(call: Call) -> Value:
+    listed = call.string("field_names", 1)
+    given = containers.iterate(call.machine, call.arg(1, "field_names"), call.place).values
+    names = listed.replace(",", " ").split() if listed else [string_of(name) or "" for name in given]
+
+    def make(inner: Call) -> Value:
+        values = {name: value for index, name in enumerate(names) if (value := inner.get(name, index))}
+        return inner.machine.instance("typing.NamedTuple", inner.place, **values)
+
+    return Native(make)
+
+
 @calls("inspect.getdoc")
 def _getdoc(call: Call) -> Value:
     doc = attributes.get(call.machine, call.arg(0), "__doc__", call.place)

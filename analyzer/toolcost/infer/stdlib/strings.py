@@ -156,6 +156,24 @@ def _substitute(call: Call) -> Value:
     )
 
 
+@calls("io.StringIO().{write,getvalue}")
+def _buffer(call: Call) -> Value:
+    buffer = call.this
+    assert isinstance(buffer, Instance)
+    text = attributes.field_of(buffer, "text") or Const("")
+    if call.method == "write":
+        attributes.store(
+            call.machine, buffer, "text", _joined_here(call, concat([text, call.arg(0)], call.place)), call.place
+        )
+    return text if call.method == "getvalue" else call.unknown()
+
+
+@calls("io.StringIO")
+def _new_buffer(call: Call) -> Value:
+    attributes.store(call.machine, call.this, "text", call.get("", 0) or Const(""), call.place)
+    return call.this
+
+
 @calls("re.sub")
 def _substitution(call: Call) -> Value:
     """The user's pattern is never run, as it could take for ever. The text is kept, as a guess at its size."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from toolcost.infer import attributes, containers, expressions
+from toolcost.infer.definitions import nodes_in
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call
 from toolcost.infer.values import (
@@ -25,6 +26,7 @@ from toolcost.libraries.langchain import chains
 from toolcost.libraries.langchain.pace import trial
 from toolcost.libraries.langchain.state import State, Written, is_command, written_by_tools
 from toolcost.model.cause import Place
+from toolcost.source import ir
 
 _START, _END, _ANYWHERE = "__start__", "__end__", "?"
 
@@ -55,6 +57,18 @@ def _names(machine: Machine, value: Value | None, place: Place) -> list[str]:
         elif option != NONE:
             found.append(string_of(option) or _ANYWHERE)
     return found
+
+
+def _asks_only_for_tool_calls(router: Value) -> bool:
+    function = router.function if isinstance(router, Bound) else router
+    if not isinstance(function, Function) or "name" in function.node.words:
+        return False
+    tests = [node.test for node in nodes_in(function.node.body) if isinstance(node, ir.If | ir.Conditional)]
+    return (
+        "tool_calls" in function.node.words
+        and len(tests) == 1
+        and not (isinstance(tests[0], ir.Boolean) and any(isinstance(x, ir.Compare) for x in tests[0].values))
+    )
 
 
 def _declared_ways(machine: Machine, action: Value) -> list[str]:
@@ -138,9 +152,10 @@ class Layout:
         return name
 
     def _branch(self, source: Value, router: Value, path_map: Value | None) -> None:
-        if isinstance(router, Unknown) and router.name.endswith(".tools_condition"):
-            for name in self.nodes.keys() & self._names(source):
-                self.nodes[name].ends_on_text = True
+        is_prebuilt = isinstance(router, Unknown) and router.name.endswith(".tools_condition")
+        for name in self.nodes.keys() & self._names(source):
+            self.nodes[name].ends_on_text = is_prebuilt or _asks_only_for_tool_calls(router)
+        if is_prebuilt:
             targets = self._names(path_map) or ["tools", _END]
         elif not (targets := self._names(path_map) or _declared_ways(self.machine, router)):
             with trial(self.machine):

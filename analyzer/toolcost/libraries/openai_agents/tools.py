@@ -8,7 +8,7 @@ from toolcost.infer.conditions import truth
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.snapshot import lift
 from toolcost.infer.text import concat
-from toolcost.infer.values import TRUE, Const, Instance, Items, Native, Value, string_of
+from toolcost.infer.values import TRUE, Const, Function, Instance, Items, Native, Value, string_of
 from toolcost.libraries import frameworks, run_state, schemas
 from toolcost.libraries.frameworks import given, settings_of
 from toolcost.libraries.mcp.clients import LISTED_AT_RUN_TIME
@@ -132,11 +132,12 @@ def run_context(agent: Call, place: Place) -> Value:
 
 def _if_enabled(agent: Call, options: Call, definition: Value) -> Items:
     machine, switch = agent.machine, options.get("is_enabled") or TRUE
+    place = switch.place if isinstance(switch, Function) else options.place
     if frameworks.is_callback(switch):
         switch = frameworks.call_back(
             machine, switch, Varies.STEP, options.place, run_context(agent, options.place), agent.this
         )
-    return frameworks.offered_if(switch, definition, options.place)
+    return frameworks.offered_if(switch, definition, place)
 
 
 def _tool(agent: Call, tool: Value, namespace: Value | None = None) -> Items | Value:
