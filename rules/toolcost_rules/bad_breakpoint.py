@@ -29,6 +29,7 @@ def _too_many(request: Request, offered: Prefix) -> Iterator[Fault]:
     piling = [marker for marker, holder in certain if isinstance(holder, Block) and holder.history]
     fixed = [marker for marker, holder in certain if not (isinstance(holder, Block) and holder.history)]
     steps = request.loop.limit if request.loop else None
+    repeats = request.loop is not None or request.serves_callers  # else the marks may be alternatives, set once
     # Only Claude's and Bedrock's refusal is confirmed.
     refuses = offered.model.caching == "opt-in"
     severity = Severity.ERROR if refuses else Severity.NOTE
@@ -37,7 +38,7 @@ def _too_many(request: Request, offered: Prefix) -> Iterator[Fault]:
         message = f"The request has {len(fixed)} cache breakpoints, and {outcome}."
         remedy = "A breakpoint covers all that precedes it: mark only the last tool, static block or message."
         yield from _fault(request, "count", severity, message, remedy, fixed)
-    elif piling and refuses and (steps is None or len(fixed) + steps - 1 > limit):
+    elif piling and repeats and refuses and (steps is None or len(fixed) + steps - 1 > limit):
         message = f"Every step adds a cache breakpoint to the history and none is removed, but {outcome}."
         remedy = "Take the breakpoints off earlier messages when you mark the newest one."
         yield from _fault(request, "count", severity, message, remedy, piling)

@@ -87,6 +87,8 @@ def _weigh(request: Request, offered: Prefix, cause: Cause, at: Stake) -> Severi
             return None
         return Severity.NOTE if cause.origin in PAYLOAD else severity
 
+    if cause.origin is Origin.CHOICE and _is_in_the_dark(at):  # its alternatives may well be one text
+        return Severity.NOTE
     if per_step and at.history:
         return severity
     sizeable = at.lost - at.added >= LITTLE
@@ -96,9 +98,20 @@ def _weigh(request: Request, offered: Prefix, cause: Cause, at: Stake) -> Severi
         return Severity.NOTE if sizeable or at.unknown else None
     # Behind a start that is long enough to cache, unknown text is more likely a small detail than the prompt.
     placed_late = at.kept >= minimum
-    if at.tools or sizeable or (at.unknown and not placed_late):
+    if at.tools or sizeable or (at.unknown and not placed_late and not _is_guesswork(request, cause, at)):
         return severity
     return Severity.NOTE if at.unknown or request.prompt_only or not placed_late else None
+
+
+def _is_guesswork(request: Request, cause: Cause, at: Stake) -> bool:
+    """With only unknown text at stake, a second doubt is one too many."""
+    return _is_in_the_dark(at) or (request.prompt_only and cause.varies not in (Varies.STEP, Varies.RUN))
+
+
+def _is_in_the_dark(at: Stake) -> bool:
+    """Whether no word is known of the block that holds the cause, nor that it is sent at all."""
+    block = at.segment.block if at.segment else None
+    return block is not None and block.optional and not block.text.strip()
 
 
 def _weigh_rewrite(offered: Prefix, cause: Cause) -> Severity | None:

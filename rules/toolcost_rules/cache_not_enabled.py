@@ -33,7 +33,7 @@ def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
 def _no_breakpoint(request: Request, offered: Prefix) -> Iterator[Fault]:
     tokens, minimum = offered.static_tokens(), offered.model.minimum
     tool_loop = offered.conversation and request.loop is not None and _has_tools(request)
-    worth_caching = tokens >= minimum or (tool_loop and not offered.known)
+    worth_caching = tokens >= minimum or (tool_loop and _may_reach_minimum(request, offered))
     if tokens < minimum and not (_repeats(request) and (offered.conversation or not offered.known or tokens >= LITTLE)):
         return
     # Another maker's model behind the same API may have no cache, or an automatic one.
@@ -46,6 +46,17 @@ def _no_breakpoint(request: Request, offered: Prefix) -> Iterator[Fault]:
         message += f" Nothing is cached until a request reaches {minimum:,} tokens."
     severity = Severity.WARNING if worth_caching and _repeats(request) and not foreign else Severity.NOTE
     yield from _fault(request, severity, message, request.enable_caching or _switch_on(request, offered), tokens)
+
+
+def _may_reach_minimum(request: Request, offered: Prefix) -> bool:
+    """A list of tools or a prompt that is not known may be of any size. One tool, or a detail in a prompt, is small."""
+    if not request.complete or any(tool.hosted for tool in request.tools):
+        return True
+    gaps = [part for part in offered.segments if part.section == "system" and part.block and part.block.unresolved]
+    if any(part.tokens < LITTLE for part in gaps):
+        return True
+    details = len(gaps) + sum(bool(tool.unresolved) for tool in request.tools)
+    return offered.static_tokens() + details * LITTLE >= offered.model.minimum
 
 
 def _switch_on(request: Request, offered: Prefix) -> str:
@@ -109,7 +120,8 @@ Reports a prefix that is sent again and again, but never cached:
 - Long top-level `instructions` on GPT-6.2 or later, which places them last and never caches them.
 
 It is a note when the prefix is under the model's minimum, when nothing shows that the request repeats, or when
-breakpoints cover the static text but never the conversation.
+breakpoints cover the static text but never the conversation. A tool loop whose tool list or whole prompt is unknown is
+taken to reach the minimum; a single unknown tool, or a detail in a known prompt, counts as 128 tokens.
 
 ## Why it matters
 
