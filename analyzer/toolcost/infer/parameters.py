@@ -4,6 +4,7 @@ from functools import partial
 
 from toolcost.infer import assumptions, attributes, classes, containers, handlers, scopes
 from toolcost.infer.causes import passed
+from toolcost.infer.definitions import last_name, nodes_in
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import merge
 from toolcost.infer.models import Call
@@ -40,6 +41,8 @@ def bind_arguments(machine: Machine, function: Function, call: Call, *, unseen_c
             value = passed(entry.value, entry.place, f"passed as `{parameter.name}`")
             if entry.optional:
                 value = merge([value, _default(function, parameter) or value], entry.place, entry.causes)
+        elif unseen_caller and _is_a_list(function, parameter):
+            value = machine.seq(containers.iterate(machine, unknown, place), place)
         else:
             is_open = unseen_caller or bool(call.keywords.others)
             value = Lazy(partial(_not_passed, machine, function, parameter, unknown, is_open), place)
@@ -50,6 +53,20 @@ def bind_arguments(machine: Machine, function: Function, call: Call, *, unseen_c
         if (personal := handlers.caller_data(machine, function, parameter, in_handler=in_handler)) is not None:
             value, frame.serves_callers, machine.pace = personal, True, Varies.RUN
         scopes.bind(machine, frame.scope, parameter.name, value, place)
+
+
+def _is_a_list(function: Function, parameter: ir.Parameter) -> bool:
+    """An unknown list is made a container at once, so that what is added shows through each of its names."""
+    if parameter.default is not None:
+        return False
+    growing = (
+        node
+        for node in nodes_in(function.node.body)
+        if isinstance(node, ir.Attribute) and node.attr in ("append", "extend")
+    )
+    return last_name(parameter.annotation) in ("list", "List") or any(
+        last_name(node.value) == parameter.name for node in growing
+    )
 
 
 def _default(function: Function, parameter: ir.Parameter) -> Value | None:
