@@ -151,6 +151,8 @@ def noting_edit(
     """
     if string_of(key) not in _CONTENT_KEYS or not (stub or is_text(value) or isinstance(value, Unknown)):
         return entries
+    if (role := entries.known.get("role")) and string_of(role.value) in SYSTEM_ROLES:
+        return entries  # system text is judged by what it holds
     old = entries.known.get(string_of(key))
     if (old is None and not stub and not entries.others) or (old and same(old.value, value)):
         return entries

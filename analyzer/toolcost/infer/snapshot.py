@@ -164,6 +164,7 @@ class Snapshot:
             return None
         if lists:
             taken = self._list(Either((*lists, *unknown), value.causes) if len(options) > 1 else lists[0], place, depth)
+            absent = absent or any(map(is_text, options))  # plain text on the other paths, which holds no marker
         elif mappings:
             merged = any_entries([mapping.value for mapping in mappings], value.causes if len(mappings) > 1 else ())
             taken = self._with(

@@ -125,7 +125,8 @@ def _inheriting(machine: Machine, old: Any, new: Any, place: Place, causes: Caus
             else entry
             for key, entry in new.known.items()
         }
-        several = len(new.known) - len(old.known) > 1 or len(new.others) > len(old.others)
+        keyed = any(entry.key is not entry.value for entry in new.others[len(old.others) :])  # not a mere gap
+        several = len(new.known) - len(old.known) > 1 or keyed
         return Entries(known, new.others, union(new.causes, causes) if several else new.causes)
     if isinstance(old, Seq) and isinstance(new, Seq) and new.kind != "set":
         return machine.seq(_inheriting(machine, old.value, new.value, place, causes), new.made, new.kind)

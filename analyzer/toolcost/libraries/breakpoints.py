@@ -41,6 +41,8 @@ def with_lasting_markers(request: Request, body: Any, machine: Machine) -> Reque
 
 
 def _is_marked(message: Any) -> bool:
+    if facts_of(get(message, "content")).optional:
+        return False
     blocks = [x for x in as_list(get(message, "content")) if not (get(x, "cachePoint") and facts_of(x).optional)]
     markers = (get(block, *MARKER_KEYS) for block in blocks)
     return any(isinstance(marker, dict) and not facts_of(marker).optional for marker in markers)

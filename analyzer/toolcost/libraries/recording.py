@@ -25,7 +25,8 @@ class Recording:
     # Lists that start with a system message, and the system messages that reached a request.
     prompts: dict[Seq, str] = field(default_factory=dict)
     used: set[Place] = field(default_factory=set)
-    threads: dict[Hashable, Request] = field(default_factory=dict)  # the first request of each conversation
+    # The first request of each conversation, and when it was sent.
+    threads: dict[Hashable, tuple[Request, int]] = field(default_factory=dict)
     # The framework's loop, while one of its steps is being walked.
     steps_of: Loop | None = None
 

@@ -4,6 +4,7 @@ import re
 
 from msgspec.structs import replace
 
+from toolcost.infer import history
 from toolcost.infer.causes import only, passing, without
 from toolcost.infer.expressions import written_at
 from toolcost.infer.machine import LoopRun, Machine
@@ -22,7 +23,10 @@ def with_changes(machine: Machine, request: Request, body: Entries, loop: LoopRu
     causes = request.tool_causes
     if entry and isinstance(entry.value, Seq) and request.complete and not any(x.optional for x in request.tools):
         thread = entry.value, request.model, tuple(block.text for block in request.system)
-        first = recording_of(machine).threads.setdefault(thread, request)
+        threads = recording_of(machine).threads
+        if thread not in threads or history.last_sent(machine) < threads[thread][1]:  # it was sent on another path
+            threads[thread] = request, machine.heap.next_tick()
+        first = threads[thread][0]
         is_later = loop is not None or (first.place != request.place and any(x.history for x in request.messages))
         if is_later and not causes and {x.name for x in first.tools} != {x.name for x in request.tools}:
             trace = (Hop(_where_set(machine, body) or entry.place, "other tools than in the first request"),)
