@@ -39,6 +39,7 @@ WINDOW, VOLATILE, TOOLS_CHANGE = (
     "  # expect: volatile-prefix",
     "  # expect: tools-change-mid-run",
 )
+BUDGET = "sent, used = [], 0\nfor m in reversed(messages):\n    used += len(str(m))\n    if used > {}:\n        break"
 ROWS = {
     "window under a length test": {"after": f"if len(messages) > 20:\n    messages = messages[-20:]{WINDOW}"},
     "window by len": {"each": f"sent = messages[:1] + messages[len(messages) - 6:]{WINDOW}"},
@@ -61,6 +62,18 @@ ROWS = {
     "stub chosen by a conditional expression": {
         "each": "sent = [\n    {'role': m['role'], 'content': m['content'] if i >= len(messages) - 2 else '[cut]'}"
         f"{WINDOW}\n    for i, m in enumerate(messages)\n]"
+    },
+    "stubs counted from the newest back": {
+        "each": "sent, seen = [], 0\nfor m in reversed(messages):\n    seen += 1\n    if seen > 4:\n"
+        f"        m = {{**m, 'content': '[cut]'}}{WINDOW}\n    sent.insert(0, m)"
+    },
+    "a small token budget": {"each": BUDGET.format(4_000) + WINDOW + "\n    sent.append(m)\nsent.reverse()"},
+    "a guard against overflow": {"each": BUDGET.format(180_000) + "\n    sent.append(m)\nsent.reverse()"},
+    "a window that the loop cannot fill": {"each": "sent = messages[-200:]"},
+    "tools sorted by use": {
+        "before": "from collections import Counter\nused = Counter()",
+        "each": f"tools = sorted(TOOLS, key=lambda tool: -used[tool['name']]){TOOLS_CHANGE}",
+        "after": "used[calls[0].name] += 1",
     },
     "messages merely copied": {"each": "sent = [{'role': m['role'], 'content': m['content']} for m in messages[:-1]] + messages[-1:]"},
     "a reminder that is not kept": {"each": "sent = messages + [{'role': 'user', 'content': f'Step {step} at {time.time()}'}]"},

@@ -206,7 +206,8 @@ def look_up(entries: Entries, key: Value, place: Place, default: Value | None = 
             return merge([entry.value, default], place, entry.causes)
         return tainted(entry.value, passing(picked_by, place, "picks a value here"))
     candidates = [_under(entry, known) for entry in entries.others] + ([default] if default else [])
-    return merge(candidates, place) if candidates else None
+    written = (attributes.choice_by(x.key, x.place) for x in entries.others if x.key is not x.value)
+    return merge(candidates, place, union(*written)) if candidates else None
 
 
 def _under(entry: Entry, key: Hashable) -> Value:

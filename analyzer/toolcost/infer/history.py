@@ -26,9 +26,11 @@ from toolcost.model.cause import Origin, Place
 REPLY = "a model's reply"
 TOOL_CALL = "a tool call"
 SYSTEM_ROLES = ("system", "developer")
+OLDER, NEWEST_FIRST = "the older messages", "the messages from the newest back"
 THRESHOLDS = frozenset({"<", "<=", ">", ">="})
 _TOOL_CALL_FIELDS = frozenset({"name", "input", "arguments", "args", "id", "call_id", "toolUseId"})
 _CONTENT_KEYS = frozenset({"content", "text", "output"})
+_OVERFLOW_GUARD = 100_000  # a budget this large only keeps a rare, long run inside the context window
 _ONE_STEP = 4  # the most messages that one step adds
 
 
@@ -95,27 +97,50 @@ def window(machine: Machine, place: Place, *, kept: Value | None = None, dropped
     """The cause of keeping the last messages, or dropping the first, unless that happens only now and then."""
     if (integer_of(kept) or 2) < 2 or (kept is None and (dropped is None or dropped > _ONE_STEP)):
         return ()
-    if _is_occasional(machine, kept, drops_little=kept is None):
+    steps = [loop.limit for loop in machine.loops if loop.sends]
+    is_never_full = len(steps) == 1 and steps[0] is not None and (integer_of(kept) or 0) > _ONE_STEP * steps[0]
+    if is_never_full or _is_occasional(machine, kept, drops_little=kept is None):
         return ()
     return (
         machine.cause(Origin.WINDOW, "a sliding window over the history", place, "earlier messages are dropped here"),
     )
 
 
-def recency(machine: Machine, place: Place) -> Causes:
-    return (machine.cause(Origin.RECENCY, "the age of a message", place, "older messages are picked here"),)
+def recency(machine: Machine, place: Place, what: str = OLDER) -> Causes:
+    return (machine.cause(Origin.RECENCY, what, place, "messages are picked by their age here"),)
+
+
+def _guards(machine: Machine) -> list[Unknown]:
+    """The undecided tests on the way here. One that has been passed counts as older than those still open."""
+    return [guard for frame in machine.frames for guard in (*frame.passed, *frame.guards) if isinstance(guard, Unknown)]
+
+
+def _by_age(machine: Machine, test: Value | None = None) -> Causes:
+    """What picks the current message for being old: a slice, its index, or a count kept from the newest back."""
+    guards = _guards(machine)
+    causes = only(union(*map(own_causes, (*guards, *filter(None, [test])))), Origin.RECENCY)
+    counts = any(guard.name in THRESHOLDS for guard in machine.frame.guards[-1:] if isinstance(guard, Unknown))
+    return tuple(cause for cause in causes if cause.what == OLDER or counts)
+
+
+def cut_off(machine: Machine, place: Place) -> Causes:
+    """The cause of a `break` that ends a walk back through the history, once a small budget is used up."""
+    test = machine.frame.guards[-1] if machine.frame.guards else None
+    if not isinstance(test, Unknown) or test.name not in THRESHOLDS or not _by_age(machine):
+        return ()
+    budget = max((integer_of(operand) or 0 for operand in test.operands), default=0)
+    return window(machine, place, dropped=1) if 0 < budget < _OVERFLOW_GUARD else ()
 
 
 def _is_occasional(machine: Machine, kept: Value | None = None, *, drops_little: bool = False) -> bool:
     """Cutting far below a threshold happens once in many steps; cutting just to it, at every step from then on."""
-    for guard in (guard for frame in machine.frames for guard in (*frame.guards, *frame.passed)):
-        for test in options_of(guard):
-            if not isinstance(test, Unknown) or only(test.causes, Origin.RECENCY):
-                continue
-            if test.name == statements.EXCEPTION or any(_is_named(operand, "%") for operand in (test, *test.operands)):
-                return True
-            if test.name in THRESHOLDS and not drops_little and _leaves_room(test, kept):
-                return True
+    for test in _guards(machine):
+        if only(test.causes, Origin.RECENCY):
+            return False  # tests from here on pick messages, not steps
+        if test.name == statements.EXCEPTION or any(_is_named(operand, "%") for operand in (test, *test.operands)):
+            return True
+        if test.name in THRESHOLDS and not drops_little and _leaves_room(test, kept):
+            return True
     return False
 
 
@@ -156,8 +181,7 @@ def noting_edit(
     old = entries.known.get(string_of(key))
     if (old is None and not stub and not entries.others) or (old and same(old.value, value)):
         return entries
-    guards = (guard for frame in machine.frames for guard in (*frame.guards, *frame.passed))
-    by_age = only(union(*map(own_causes, (*guards, test or value))), Origin.RECENCY)
+    by_age = _by_age(machine, test)
     was_sent = of is not None and isinstance(value, Const) and of.born < last_sent(machine)
     if not (by_age or (was_sent and of and only(all_causes(of), Origin.STATE))) or _is_occasional(machine):
         return entries

@@ -129,7 +129,10 @@ def _varying(machine: Machine, value: Value, place: Place) -> Value:
 
 def _finish(machine: Machine, loop: LoopRun, outcome: Value | None, otherwise: list[ir.Stmt]) -> bool:
     outcome = outcome and statements.block_way(machine, otherwise)
-    return machine.gather(loop.breaks, outcome, loop.place) is not None
+    goes_on = machine.gather(loop.breaks, outcome, loop.place) is not None
+    if goes_on and loop.cut_by:
+        widening.inherit_structure(machine, loop.breaks.mark, loop.cut_by, loop.place)
+    return goes_on
 
 
 def run_for(machine: Machine, node: ir.For) -> bool:

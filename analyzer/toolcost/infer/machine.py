@@ -66,6 +66,7 @@ class LoopRun:
     distinct: bool = False  # its passes work on different known items
     on_many: bool = False  # the current item stands for any number like it,
     in_history: bool = False  # and those are earlier messages
+    cut_by: tuple[Cause, ...] = ()  # a `break` that leaves older messages out
     continues: Exits | None = None
     endings: list[Value] = field(default_factory=list)  # the innermost test on each way out
     first_sent: dict[Hashable, int] = field(default_factory=dict)

@@ -1,7 +1,5 @@
 """Imports. A module's top level is walked once, when something in it is first needed."""
 
-import re
-
 from toolcost.infer import attributes, limits, scopes, statements, widening
 from toolcost.infer.limits import OutOfSteps
 from toolcost.infer.machine import Machine
@@ -13,10 +11,9 @@ from toolcost.source import ir
 PROJECT_FOLDER = "/project"
 
 # A decorator, call or item assignment at the top level, any of which may add to a registry in another module.
-_REGISTERS = re.compile(
-    r"^(?:@(?!(?:\w+\.)?(?:dataclass|overload|\w*cache|\w*contextmanager|final|runtime_checkable|unique)\b)"
-    r"|[\w.]+(?:\(|\[.+\] *= ))",
-    re.MULTILINE,
+_REGISTERS = (
+    r"(?m)^(?:@(?!(?:\w+\.)?(?:dataclass|overload|\w*cache|\w*contextmanager|final|runtime_checkable|unique)\b)"
+    r"|[\w.]+(?:\(|\[.+\] *= ))"
 )
 
 
@@ -123,5 +120,5 @@ def _load_for_effects(machine: Machine, node: ir.Import, importer: str, place: P
     if path in machine.modules:
         return
     whole_package = path.endswith("__init__.py") and (submodule or node.name in (None, "*"))
-    if whole_package or path in machine.route_modules or _REGISTERS.search(machine.project.read_text(path) or ""):
+    if whole_package or path in machine.route_modules or machine.project.holds(path, _REGISTERS):
         load_module(machine, path, place)

@@ -74,6 +74,7 @@ def _jump(machine: Machine, node: ir.Jump) -> bool:
     frame = machine.frame
     if frame.loops and node.kind == "break":
         frame.loops[-1].endings += frame.guards[-1:]
+        frame.loops[-1].cut_by += history.cut_off(machine, machine.place(node))
         machine.leave(frame.loops[-1].breaks)
     elif frame.loops and node.kind == "continue" and (continues := frame.loops[-1].continues):
         machine.leave(continues)

@@ -54,6 +54,8 @@ def _item_of(machine: Machine, value: Value, index: Value, place: Place) -> Valu
         case Map():
             if value.factory and key_of(index) not in value.value.known:
                 fresh = calls.invoke(machine, value.factory, value.made)
+                if isinstance(fresh, Const):
+                    return containers.look_up(value.value, index, place, fresh) or fresh
                 machine.heap.write(value, containers.with_entry(value.value, index, fresh, place), place)
                 return fresh
             return containers.look_up(value.value, index, place) or Unknown("the key is not in the mapping", place)
@@ -178,6 +180,8 @@ def _thinned(contents: Items, bounds: Bounds) -> Items:
 
 
 def _by_age(machine: Machine, bounds: Bounds, place: Place) -> Causes:
+    if bounds == (NONE, NONE, Const(-1)):
+        return history.recency(machine, place, history.NEWEST_FIRST)
     if bounds[1] == NONE and (kept := history.counted_from_end(bounds[0])):
         return history.window(machine, place, kept=kept)
     return history.recency(machine, place) if history.counted_from_end(bounds[1]) else ()

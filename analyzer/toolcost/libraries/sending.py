@@ -181,4 +181,7 @@ def _listed(request: Request) -> tuple[Tool, ...]:
 def _rewrites(talk: list[Value], carried: Causes) -> Causes:
     """The last messages are no window if the older ones are sent as well."""
     own = union(*map(own_causes, talk))
-    return union(() if only(own, Origin.RECENCY) else only(own, Origin.WINDOW), only(carried, Origin.EDIT))
+    return union(
+        () if any(cause.what == history.OLDER for cause in own) else only(own, Origin.WINDOW),
+        only(carried, Origin.EDIT),
+    )

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from toolcost.infer import attributes, conditions, containers, limits, operators, subscripts
 from toolcost.infer import calls as calling
-from toolcost.infer.causes import all_causes, only, own_causes, passing, union, without
+from toolcost.infer.causes import CHANGE_MID_RUN, all_causes, only, own_causes, passing, union, without
 from toolcost.infer.merge import merge
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.values import (
@@ -63,7 +63,7 @@ def _set(call: Call) -> Value:
 
 @calls("builtins.reversed")
 def _reversed(call: Call) -> Value:
-    return _list(call, subscripts.sliced(walked(call), None, None, -1))
+    return subscripts.slice_of(call.machine, _list(call, walked(call)), (NONE, NONE, Const(-1)), call.place)
 
 
 def _sort_key(value: Value) -> Any:
@@ -82,9 +82,7 @@ def in_order(call: Call, contents: Items) -> Items:
         x if key in (None, NONE) else calling.invoke(machine, key or NONE, call.place, x) for x in contents.values
     ]
     keys, reverse = [_sort_key(value) for value in values], conditions.truth(call.get("reverse"))
-    by_key = (
-        only(all_causes(*values), Origin.STATE, Origin.COUNTER) if key and len(values) > 1 and contents.certain else ()
-    )
+    by_key = only(all_causes(*values), *CHANGE_MID_RUN) if key and len(values) > 1 and contents.certain else ()
     causes = union(without(contents.causes, Origin.ORDER), _choice(call, by_key))
     try:
         order = sorted(range(len(keys)), key=keys.__getitem__, reverse=bool(reverse))

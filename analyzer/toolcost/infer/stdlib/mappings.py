@@ -4,7 +4,7 @@ from toolcost.infer import attributes, containers, history, subscripts
 from toolcost.infer.merge import merge
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.stdlib.iteration import mapped, walked
-from toolcost.infer.values import NONE, Entries, Map, Unknown, Value, key_of
+from toolcost.infer.values import NONE, Const, Entries, Map, Native, Unknown, Value, key_of
 
 calls = ModelTable()
 
@@ -37,6 +37,15 @@ def _dict(call: Call) -> Value:
 def _defaultdict(call: Call) -> Value:
     result = call.machine.map(_given(call, Entries(), 1), call.place)
     result.factory = call.get("", 0)
+    return result
+
+
+@calls("collections.Counter")
+def _counter(call: Call) -> Value | None:
+    if call.args.items:
+        return None
+    result = call.machine.map(call.keywords, call.place)
+    result.factory = Native(lambda _: Const(0))
     return result
 
 

@@ -3,6 +3,7 @@
 import inspect
 
 from toolcost.infer import attributes, classes, containers, limits, modules, subscripts, validators
+from toolcost.infer import calls as calling
 from toolcost.infer.conditions import truth
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.stdlib.mappings import overridden
@@ -15,6 +16,7 @@ from toolcost.infer.values import (
     Function,
     Instance,
     Native,
+    Unknown,
     Value,
     options_of,
     string_of,
@@ -85,17 +87,33 @@ def _field(call: Call) -> Value:
 def _as_dict(call: Call) -> Value | None:
     if not isinstance(instance := call.receiver or call.arg(0), Instance):
         return call.derived() if call.receiver is None else None
-    entries = instance.fields.value
-    if truth(call.get("exclude_none")):
-        entries = Entries(
-            {key: x for key, x in entries.known.items() if x.value != NONE}, entries.others, entries.causes
+    entries, machine = instance.fields.value, call.machine
+    wanted, unwanted = (_names(call, keyword) for keyword in ("include", "exclude"))
+    if None in (wanted or []) or None in (unwanted or []):
+        return call.unknown("which fields are left out is not known")
+
+    def is_dumped(name: object, value: Value) -> bool:
+        specifier = classes.find_member(machine, instance.cls, str(name)) if instance.cls else None
+        is_private = str(name).startswith("_") or (
+            isinstance(specifier, Instance) and truth(attributes.field_of(specifier, "exclude"))
         )
-    return call.machine.map(entries, call.place)
+        is_asked_for = (wanted is None or name in wanted) and name not in (unwanted or [])
+        return is_asked_for and not is_private and not (value == NONE and truth(call.get("exclude_none")))
+
+    known = {name: entry for name, entry in entries.known.items() if is_dumped(name, entry.value)}
+    return machine.map(Entries(known, entries.others, entries.causes), call.place)
+
+
+def _names(call: Call, keyword: str) -> list[str | None] | None:
+    if (given := call.get(keyword)) is None or given == NONE:
+        return None
+    return [string_of(name) for name in containers.iterate(call.machine, given, call.place).values]
 
 
 @calls(f"{_MODEL}().{{model_dump_json,json}}")
 def _as_json(call: Call) -> Value:
-    return call.derived()
+    dumps = Unknown("", call.place, name="orjson.dumps")  # as compact as pydantic's own
+    return calling.invoke(call.machine, dumps, call.place, _as_dict(call) or call.unknown())
 
 
 @calls(f"{_MODEL}.{{model_validate,parse_obj}}")

@@ -82,7 +82,7 @@ def _from_seconds(call: Call) -> Value | None:
     return clocks.reread(moment, datetime.date, call.place) if moment and ".date." in call.name else moment
 
 
-@calls("time.{ctime,asctime}")
+@calls("time.{ctime,asctime}", "email.utils.formatdate")
 def _ctime(call: Call) -> Value | None:
     return (moment := _moment(call, 0)) and clocks.reread(moment, datetime.ctime, call.place)
 
