@@ -133,7 +133,7 @@ def _fault(
             help=remedy,
             place=place,
             trace=(
-                *(Hop(at, "the marker is made here") for at in shared),
+                *(Hop(at, "the marker comes from here") for at in shared),
                 *(Hop(at, "a breakpoint is set here") for at in places),
                 *sent_here(request),
             ),

@@ -144,7 +144,7 @@ def set_up_elsewhere(machine: Machine, instance: Instance, name: str, place: Pla
     setters = [method for method in _setters(machine, instance.cls, name) if method.node.name != "__init__"]
     if running.intersection(setters):
         return None
-    if setters and not machine.memos.get(key := (instance, name)):
+    if setters and not machine.memos.get(key := (instance, setters[0])):
         machine.memos[key] = True
         with suppress(OutOfSteps), machine.at_start_up(instance.cls.scope):
             calls.enter(machine, setters[0], instance)
@@ -190,9 +190,7 @@ def methods_named(machine: Machine, name: str, place: Place, causes: Causes = ()
 def _defined_anywhere(machine: Machine, name: str) -> list[Definition]:
     if (found := machine.memos.get(("methods", name))) is None:
         paths = machine.project.files_mentioning(name)
-        defining = [
-            x for x in paths if len(paths) <= _MOST_FILES and f"def {name}(" in (machine.project.read_text(x) or "")
-        ]
+        defining = machine.project.files_matching(name, rf"def {name}\(") if len(paths) <= _MOST_FILES else ()
         sources = filter(None, map(machine.project.module, defining if len(defining) <= _MOST_DEFINITIONS else ()))
         everything = (definition for source in sources for definition in definitions_in(source.path, source.body))
         found = machine.memos["methods", name] = [x for x in everything if x.owner and x.node.name == name]

@@ -182,7 +182,9 @@ def _dict(machine: Machine, node: ir.DictDisplay) -> Value:
             entries = history.noting_edit(machine, entries, key, value, place, stub=stub, test=test)
             entries = containers.with_entry(entries, key, value, place)
             machine.steps += len(entries.known) // 64
-    return machine.map(entries, machine.place(node))
+    mapping = machine.map(entries, machine.place(node))
+    mapping.asked_for = machine.frame.place
+    return mapping
 
 
 def _stub_in(machine: Machine, node: ir.Expr) -> tuple[bool, Value | None]:

@@ -139,9 +139,10 @@ class Snapshot:
             facts = facts_of(one)
             # The line to change is where a value is attached, not where a shared constant is defined.
             where = entry.place if _is_flat(one) else facts.place
+            made = entry.value.asked_for if isinstance(entry.value, Map) and facts.place == where else facts.place
             key = string_of(entry.key) or sample_of(parts_of(formatting.to_text(self.machine, entry.key, place), place))
             taken[key] = self._with(
-                one, entry.causes, optional=facts.optional or entry.optional, place=where, made=facts.place
+                one, entry.causes, optional=facts.optional or entry.optional, place=where, made=made
             )
         unknown = [
             x.key if isinstance(x.key, Unknown) else Unknown("a key is not known", x.place) for x in entries.others

@@ -114,11 +114,12 @@ class Seq(Cell[Items]):
 
 
 class Map(Cell[Entries]):
-    __slots__ = ("factory", "made")
+    __slots__ = ("asked_for", "factory", "made")
 
     def __init__(self, entries: Entries, place: Place) -> None:
         super().__init__(entries, place)
         self.made = place
+        self.asked_for: Place | None = None  # the call of the function that wrote it out
         self.factory: Value | None = None  # of a defaultdict
 
 

@@ -24,17 +24,10 @@ TELLTALES = re.compile(
     rb"""["'](?:system|developer)["']|System\w*Message|\.SYSTEM\b|system_message\(|\b(?:system|system_prompt|instructions|tools)="""
 )
 # The text of a file in which `is_anchor` holds matches one of these.
-ANCHOR_TEXTS = [
-    re.compile(x)
-    for x in (
-        r"System\w*Message",
-        r"system(?:_message|['\"])",
-        r"developer['\"]",
-        r"SYSTEM\b",
-        r"messages(?:\s*=|['\"])",
-        r"\.system\b",
-    )
-]
+ANCHOR_TEXTS = (
+    *(r"System\w*Message", r"SYSTEM\b", r"\.(?:system|developer)\b", r"system(?:_message|['\"])", r"developer['\"]"),
+    r"messages(?<!\wmessages)(?:\s*=|['\"])",
+)
 _PREFIX_KEYWORDS = ("system", "system_prompt", "instructions", "tools")
 _SYSTEM_WORDS = frozenset({"system", "developer", "SYSTEM"})
 _SYSTEM_MESSAGE = re.compile(r"System\w*Message|system_message")

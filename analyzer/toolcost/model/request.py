@@ -12,7 +12,7 @@ Api = Literal["messages", "chat", "responses", "converse", "generateContent"]
 class Breakpoint(Struct, frozen=True, kw_only=True):
     ttl: str | None = None
     place: Place | None = None
-    made: Place | None = None  # where the marker is written out, if it is a shared constant
+    made: Place | None = None  # the shared constant or the call that it comes from
     certain: bool = True  # false if only some paths through the code set it
 
 

@@ -24,7 +24,7 @@ class Facts(Struct, frozen=True):
     gap: bool = False  # not even the type is known; in a list it may stand for any number of items
     optional: bool = False  # an item or entry that only some paths through the code add
     repeats: bool = False  # an item that stands for any number like it
-    made: Place | None = None  # where a small constant, such as a marker, is written out; `place` is where it is used
+    made: Place | None = None  # for a marker, the constant or the call that it comes from
 
 
 class TracedStr(str):

@@ -62,8 +62,8 @@ def _today(call: Call) -> Value:
 
 @calls("time.{time,monotonic,perf_counter,process_time}{,_ns}", "asyncio.*loop().time")
 def _time(call: Call) -> Value:
-    scale = 10**9 if call.method.endswith("_ns") else 1
-    return clocks.read(call.machine, call.place, lambda moment: _seconds(moment) * scale)
+    in_nanoseconds = call.method.endswith("_ns")
+    return clocks.read(call.machine, call.place, (lambda x: int(_seconds(x) * 10**9)) if in_nanoseconds else _seconds)
 
 
 def _moment(call: Call, position: int) -> Unknown | None:
