@@ -190,3 +190,14 @@ def test_caching_breaks_even_where_reads_repay_the_write_fee():
     # 1.25 (1 - p) + 0.1 p = 1 at p = 0.2174, which 70.6 runs a day give over five minutes.
     assert float(break_even_runs(work, work.price)) == pytest.approx(70.6, abs=0.2)
     assert break_even_runs(replace(work, steps=2), work.price) == 0
+
+
+@pytest.mark.parametrize("model", ["claude-sonnet-4-6", "claude-opus-5-5", "gpt-5", "gemini-3.5-flash"])
+@pytest.mark.parametrize("varies", [Varies.STEP, Varies.RUN, Varies.PROCESS])
+@pytest.mark.parametrize("traffic", [100, 5000])
+def test_the_only_fault_costs_what_mending_the_code_saves(model, varies, traffic):
+    fault, given = cause(varies), settings(runs_per_day=traffic, result_tokens=500)
+    request = agent(system(5000, MARK, fault), model=model, breakpoint=MARK)
+    projection = project(request, given)
+    saved = projection.as_written.per_run - projection.cached.per_run
+    assert waste(request, CacheLost(fault), given).per_run == pytest.approx(saved)

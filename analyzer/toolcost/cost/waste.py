@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from toolcost.config import AgentSettings
-from toolcost.cost.plans import Entry, Plan, chosen_lifetime, marked_plan, spoiled, stable_plan, switches
+from toolcost.cost.plans import Entry, Plan, chosen_lifetime, marked_plan, spoiled, stable_plan, static_tokens, switches
 from toolcost.cost.prices import Price
 from toolcost.cost.projection import money
 from toolcost.cost.spend import run_cost, run_spend
@@ -62,6 +62,8 @@ def _cache_lost(work: Workload, price: Price, cause: Cause) -> tuple[Decimal | N
         return None, None
     lifetime = chosen_lifetime(work)
     kept, end = work.moved(at_stake.kept), work.moved(at_stake.kept + at_stake.lost)
+    if not work.message_text:  # what a provider adds after the system text is cached only with the conversation
+        kept, end = (min(position, static_tokens(work)) for position in (kept, end))
     sound = Plan(
         entries=(Entry(kept, lifetime), Entry(end, lifetime)),
         history=stable_plan(work).history if at_stake.history else None,
