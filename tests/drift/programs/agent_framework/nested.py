@@ -31,6 +31,11 @@ def today() -> str:
 
 client = OpenAIChatCompletionClient(model="gpt-5.4-mini")
 writer = client.as_agent(name="Letter writer", description="Writes letters.", instructions="Write well.")
-fare = FunctionTool(name="fare", description="The fare.", func=plan.func, input_model={"type": "object", "properties": {"to": {"type": "string"}}})
+fare = FunctionTool(
+    name="fare",
+    description="The fare.",
+    func=plan.func,
+    input_model={"type": "object", "properties": {"to": {"type": "string"}}},
+)
 agent = client.as_agent(instructions="Plan trips.", tools=[plan, Diary().free_days, writer.as_tool(), fare])
 asyncio.run(agent.run("To Leeds.", tools=today))

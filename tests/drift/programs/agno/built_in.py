@@ -1,4 +1,5 @@
-# approximate: get_chat_history, get_tool_call_history, update_session_state, update_user_memory, search_knowledge_base, search_past_sessions, read_past_session
+# approximate: get_chat_history, get_tool_call_history, update_session_state, update_user_memory
+# approximate: search_knowledge_base, search_past_sessions, read_past_session
 from typing import Optional
 
 from agno.agent import Agent

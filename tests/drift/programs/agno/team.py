@@ -16,4 +16,11 @@ def price(item: str, count: int = 1) -> str:
 buyer = Agent(name="Buyer", role="Buys stock", tools=[price])
 clerk = Agent(name="Clerk", role="Keeps the books")
 model = Claude(id="claude-sonnet-4-6", cache_system_prompt=True, cache_tools=True, extended_cache_time=True)
-Team(members=[buyer, clerk], model=model, tools=[price], instructions="Be thrifty.", add_datetime_to_context=True, telemetry=False).run("Restock.")
+Team(
+    members=[buyer, clerk],
+    model=model,
+    tools=[price],
+    instructions="Be thrifty.",
+    add_datetime_to_context=True,
+    telemetry=False,
+).run("Restock.")

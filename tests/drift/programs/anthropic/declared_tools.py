@@ -35,4 +35,6 @@ def nothing(): ...
 
 
 tools = [tool.to_dict() for tool in (add, search, beta_tool(convert), nothing)]
-Anthropic().messages.create(model="claude-sonnet-4-6", max_tokens=99, tools=tools, messages=[{"role": "user", "content": "Hi"}])
+Anthropic().messages.create(
+    model="claude-sonnet-4-6", max_tokens=99, tools=tools, messages=[{"role": "user", "content": "Hi"}]
+)

@@ -37,5 +37,9 @@ SCHEMA = {"type": "object", "properties": {"account": {"type": "string"}}}
 BALANCE = {"type": "function", "function": {"name": "balance", "description": "Give a balance.", "parameters": SCHEMA}}
 CLOSE = {"title": "close", "description": "Close an account.", **SCHEMA}
 
-model = ChatAnthropic(model="claude-sonnet-4-6").bind_tools([ping]).bind_tools([convert, ping, Transfer, Freeze, BALANCE, CLOSE])
+model = (
+    ChatAnthropic(model="claude-sonnet-4-6")
+    .bind_tools([ping])
+    .bind_tools([convert, ping, Transfer, Freeze, BALANCE, CLOSE])
+)
 (ChatPromptTemplate([("system", "You are a teller."), ("human", "{question}")]) | model).invoke({"question": "Hello"})

@@ -6,7 +6,10 @@ from langgraph.prebuilt import ToolNode, tools_condition
 
 class Kitchen:
     def __init__(self):
-        self.tools = [StructuredTool.from_function(self.stock), StructuredTool.from_function(self.order, name="reorder")]
+        self.tools = [
+            StructuredTool.from_function(self.stock),
+            StructuredTool.from_function(self.order, name="reorder"),
+        ]
         self.model = ChatOpenAI(model="gpt-5.6-sol").bind_tools(self.tools)
 
     def stock(self, item: str):

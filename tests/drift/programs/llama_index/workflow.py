@@ -42,13 +42,22 @@ tools = [
     FunctionTool.from_defaults(async_fn=book, name="book_again", description="Book once more.", fn_schema=Booking),
     *Diary().to_tool_list(),
 ]
-desk = FunctionAgent(name="desk", description="Books rooms.", system_prompt="Be kind.", tools=tools, can_handoff_to=["billing"], streaming=False)
+desk = FunctionAgent(
+    name="desk",
+    description="Books rooms.",
+    system_prompt="Be kind.",
+    tools=tools,
+    can_handoff_to=["billing"],
+    streaming=False,
+)
 billing = FunctionAgent(name="billing", description="Sends invoices.")
 cleaning = FunctionAgent(name="cleaning", description="Tidies up.")
 
 
 async def main():
-    await AgentWorkflow(agents=[desk, billing, cleaning], root_agent="desk", initial_state={"a": 1}).run(user_msg="A room, please.")
+    await AgentWorkflow(agents=[desk, billing, cleaning], root_agent="desk", initial_state={"a": 1}).run(
+        user_msg="A room, please."
+    )
 
 
 asyncio.run(main())

@@ -12,7 +12,17 @@ from uuid import UUID
 from annotated_types import Ge, MaxLen
 from mcp.server.mcpserver import MCPServer
 from pydantic import (
-    BaseModel, ConfigDict, Field, HttpUrl, PositiveInt, RootModel, StringConstraints, conint, conlist, constr, create_model,
+    BaseModel,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    PositiveInt,
+    RootModel,
+    StringConstraints,
+    conint,
+    conlist,
+    constr,
+    create_model,
 )
 from pydantic.alias_generators import to_camel
 from typing_extensions import NotRequired, Required, TypedDict
@@ -123,13 +133,23 @@ def times(day: date, at: datetime, clock: time, span: timedelta | None = None): 
 
 @server.tool()
 def collections(
-    a: list, b: List[int], c: Dict[str, list[float]], d: set[str], e: Tuple[int, ...], f: tuple[int, str],
-    g: Sequence[str], h: Mapping[str, Any], i: dict, j: frozenset[int],
+    a: list,
+    b: List[int],
+    c: Dict[str, list[float]],
+    d: set[str],
+    e: Tuple[int, ...],
+    f: tuple[int, str],
+    g: Sequence[str],
+    h: Mapping[str, Any],
+    i: dict,
+    j: frozenset[int],
 ): ...
 
 
 @server.tool()
-def defaults(a: set[str] = {"b", "c", "a"}, b: tuple[int, int] = (1, 2), c: dict = {"k": [1]}, d: int = -1, e: Point = Point(1.0)): ...
+def defaults(
+    a: set[str] = {"b", "c", "a"}, b: tuple[int, int] = (1, 2), c: dict = {"k": [1]}, d: int = -1, e: Point = Point(1.0)
+): ...
 
 
 @server.tool()
@@ -137,7 +157,14 @@ def unions(a: Union[int, str], b: Optional[Order], c: int | list[int] | None = N
 
 
 @server.tool()
-def choices(a: Order, b: Literal[1, 2], c: Literal[SIZES], d: Literal["only"], e: Literal[Order, "random"], f: Literal["a", None]): ...
+def choices(
+    a: Order,
+    b: Literal[1, 2],
+    c: Literal[SIZES],
+    d: Literal["only"],
+    e: Literal[Order, "random"],
+    f: Literal["a", None],
+): ...
 
 
 @server.tool()
@@ -146,15 +173,24 @@ def enums(shape: Shape, red: Literal[Colour.RED], a: Priority = Priority.LOW, b:
 
 @server.tool()
 def limits(
-    a: PositiveInt, b: conint(ge=1, le=9), c: constr(min_length=2), d: conlist(int, max_length=3),
-    e: Annotated[int, Ge(3)], f: Annotated[list[Sku], MaxLen(2)], g: Annotated[str, StringConstraints(max_length=4)],
-    h: Annotated[Sku, Field(description="Replaced")], i: Annotated[int | None, Field(ge=0)] = None,
-    j: int = Field(5, lt=10, deprecated=True), k: str = Field(..., json_schema_extra={"format": "slug"}),
+    a: PositiveInt,
+    b: conint(ge=1, le=9),
+    c: constr(min_length=2),
+    d: conlist(int, max_length=3),
+    e: Annotated[int, Ge(3)],
+    f: Annotated[list[Sku], MaxLen(2)],
+    g: Annotated[str, StringConstraints(max_length=4)],
+    h: Annotated[Sku, Field(description="Replaced")],
+    i: Annotated[int | None, Field(ge=0)] = None,
+    j: int = Field(5, lt=10, deprecated=True),
+    k: str = Field(..., json_schema_extra={"format": "slug"}),
 ): ...
 
 
 @server.tool()
-def models(item: Item, tree: Node, pet: Annotated[Cat | Dog, Field(discriminator="kind")], made: Dynamic, codes: Codes): ...
+def models(
+    item: Item, tree: Node, pet: Annotated[Cat | Dog, Field(discriminator="kind")], made: Dynamic, codes: Codes
+): ...
 
 
 @server.tool()

@@ -1,7 +1,16 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from agents import Agent, FunctionTool, RunContextWrapper, Runner, ToolSearchTool, function_tool, handoff, tool_namespace
+from agents import (
+    Agent,
+    FunctionTool,
+    RunContextWrapper,
+    Runner,
+    ToolSearchTool,
+    function_tool,
+    handoff,
+    tool_namespace,
+)
 from agents.tool_context import ToolContext
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
@@ -104,17 +113,29 @@ async def invoke(ctx, arguments): ...
 def escalated(ctx: RunContextWrapper, data: Escalation): ...
 
 
-lookup = FunctionTool(name="lookup", description="Find a user.", params_json_schema=Lookup.model_json_schema(), on_invoke_tool=invoke)
+lookup = FunctionTool(
+    name="lookup", description="Find a user.", params_json_schema=Lookup.model_json_schema(), on_invoke_tool=invoke
+)
 expert = Agent(name="Tax-Expert")
 agent = Agent(
     name="Desk",
     model="gpt-5.6-terra",
     tools=[
-        weather, texts, loose, undocumented, pay, now, switched_off, lookup,
+        weather,
+        texts,
+        loose,
+        undocumented,
+        pay,
+        now,
+        switched_off,
+        lookup,
         expert.as_tool(None, "Ask about tax.", parameters=Lookup),
         *tool_namespace(name="crm", description="Customer records.", tools=[profile]),
         ToolSearchTool(),
     ],
-    handoffs=[handoff(expert, on_handoff=escalated, input_type=Escalation), handoff(Agent(name="Sales"), "call_sales", "Sell.")],
+    handoffs=[
+        handoff(expert, on_handoff=escalated, input_type=Escalation),
+        handoff(Agent(name="Sales"), "call_sales", "Sell."),
+    ],
 )
 Runner.run_sync(agent, "Hello")

@@ -5,7 +5,13 @@ from smolagents import CodeAgent, OpenAIModel, ToolCallingAgent, tool
 
 
 @tool
-def plot(points: list[tuple[int, int]], style: Literal["line", "bar"], labels: dict[str, str], extra: Any, size: int | float = 1) -> str:
+def plot(
+    points: list[tuple[int, int]],
+    style: Literal["line", "bar"],
+    labels: dict[str, str],
+    extra: Any,
+    size: int | float = 1,
+) -> str:
     """Draw a chart.
 
     Args:

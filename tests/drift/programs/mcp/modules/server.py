@@ -1,4 +1,4 @@
-import orders
+import orders  # noqa: F401 (it registers its tools)
 import stock
 from app import server
 

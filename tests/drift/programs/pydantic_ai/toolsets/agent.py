@@ -1,4 +1,4 @@
-import alerts
+import alerts  # noqa: F401 (it registers its tools)
 from core import agent, tides
 from pydantic_ai import FunctionToolset
 

@@ -1,8 +1,8 @@
 from pydantic import BaseModel, Field
 from pydantic_ai import Agent, FunctionToolset, RunContext, Tool
 from pydantic_ai.capabilities import Capability
-from pydantic_ai.toolsets import CombinedToolset, PrefixedToolset
 from pydantic_ai.tools import ToolDefinition
+from pydantic_ai.toolsets import CombinedToolset, PrefixedToolset
 
 
 class Window(BaseModel):

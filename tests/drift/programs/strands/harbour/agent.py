@@ -47,6 +47,16 @@ weather = Agent(model, name="weather", description="Forecasts the sea.")
 tugs = Agent(model, name="tugs")
 master = Agent(
     model,
-    tools=[tool(weigh), berth, cranes, Pilots().call_pilot, undecorated, [customs], weather, tugs.as_tool(), weigh_again],
+    tools=[
+        tool(weigh),
+        berth,
+        cranes,
+        Pilots().call_pilot,
+        undecorated,
+        [customs],
+        weather,
+        tugs.as_tool(),
+        weigh_again,
+    ],
 )
 master("Plan the day.", structured_output_model=Plan)
