@@ -62,7 +62,13 @@ def test_toolcost_toml_wins_whole_and_may_be_saved_on_windows(project):
         ("[agents.a]\n\nrun-per-day = 3", "toolcost.toml:3: agents.a: unknown key .* did you mean 'runs-per-day'"),
         ("[agents.a]\nexclude = []", "move it to the top level"),
         ('\n[agents.a]\nsteps = "1,5"', "toolcost.toml:3: agents.a.steps: '1,5' is ambiguous"),
-        ("steps = [1, 2]", "steps: expected one number"),
+        ("steps = [1, 2]", "steps: expected one value.* repeat --steps on `toolcost estimate`"),
+        ('[agents.a]\nmodel = ["a", "b"]', "agents.a.model: expected one value.* repeat --model"),
+        ("runs-per-day = [1]", "repeat --runs-per-day"),
+        ("workers = [1, 2]", "workers: expected one number"),
+        ("[prices.gpt-5.4]\ninput-price = 1", "prices.gpt-5: .* needs quotes"),
+        ('[wrappers]\napp.llm.ask = { like = "anthropic" }', "wrappers.app: .* needs quotes"),
+        ("[toolcost]\nsteps = 3", "top of the file"),
         ("agents = 3", "agents: expected a table"),
         ("deny-tools = [3]", "deny-tools: expected a valid string"),
         ('[wrappers]\nask = { like = "opnai" }', "wrappers.ask.like: expected 'anthropic', 'openai.chat'"),
@@ -75,3 +81,14 @@ def test_toolcost_toml_wins_whole_and_may_be_saved_on_windows(project):
 def test_broken_settings_name_the_cause(project, text, message):
     with pytest.raises(ToolcostError, match=message):
         load_settings(project({"toolcost.toml": text if isinstance(text, bytes) else text.encode()}))
+
+
+@pytest.mark.parametrize("header", ["toolcost", "tool.ToolCost", "tool.tool-cost"])
+def test_a_misspelt_header_is_not_passed_over(project, header):
+    with pytest.raises(ToolcostError, match=rf"\[{header}\] is not read"):
+        load_settings(project({"pyproject.toml": f"[{header}]\nmonthly-budget = 1"}))
+
+
+def test_commas_separate_the_globs_of_a_role(project):
+    settings = load_settings(project({"toolcost.toml": 'deny-tools = "web_*, run_*"\nallow-tools = ["a,b", "c"]'}))
+    assert (settings.deny_tools, settings.allow_tools) == (("web_*", "run_*"), ("a", "b", "c"))

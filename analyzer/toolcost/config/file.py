@@ -25,14 +25,21 @@ def load_settings(root: Path) -> Settings:
     return Settings()
 
 
+def settings_file(folder: Path) -> Path | None:
+    """The file that would give this folder settings if it were the root. It is not parsed, so it may be broken."""
+    if (folder / "toolcost.toml").is_file():
+        return folder / "toolcost.toml"
+    shared = folder / "pyproject.toml"
+    return shared if shared.is_file() and b"[tool.toolcost" in shared.read_bytes() else None
+
+
 def _read(path: Path, section: tuple[str, ...]) -> Settings:
     try:
         text = path.read_text(encoding="utf-8-sig")
         data: Any = tomllib.loads(text)
     except (OSError, ValueError, RecursionError) as error:
         raise ToolcostError(f"{path.name} cannot be read as UTF-8 TOML: {error}") from None
-    if not section and isinstance(data.get("tool"), dict):
-        raise ToolcostError(f"{path.name}: its keys stand at the top of the file, with no [tool.toolcost] header")
+    _refuse_wrong_header(data, path.name, section)
     for key in section:
         data = data.get(key, {}) if isinstance(data, dict) else {}
     places = _places(text, path.name, section)
@@ -43,6 +50,15 @@ def _read(path: Path, section: tuple[str, ...]) -> Settings:
         place = nearest_place(places, keys + stray_key(error))
         where = f"{path.name}:{place.line}" if place else path.name
         raise ToolcostError(": ".join(filter(None, [where, ".".join(keys), problem]))) from None
+
+
+def _refuse_wrong_header(data: dict[str, Any], file: str, section: tuple[str, ...]) -> None:
+    tools = data["tool"] if isinstance(data.get("tool"), dict) else {}
+    if not section and (tools or "toolcost" in data):
+        raise ToolcostError(f"{file}: its keys stand at the top of the file, with no [tool.toolcost] header")
+    for header in [*data, *(f"tool.{key}" for key in tools if key != "toolcost")]:
+        if section and re.fullmatch(r"(tool\.)?tool[-_]?cost", header, re.IGNORECASE):
+            raise ToolcostError(f"{file}: [{header}] is not read; write [tool.toolcost]")
 
 
 def _places(text: str, file: str, section: tuple[str, ...]) -> dict[tuple[str, ...], Place]:

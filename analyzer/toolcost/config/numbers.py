@@ -24,16 +24,18 @@ def _typed(value: object) -> str:
     return str(value).strip().lower()
 
 
-def _number(text: str, value: object) -> Decimal:
+def _number(text: str, value: object, examples: str = "12, 10,000 or 10k") -> Decimal:
     if text.lstrip("+-") in ("nan", "inf", "infinity"):
         raise ValueError(f"{value!r} is not finite")
     if re.match(r"-\$?\.?\d", text):
         raise ValueError(f"{value!r} is negative")
+    if re.fullmatch(r"[1-9]\d{0,2}(\s\d{3})+", text):
+        text = "".join(text.split())
     found = _NUMBER.fullmatch(text.removeprefix("+"))
     if not found and re.fullmatch(r"[\d,.]*\d[,.]\d[\d,.]*[kmb]?", text):
         raise ValueError(f"{value!r} is ambiguous: use a point for decimals (1.5) and commas for thousands (1,500)")
     if not found:
-        raise ValueError(f"{value!r} is not a number of the kind needed here")
+        raise ValueError(f"{value!r} is not a number such as {examples}")
     number = Decimal(found["digits"].replace(",", "") + (found["power"] or "")) * _SCALES[found["scale"]]
     if number > LARGEST:
         raise ValueError(f"{value!r} is over the limit of {LARGEST:,}")
@@ -56,13 +58,15 @@ def count(value: object) -> int:
 
 
 def dollars(value: object) -> Decimal:
-    return _number(_typed(value).removeprefix("$").lstrip(), value)
+    return _number(_typed(value).removeprefix("$").lstrip(), value, "$3 or 0.25")
 
 
 def multiple(value: object) -> Decimal:
     """1.25, 1.25x or 125%."""
     text = _typed(value)
-    return _number(text[:-1].rstrip(), value) / 100 if text.endswith("%") else _number(text.removesuffix("x"), value)
+    if text.endswith("%"):
+        return _number(text[:-1].rstrip(), value, "15%") / 100
+    return _number(text.removesuffix("x"), value, "1.25 or 125%")
 
 
 def share(value: object) -> Decimal:
@@ -70,7 +74,7 @@ def share(value: object) -> Decimal:
     text = _typed(value)
     if text.endswith("%"):
         return multiple(value)
-    number = _number(text, value)
+    number = _number(text, value, "15% or 0.15")
     if number >= 1:
         raise ValueError(f"{value!r} is ambiguous: write a percentage such as {text}%, or a fraction under 1")
     return number
@@ -86,7 +90,12 @@ def seconds(value: object) -> int:
     found = re.fullmatch(r"(.*?) ?([a-z]*)", _typed(value), re.DOTALL)
     if not found or found[2] not in _SECONDS:
         raise ValueError(f"{value!r} needs a unit of time, as in 5m or 1h")
-    return round(_number(found[1], value) * _SECONDS[found[2]])
+    return round(_number(found[1], value, "5m or 1h") * _SECONDS[found[2]])
+
+
+def hours(value: object) -> Decimal:
+    """8, 8h or 90m."""
+    return Decimal(seconds(value)) / 3600 if re.search(r"\d ?[a-z]+$", _typed(value)) else amount(value)
 
 
 def day(value: object) -> date:

@@ -7,7 +7,17 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from toolcost.config import numbers
 from toolcost.model.cause import Place
@@ -15,6 +25,7 @@ from toolcost.model.errors import ToolcostError
 
 MAX_STEPS = 10_000
 MAX_MONTHS = 120
+GRID = ("model", "steps", "runs_per_day")  # what `estimate` takes several values of
 
 
 class Increase(NamedTuple):
@@ -43,6 +54,14 @@ def _rule_names(value: object) -> object:
     return value
 
 
+def _tool_globs(value: object) -> object:
+    """No provider allows a comma in a tool's name, so one separates."""
+    value = _listed(value)
+    if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
+        return [glob for item in value for glob in item.strip(", ").split(",")]
+    return value
+
+
 def key_of(field: str) -> str:
     return field.replace("_", "-")
 
@@ -54,6 +73,7 @@ Multiple = Annotated[Decimal, BeforeValidator(numbers.multiple)]
 Share = Annotated[Decimal, BeforeValidator(numbers.share)]
 Name = Annotated[str, Field(min_length=1)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_listed)]
+ToolGlobs = Annotated[tuple[Name, ...], BeforeValidator(_tool_globs)]
 RuleNames = Annotated[tuple[str, ...], BeforeValidator(_rule_names)]
 Tokens = Annotated[Count, Field(le=10**9)]
 
@@ -78,6 +98,8 @@ class Table(BaseModel):
                 continue
             if key_of(key) in map(key_of, Settings.model_fields):
                 raise _KeyProblem(key, f"{key!r} cannot be set in this table; move it to the top level")
+            if isinstance(data[key], dict) and "agents" not in known:
+                raise _KeyProblem(key, f'unknown key {key!r}; a name with a point in it needs quotes, as in "gpt-5.4"')
             nearest = get_close_matches(key.lower(), known, n=1, cutoff=0.4)
             hint = f"did you mean {nearest[0]!r}?" if nearest else f"the keys are {', '.join(known)}"
             raise _KeyProblem(key, f"unknown key {key!r}; {hint}")
@@ -133,7 +155,7 @@ class AgentTable(Rates):
     result_tokens: Tokens | None = None
     workers: Annotated[Count, Field(ge=1)] | None = None
     users_per_day: Annotated[Count, Field(ge=1)] | None = None
-    active_hours: Annotated[Amount, Field(ge=Decimal("0.01"), le=24)] | None = None
+    active_hours: Annotated[Decimal, BeforeValidator(numbers.hours), Field(ge=Decimal("0.01"), le=24)] | None = None
     ttl: Annotated[int, BeforeValidator(numbers.seconds), Field(ge=1)] | None = None  # seconds
     hit_rate: Annotated[Decimal, BeforeValidator(numbers.chance), Field(le=1)] | None = None
     months: Annotated[Count, Field(ge=1, le=MAX_MONTHS)] | None = None
@@ -148,8 +170,16 @@ class AgentTable(Rates):
     monthly_budget: Dollars | None = None
     max_monthly_increase: Annotated[Increase, BeforeValidator(_increase)] | None = None
     tool_files: Names = ()
-    allow_tools: Names | None = None
-    deny_tools: Names = ()
+    allow_tools: ToolGlobs | None = None
+    deny_tools: ToolGlobs = ()
+
+    @field_validator(*GRID, mode="before")
+    @classmethod
+    def _refuse_several(cls, value: object, info: ValidationInfo) -> object:
+        if isinstance(value, list) or (info.field_name == "model" and "," in str(value)):
+            flag = f"--{key_of(info.field_name or '')}"
+            raise ValueError(f"expected one value, not {value!r}; for a grid, repeat {flag} on `toolcost estimate`")
+        return value
 
 
 class AgentSettings(AgentTable):
@@ -256,6 +286,8 @@ def first_problem(error: ValidationError) -> tuple[tuple[str, ...], str]:
             return keys, str(context["error"])
         case "missing":
             return keys, "this key is required"
+        case "string_too_short":
+            return keys, "must not be empty"
         case "less_than_equal":
             limit = context["le"]
             if isinstance(limit, int):
