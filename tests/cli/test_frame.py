@@ -23,6 +23,11 @@ def test_version(run):
         ({}, ["check", "--fail-on", "sometimes"], "sometimes"),
         ({}, ["check", "--output", "report.json"], "FORMAT:FILE"),
         ({}, ["check", "--output", "json:a", "--output", "sarif:a"], "two formats"),
+        ({}, ["check", "--output", "json:-"], "--format json"),
+        *[
+            (TOOL_LIST, [command, "tools.json", "--output", "json:./tools.json"], "would overwrite tools.json")
+            for command in ("check", "estimate", "tools", "replay")
+        ],
         ({}, ["check", "--output", "json:."], "directory"),
         ({}, ["check", "--diff", "--format", "json"], "--output json:FILE"),
         (
@@ -79,3 +84,17 @@ def test_explain_lists_every_rule_and_shows_one(run):
     assert "sorted(ENABLED)" in page
     (rule,) = json.loads(run("explain", "over-budget", "--format", "json").stdout)["rules"]
     assert rule["name"] == "over-budget"
+
+
+@pytest.mark.parametrize("args", ["check json", "check sarif", "check gitlab", "tools json", "replay json"])
+def test_json_holds_no_command_for_a_terminal_or_a_ci_log(args, project, run):
+    name = "a ##[error]b \x9b31m \u202e"
+    tool = {"name": name, "description": "word " * 500, "input_schema": {}}
+    request = {"model": name, "tools": [tool], "messages": []}
+    command, format_name = args.split()
+    project({"in.json": json.dumps(request if command == "replay" else [tool])})
+    output = run(command, "in.json", "--format", format_name).stdout
+    assert output.isascii()
+    assert "##[" not in output
+    assert "31m" in json.dumps(json.loads(output))
+    assert format_name != "json" or command == "check" or json.dumps(name) in json.dumps(json.loads(output))

@@ -1,12 +1,13 @@
 import sys
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from toolcost.cli.output import Output, output_options, show
-from toolcost.report.escape import terminal, visible
+from toolcost.cli.output import Output, output_options, show, tell
+from toolcost.report.escape import visible
 
 if TYPE_CHECKING:
     from toolcost.jobs.check.fix import Rewrite
@@ -37,6 +38,7 @@ def command(paths: tuple[str, ...], fix: bool, diff: bool, no_cache: bool, outpu
     Each PATH is a folder, a Python file or a JSON tool list. The default is the current folder.
     """
     from toolcost.jobs.check import run_check
+    from toolcost.jobs.idle_settings import nested_settings
     from toolcost.report.check import render
 
     if diff and output.format != "text":
@@ -48,7 +50,8 @@ def command(paths: tuple[str, ...], fix: bool, diff: bool, no_cache: bool, outpu
         _show_patch(report)
     else:
         output.write(partial(render, report))
-    sys.exit(report.fails)
+    tell(*nested_settings(Path(report.root), [Path(agent.location.path).resolve() for agent in report.agents]))
+    sys.exit(int(report.fails))
 
 
 def _fixed(check: Callable[[], "Report"]) -> "Report":
@@ -61,7 +64,7 @@ def _fixed(check: Callable[[], "Report"]) -> "Report":
             break
         for rewrite in rewrites:
             rewrite.apply()
-            _tell(f"Sorted {counted(rewrite.expressions, 'expression')} in {rewrite.path}.")
+            tell(f"Sorted {counted(rewrite.expressions, 'expression')} in {rewrite.path}.")
         report = check()
     return report
 
@@ -69,7 +72,7 @@ def _fixed(check: Callable[[], "Report"]) -> "Report":
 def _show_patch(report: "Report") -> None:
     patch = b"".join(rewrite.patch() for rewrite in _rewrites(report, set()))
     if not patch:
-        _tell("There is nothing that --fix would change.")
+        tell("There is nothing that --fix would change.")
     elif sys.stdout.isatty():
         show("".join(visible(line.decode(errors="replace").expandtabs(4)) + "\n" for line in patch.splitlines()))
     else:
@@ -85,9 +88,5 @@ def _rewrites(report: "Report", told: set[str]) -> list["Rewrite"]:
     for file in left_alone:
         if file.path not in told:
             told.add(file.path)
-            _tell(f"Left {file.path} alone: {file.reason}.")
+            tell(f"Left {file.path} alone: {file.reason}.")
     return rewrites
-
-
-def _tell(message: str) -> None:
-    click.echo(terminal(message), err=True)

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from toolcost.cli.output import Output, output_options
+from toolcost.cli.output import Output, output_options, tell
 
 REPEATABLE = ("--agent", "--model", "--steps", "--runs-per-day")
 # Values stay text here: the settings read them, so that a flag and a key accept the same spellings.
@@ -59,3 +59,4 @@ def command(paths: tuple[str, ...], output: Output, **given: Any) -> None:
 
     projected = report(*paths, **given)
     output.write(lambda name: render(projected, name))
+    tell(*projected.idle_settings)

@@ -2,13 +2,17 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, wraps
 from pathlib import Path
 from typing import Any
 
 import click
+
+from toolcost.report.escape import json_text, terminal
+
+JSON_FORMATS = ("json", "sarif", "gitlab")
 
 
 @dataclass(frozen=True)
@@ -23,18 +27,24 @@ class Output:
         """
         render = cache(render)
         self.write_files(render)
-        text = _with_one_newline(render(self.format))
+        text = _finished(render(self.format), self.format)
         show(text if self.format == "text" else text.encode(errors="backslashreplace"))
 
     def write_files(self, render: Callable[[str], str]) -> None:
         for path, name in self.files.items():
-            text = _with_one_newline(click.unstyle(render(name)) if name == "text" else render(name))
+            text = _finished(click.unstyle(render(name)) if name == "text" else render(name), name)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(text.encode(errors="backslashreplace"))
 
 
-def _with_one_newline(text: str) -> str:
-    return text.rstrip("\n") + "\n"
+def _finished(text: str, format_name: str) -> str:
+    return (json_text(text) if format_name in JSON_FORMATS else text).rstrip("\n") + "\n"
+
+
+def tell(*messages: str) -> None:
+    """Say something beside the report, on standard error."""
+    for message in messages:
+        click.echo(terminal(message), err=True)
 
 
 def show(content: str | bytes) -> None:
@@ -48,6 +58,12 @@ def show(content: str | bytes) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+def _keep_inputs(outputs: Iterable[Path], inputs: Sequence[str | Path]) -> None:
+    for path in outputs:
+        if path.is_file() and any(os.path.exists(named) and path.samefile(named) for named in inputs):
+            raise click.UsageError(f"--output would overwrite {path}, which is an input.")
+
+
 def output_options(*formats: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Add both options to a command, which receives them as `output: Output`. The first format is the default."""
 
@@ -57,6 +73,8 @@ def output_options(*formats: str) -> Callable[[Callable[..., None]], Callable[..
             name, _, file = value.partition(":")
             if name.lower() not in formats or not file:
                 raise click.BadParameter(f"{value!r} is not FORMAT:FILE with a FORMAT out of {', '.join(formats)}.")
+            if file == "-":
+                raise click.BadParameter(f"{value!r} names no file. For standard output, use --format {name}.")
             if files.setdefault(Path(os.path.expanduser(file)), name.lower()) != name.lower():
                 raise click.BadParameter(f"{file!r} is named for two formats.")
         return files
@@ -80,6 +98,7 @@ def output_options(*formats: str) -> Callable[[Callable[..., None]], Callable[..
         )
         @wraps(command)
         def with_output(*args: Any, format_name: str, output_files: dict[Path, str], **options: Any) -> None:
+            _keep_inputs(output_files, options.get("paths") or options.get("logs") or ())
             command(*args, output=Output(format_name, output_files), **options)
 
         return with_output

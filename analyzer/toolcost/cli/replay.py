@@ -22,9 +22,6 @@ def command(logs: tuple[str, ...], source: Path | None, output: Output) -> None:
     from toolcost.report.replay_json import JsonReport
     from toolcost.results.replay import RequestRow
 
-    for path in output.files:
-        if path.exists() and any(Path(log).exists() and path.samefile(log) for log in logs):
-            raise click.UsageError(f"--output would overwrite the log {path}.")
     json_files = [path for path, name in output.files.items() if name == "json"]
     first_rows: list[RequestRow] = []
 

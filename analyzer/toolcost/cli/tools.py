@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from toolcost.cli.output import Output, output_options
+from toolcost.cli.output import Output, output_options, tell
 
 
 @click.command("tools")
@@ -23,5 +23,6 @@ def command(paths: tuple[Path, ...], everything: bool, output: Output, **flags: 
     from toolcost.jobs.tools import list_tools
     from toolcost.report.tools_text import render
 
-    result = list_tools(paths or (Path(),), **flags)
+    result, idle_settings = list_tools(paths or (Path(),), **flags)
     output.write(lambda name: render(result, everything) if name == "text" else result.model_dump_json(indent=2))
+    tell(*idle_settings)

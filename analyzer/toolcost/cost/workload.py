@@ -203,7 +203,7 @@ def on_model(request: Request, model: str) -> Request:
 
 def on_alike(request: Request, settings: AgentSettings) -> Request:
     """The request on the model that its price table says it is `like`, if any."""
-    like = price_table(request.model, settings).like
+    like = settings.prices and price_table(request.model, settings).like
     return on_model(request, like) if like else request
 
 

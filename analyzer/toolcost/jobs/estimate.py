@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 
 from toolcost.config import Settings, load_settings, numbers
-from toolcost.config.settings import names_agent
+from toolcost.config.settings import GRID, names_agent
 from toolcost.cost.projection import Projection, project, project_prefix
 from toolcost.cost.workload import on_model
 from toolcost.jobs.estimate_results import describe, total
@@ -19,7 +19,6 @@ from toolcost.results.estimate import Estimate, EstimateResult, Skipped
 from toolcost.results.place import shown_path
 
 LARGEST_GRID = 1000
-GRID = ("model", "steps", "runs_per_day")
 
 Number = int | float | str
 
@@ -37,6 +36,7 @@ class Report:
     result: EstimateResult
     agents: list[list[Priced]]  # each at every point of the grid
     files: int = 0
+    idle_settings: Sequence[str] = ()
 
 
 def estimate(
@@ -62,6 +62,7 @@ def report(
     **flags: object,
 ) -> Report:
     from toolcost.analysis import analyse, find_root
+    from toolcost.jobs.idle_settings import idle_settings
 
     named = [Path(path) for path in paths] or [Path()]
     root = find_root(named)
@@ -80,7 +81,7 @@ def report(
         return Report(EstimateResult(estimates=tuple(at.estimate for at in row), totals=(), skipped=()), [row])
 
     analysis = analyse(named, root, settings)
-    requests = _chosen(analysis.requests, [agent] if isinstance(agent, str) else agent)
+    requests = _chosen(analysis.requests, [agent] if isinstance(agent, str) else agent or ())
     agents = [
         [_priced(request, at, point.model, root) for at, point in zip(grid, overrides, strict=True)]
         for request in requests
@@ -91,7 +92,7 @@ def report(
         totals=tuple(total(point, [priced.estimate for priced in column]) for point, column in columns),
         skipped=tuple(Skipped(path=shown_path(file.path, root), reason=file.reason) for file in analysis.skipped),
     )
-    return Report(result, agents, analysis.files)
+    return Report(result, agents, analysis.files, idle_settings(analysis, settings, named))
 
 
 def _axes(flags: dict[str, object]) -> list[list[object]]:

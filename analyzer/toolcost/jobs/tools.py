@@ -16,6 +16,7 @@ from toolcost.catalogue.trim import Saving, plan_trim
 from toolcost.config import AgentSettings, load_settings
 from toolcost.cost.projection import Projection, money, project
 from toolcost.cost.workload import on_model
+from toolcost.jobs.idle_settings import idle_settings
 from toolcost.model.cause import Place
 from toolcost.model.request import Request, Tool
 from toolcost.providers.tokens import tool_tokens
@@ -25,6 +26,7 @@ from toolcost.results.place import Gap, Location, shown_path
 
 # A projection's assumptions name the flags of `estimate`. Those that `tools` lacks are keys of the settings too.
 FOREIGN_FLAG = re.compile(r"--(?!model|steps|runs-per-day|(?:user|output|result)-tokens)([a-z-]+)")
+REPEATED_PLACE = re.compile(r" in the settings(?=[^.()]* in the settings)")
 SELECTION_ASSUMPTIONS = (
     f"Luce's choice rule is an illustration with assumed margins: the right tool leads an unrelated one by "
     f"{selection.MARGIN} and a look-alike by {selection.LOOK_ALIKE_MARGIN}. Each tool is needed equally often.",
@@ -33,7 +35,8 @@ SELECTION_ASSUMPTIONS = (
 HANDOFF_ASSUMPTION = "A handoff's bound holds only if the specialist sees the route and nothing of the request."
 
 
-def list_tools(paths: Sequence[Path], **flags: str | None) -> results.ToolsResult:
+def list_tools(paths: Sequence[Path], **flags: str | None) -> tuple[results.ToolsResult, list[str]]:
+    """The catalogues, and a sentence on any settings that did not apply."""
     root = find_root(paths)
     settings = load_settings(root).with_flags(**flags)
     analysis = analyse(paths, root, settings)
@@ -41,7 +44,7 @@ def list_tools(paths: Sequence[Path], **flags: str | None) -> results.ToolsResul
     if flags.get("model") is not None and settings.model:
         requests = [on_model(request, settings.model) for request in requests]
     agents = {request.name: request for request in requests}
-    return results.ToolsResult(
+    result = results.ToolsResult(
         catalogues=tuple(
             _catalogue(request, place, settings.for_agent(request.name, place.path), agents, root)
             for request in requests
@@ -49,6 +52,7 @@ def list_tools(paths: Sequence[Path], **flags: str | None) -> results.ToolsResul
         ),
         skipped=tuple(Skipped(path=shown_path(file.path, root), reason=file.reason) for file in analysis.skipped),
     )
+    return result, idle_settings(analysis, settings, paths)
 
 
 def _catalogue(
@@ -91,7 +95,9 @@ def _catalogue(
             )
             for priced in price_architectures(request, settings)
         ),
-        assumptions=tuple(FOREIGN_FLAG.sub(r"`\1` in the settings", line) for line in projection.assumptions),
+        assumptions=tuple(
+            REPEATED_PLACE.sub("", FOREIGN_FLAG.sub(r"`\1` in the settings", line)) for line in projection.assumptions
+        ),
     )
 
 

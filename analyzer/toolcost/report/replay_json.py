@@ -2,6 +2,7 @@ import json
 from collections.abc import Iterator
 from typing import IO
 
+from toolcost.report.escape import json_text
 from toolcost.results.replay import RequestRow, Summary
 
 
@@ -13,11 +14,11 @@ class JsonReport:
         self._separator = ""
 
     def add(self, row: RequestRow) -> None:
-        self._spool.write(f"{self._separator}\n    {json.dumps(row.model_dump())}")
+        self._spool.write(f"{self._separator}\n    {json_text(json.dumps(row.model_dump()))}")
         self._separator = ","
 
     def pieces(self, summary: Summary) -> Iterator[str]:
-        yield json.dumps(summary.model_dump(), indent=2).removesuffix("\n}") + ',\n  "requests": ['
+        yield json_text(json.dumps(summary.model_dump(), indent=2)).removesuffix("\n}") + ',\n  "requests": ['
         self._spool.seek(0)
         yield from iter(lambda: self._spool.read(1 << 20), "")
         yield "\n  ]\n}\n"

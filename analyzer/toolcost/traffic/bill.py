@@ -4,6 +4,8 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from toolcost.config import AgentSettings
 from toolcost.cost.prices import Price, find_price
 from toolcost.cost.simulation import Usage
@@ -40,10 +42,10 @@ class Bills:
         self._prices: dict[tuple[str | None, str | None, date | None], Price | None] = {}
 
     def price(self, record: Record) -> Price | None:
-        request = record.request
         day = self._settings.prices_on or (datetime.fromtimestamp(record.at, UTC).date() if record.at else None)
-        key = request.provider, request.model, day
+        key = record.request.provider, record.model, day
         if key not in self._prices:
+            request = replace(record.request, model=record.model)
             self._prices[key] = find_price(request, self._settings.model_copy(update={"prices_on": day}))
         return self._prices[key]
 

@@ -49,7 +49,7 @@ class Measures:
 
     def add(self, record: Record, step: Step, segments: list[Segment], predicted: Usage, bill: Bill | None) -> None:
         self.requests += 1
-        self.models.update(filter(None, [record.request.model]))
+        self.models.update(filter(None, [record.model]))
         self.sizes["system"].add(sum(segment.tokens for segment in segments if segment.section == "system"))
         if self._starts_run(record, step):
             self._add_run(record, step)

@@ -21,6 +21,7 @@ class Record(Struct, frozen=True, kw_only=True):
     log: str
     line: int  # in a cassette, the number of the interaction
     request: Request
+    model: str | None  # as the log spells it; the request may be moved to the model that this one is `like`
     reply: Reply
     at: float | None  # seconds since 1970
     run: str | None
@@ -61,6 +62,7 @@ def read_record(entry: Any, log: str, line: int) -> Record | Damage:
         log=log,
         line=line,
         request=request,
+        model=request.model,
         reply=reply,
         at=at,
         run=_label(about.get("run")),

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from toolcost.config import AgentSettings
 from toolcost.cost.simulation import PromptCache, Usage
+from toolcost.cost.workload import on_alike
 from toolcost.providers.layout import Segment, layout
 from toolcost.providers.models import profile
 from toolcost.results import replay as results
@@ -92,7 +93,7 @@ class Replay:
             log=record.log,
             line=record.line,
             agent=agent,
-            model=request.model,
+            model=record.model,
             predicted=results.Tokens(**_tokens(predicted)),
             billed=results.Tokens(**_tokens(billed)) if billed else None,
             miss=shown,
@@ -144,7 +145,8 @@ class Replay:
         if request is None:
             self._cautions["Earlier turns are stored by the provider and missing from the log, so not counted"] += 1
         request = request or record.request
-        return replace(record, request=replace(request, model=request.model or self._settings.model))
+        model = record.model or self._settings.model
+        return replace(record, model=model, request=on_alike(replace(request, model=model), self._settings))
 
     def _create_cache(self, record: Record) -> Usage:
         before = self._cache.stored_token_hours
@@ -165,7 +167,7 @@ class Replay:
 
     def _add_cautions(self, record: Record, segments: list[Segment], *, priced: bool) -> None:
         request, at = record.request, record.at
-        model, name = profile(request), request.model or "an unnamed model"
+        model, name = profile(request), record.model or "an unnamed model"
         marked = sum(segment.breakpoint is not None and not segment.implicit for segment in segments)
         cautions = {
             f"Price unknown for {name}; give it under `prices` in the settings": not priced,

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from toolcost.analysis import Analysis
 from toolcost.config import Settings
+from toolcost.cost.workload import on_alike
 from toolcost.jobs.check.changes import AgentChange, Measure
 from toolcost.jobs.check.faults import agents_of
 from toolcost.jobs.check.issue import Issue, place_of
@@ -34,7 +35,7 @@ def report(
     ordered = sorted(by_place, key=lambda issue: issue.weight, reverse=True)
     return Report(
         findings=tuple(_finding(issue, *issues[issue], analysis) for issue in ordered),
-        agents=tuple(_agent(request, analysis.root) for request in agents_of(analysis)),
+        agents=tuple(_agent(request, settings, analysis.root) for request in agents_of(analysis)),
         skipped=skipped(analysis, analysis.root),
         base=base,
         files=analysis.files,
@@ -84,7 +85,7 @@ def _finding(issue: Issue, fingerprint: str, annotate_at: Place, analysis: Analy
     )
 
 
-def _agent(request: Request, root: Path) -> ReportedAgent:
+def _agent(request: Request, settings: Settings, root: Path) -> ReportedAgent:
     return ReportedAgent(
         name=request.name,
         location=Location.of(place_of(request), root),
@@ -93,7 +94,7 @@ def _agent(request: Request, root: Path) -> ReportedAgent:
         model=request.model,
         tools=len(request.tools),
         complete=request.complete,
-        tool_tokens=catalogue_tokens(request),
+        tool_tokens=catalogue_tokens(on_alike(request, settings)),
         unresolved=tuple(Gap.of(unresolved, root) for unresolved in request.unresolved),
         wrapper=request.wrapper,
     )

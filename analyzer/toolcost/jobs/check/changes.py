@@ -7,6 +7,7 @@ from typing import Literal, TypeVar
 
 from toolcost.config import AgentSettings, Settings
 from toolcost.cost.projection import project
+from toolcost.cost.workload import on_alike
 from toolcost.jobs.check.edits import Edits
 from toolcost.jobs.check.issue import Issue, key_of, place_of
 from toolcost.model.cause import Place
@@ -41,13 +42,13 @@ class AgentChange:
 
 
 def measure(request: Request, settings: AgentSettings) -> Measure:
-    money = project(request, settings).expected
+    money, alike = project(request, settings).expected, on_alike(request, settings)
     return Measure(
         model=request.model,
         tools=len(request.tools),
         complete=request.complete,
-        tool_tokens=catalogue_tokens(request),
-        system_tokens=system_tokens(request),
+        tool_tokens=catalogue_tokens(alike),
+        system_tokens=system_tokens(alike),
         per_run=money.per_run if money else None,
         per_month=money.per_month if money else None,
     )

@@ -9,6 +9,7 @@ import msgspec
 from toolcost.analysis import Analysis
 from toolcost.config import AgentSettings, Settings
 from toolcost.cost.waste import price_waste
+from toolcost.cost.workload import on_alike
 from toolcost.jobs.check.issue import Issue, key_of
 from toolcost.jobs.explain import RULE_NAMED, no_such_rule
 from toolcost.model.cause import Place
@@ -55,9 +56,10 @@ def unite(issues: Iterable[Issue]) -> list[Issue]:
 
 
 def _issues_of(request: Request, settings: AgentSettings) -> Iterator[Issue]:
+    alike = on_alike(request, settings)
     for rule in RULES:
         if rule.check and is_on(rule, settings):
-            for fault in rule.check(request, settings):
+            for fault in rule.check(alike, settings):
                 yield Issue(rule.name, fault, price_waste(request, fault, settings), (key_of(request),))
 
 

@@ -43,6 +43,14 @@ def apply_ignores(issues: list[Issue], analysis: Analysis, settings: Settings, p
     return kept + [Issue(UNUSED.name, fault) for fault in idle]
 
 
+def unenforced_budgets(analysis: Analysis, settings: Settings, paths: Sequence[Path]) -> list[Issue]:
+    """Where `unused-ignore` is off, `over-budget` itself reports a budget whose table matches no agent."""
+    if is_on(UNUSED, settings) or not is_on(over_budget.RULE, settings):
+        return []
+    idle = _idle_tables(analysis, settings, whole_project=analysis.root in paths)
+    return [Issue(over_budget.RULE.name, fault) for fault in idle if fault.severity is Severity.WARNING]
+
+
 def _lines_of(issue: Issue) -> set[tuple[str, int]]:
     """Every line of the cause, and both ends of each hop: a long string has room for a comment only at its end."""
     cause = issue.fault.place

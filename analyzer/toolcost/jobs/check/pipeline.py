@@ -10,7 +10,7 @@ from toolcost.jobs.check.base import Base, open_base
 from toolcost.jobs.check.budgets import budget_issues, has_budgets
 from toolcost.jobs.check.faults import agents_of, find_issues, unite
 from toolcost.jobs.check.fingerprints import fingerprints, identify
-from toolcost.jobs.check.ignores import apply_ignores
+from toolcost.jobs.check.ignores import apply_ignores, unenforced_budgets
 from toolcost.jobs.check.issue import Issue, key_of, place_of
 from toolcost.model.cause import Place
 from toolcost.results.check import Comparison, Report
@@ -25,6 +25,7 @@ def make_report(
             return _compared(analysis, settings, paths, base)
     agents = changes.unchanged(agents_of(analysis), settings) if has_budgets(settings) else []
     found = [*find_issues(analysis, settings), *unite(budget_issues(agents, settings, compared=False))]
+    found += unenforced_budgets(analysis, settings, paths)
     prints = fingerprints(identify(apply_ignores(found, analysis, settings, paths), analysis.root))
     return assemble.report(analysis, settings, {issue: (name, issue.fault.place) for issue, name in prints.items()})
 
@@ -46,7 +47,8 @@ def _compared(analysis: Analysis, settings: Settings, paths: Sequence[Path], bas
     agents = changes.changes(agents_of(analysis), former_requests, settings, base.edits, new)
 
     # Budgets depend on the comparison, and judge for themselves what is new.
-    budgets = identified(unite(budget_issues(agents, settings, compared=True)), analysis, paths)
+    passed = unite(budget_issues(agents, settings, compared=True))
+    budgets = identified(passed + unenforced_budgets(analysis, settings, paths), analysis, paths)
     budgets = {issue: identity for issue, identity in budgets.items() if issue.rule == over_budget.RULE.name}
     prints = fingerprints(current | budgets)
     comparison = Comparison(
