@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from toolcost.source.cache import digest
 from toolcost.source.project import Project, Question
 
-_SEARCHES = ("files_mentioning", "mentions")
+_SEARCHES = ("files_mentioning", "files_matching", "mentions")
 _ANY_SEARCH: Question = ("search", "", "", 0)
 
 
@@ -27,8 +27,8 @@ class Answers:
                 answer = project.files.digest(path)
             case "resolve_import", name, importer, level:
                 answer = project.resolve_import(name, importer, level)
-            case "submodule", package, name, _:
-                answer = project.submodule(package, name)
+            case "submodule" | "files_matching" | "holds" as method, first, second, _:
+                answer = getattr(project, method)(first, second)
             case "mentions", pattern, _, flags:
                 answer = project.mentions(re.compile(pattern.encode("latin-1"), flags))
             case "root", *_:

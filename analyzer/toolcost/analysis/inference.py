@@ -2,7 +2,6 @@
 
 import functools
 import os
-import sys
 import tempfile
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import ExitStack, closing
@@ -14,6 +13,7 @@ from msgspec.structs import replace
 
 from toolcost.analysis.answers import Answers
 from toolcost.analysis.record import Record, decode, encode
+from toolcost.analysis.tuning import tuned
 from toolcost.config import Wrapper
 from toolcost.libraries import discover
 from toolcost.model.errors import ToolcostError
@@ -23,7 +23,6 @@ from toolcost.source.progress import counted
 from toolcost.source.project import Project
 
 FILES_WORTH_WORKERS = 24
-_RECURSION_LIMIT = 10_000
 
 
 class _Setting(Struct, frozen=True):
@@ -101,17 +100,13 @@ def _infer(
     fatal: tuple[type[Exception], ...] = (ToolcostError,),
 ) -> Record:
     view = project.fresh()
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
     try:
-        requests = discover.requests_from(view, path, wrappers, named=path in view.named) if view.module(path) else []
+        requests = tuned(lambda: discover.requests_from(view, path, wrappers, named=path in view.named))
     except Exception as error:
         if isinstance(error, fatal) or os.environ.get("TOOLCOST_DEBUG"):
             raise
         detail = f"{type(error).__name__}: {error}".encode(errors="replace").decode()[:200]
         return Record(skipped=view.skipped | {path: f"internal error ({detail}); TOOLCOST_DEBUG=1 shows where"})
-    finally:
-        sys.setrecursionlimit(limit)
     questions = sorted(view.asked)
     repeatable = project.modules.crashed.isdisjoint(view.skipped)
     digest = answers.digest(questions) if repeatable else b""

@@ -3,11 +3,14 @@
 import mmap
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import closing
+from itertools import compress
 
 from msgspec import msgpack
 
-from toolcost.libraries.discover import START_PATTERN
+from toolcost.libraries.discover import START_PATTERN, may_hold_anchor
 from toolcost.libraries.known import LIBRARIES
+from toolcost.source import workers
 from toolcost.source.cache import Cache, digest
 from toolcost.source.files import Files, Missing, TooLarge
 from toolcost.source.limits import MAX_SCANNED_BYTES
@@ -25,13 +28,20 @@ def starting_files(project: Project, paths: Sequence[str], wrappers: Iterable[st
     key = digest(*names, *paths)
     stored = cache.get("starts", key)
     known = msgpack.decode(stored, type=dict[bytes, bool]) if stored else {}
-    matches = {}
-    for path in paths:
-        content = files.digest(path)
-        matches[content] = known[content] if content in known else _may_match(files, path, patterns)
+    changed = [path for path in paths if files.digest(path) not in known]
+    matching = [path for path in changed if _may_match(files, path, patterns)]
+    starts = set(matching) - _valid_without_anchor(files, matching, names)
+    matches = {files.digest(path): known.get(files.digest(path), path in starts) for path in paths}
     cache.put(msgpack.encode(matches), "starts", key)
     named = set(project.named)
     return [path for path in paths if path in named or matches[files.digest(path)]]
+
+
+def _valid_without_anchor(files: Files, paths: list[str], wrappers: list[str]) -> set[str]:
+    """A file with a syntax error is started from all the same, so that it is reported."""
+    plain = [path for path in paths if (text := files.text(path)) and not may_hold_anchor(text, wrappers)]
+    with closing(workers.run_all("toolcost.source.syntax:is_valid", list(map(files.content, plain)))) as answers:
+        return set(compress(plain, answers))
 
 
 def _may_match(files: Files, path: str, patterns: list[re.Pattern[bytes]]) -> bool:

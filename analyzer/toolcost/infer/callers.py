@@ -1,7 +1,7 @@
 """Searches back from a file's anchors, by name, for the functions that lead to them."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from toolcost.infer import limits
@@ -87,19 +87,29 @@ def _users(source: ir.Module, name: str, called: bool) -> Iterator[Definition]:
 
 def _files(project: Project, name: str, home: str, owner: ir.Class | None, called: bool) -> list[str]:
     """Other files count if they name where it is defined, or if the name is so rare that they must mean it."""
-    others = [path for path in project.files_mentioning(name) if path != home]
-    if not others:
-        return [home]
     *_, package, module = ["", *project.module_name(home).split(".")]
+    using = _method_users(project, name, owner) if owner else _importers(project, name, [module, package])
+    if not (others := [path for path in using if path != home]):
+        return [home]
     naming = set(project.files_mentioning(owner.name if owner else module))
-    near = [path for path in others if path in naming]
-    if owner:
-        use = re.compile(rf"\.{re.escape(name)}\b" if name != owner.name else rf"\b{re.escape(name)}\(")
-        chosen = near + [path for path in others if path not in naming and len(others) <= 2 * limits.CALLER_FILES]
-    else:
-        homes = "|".join(map(re.escape, filter(None, (module, package))))
-        imported = rf"from (?:[\w.]*\b(?:{homes})|\.+) import (?:\([^)]*|[^\n(]*)\b"
-        use = re.compile(rf"(?:\b(?:{homes})\.|{imported}){re.escape(name)}\b")
-        chosen = near + [path for path in others if path not in naming][: 8 * limits.CALLER_FILES]
-    using = (path for path in chosen[: 16 * limits.CALLER_FILES] if use.search(project.read_text(path) or ""))
-    return [home, *list(using)[: limits.CALLER_FILES * (1 if called else 4)]]
+    chosen = [path for path in others if path in naming]
+    if not owner or len(set(project.files_mentioning(name)) - {home}) <= 2 * limits.CALLER_FILES:
+        chosen += [path for path in others if path not in naming]
+    return [home, *chosen[: limits.CALLER_FILES * (1 if called else 4)]]
+
+
+# Each pattern starts with plain text, which `re` finds tens of times faster than a `\b` or a choice.
+def _method_users(project: Project, name: str, owner: ir.Class) -> Sequence[str]:
+    return project.files_matching(name, rf"{name}\((?<!\w{name}\()" if name == owner.name else rf"\.{name}\b")
+
+
+def _importers(project: Project, name: str, homes: list[str]) -> list[str]:
+    """A common name such as `main` is first narrowed down by patterns that every search for it shares."""
+    homes = [re.escape(home) for home in homes if home]
+    dotted, imported = rf"\.{name}\b", rf"import (?:\([^)]*|[^\n(]*)\b{name}\b"
+    from_home = {
+        dotted: dotted + "(?:" + "|".join(rf"(?<=\b{home}\.{name})" for home in homes) + ")",
+        imported: rf"from (?:[\w.]*\b(?:{'|'.join(homes)})|\.+) {imported}",
+    }
+    uses = ((path, use) for any_use, use in from_home.items() for path in project.files_matching(name, any_use))
+    return sorted({path for path, use in uses if project.holds(path, use)})

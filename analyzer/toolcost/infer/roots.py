@@ -28,8 +28,8 @@ def walk_route(machine: Machine, route: Route, collect: Collect) -> None:
         for block in list(module.main_blocks) if isinstance(module, Module) else ():
             assert isinstance(module, Module)
             roots.walk(module.scope, partial(statements.run_block, machine, block.body), limits.ROOT_STEPS)
-    for key, definition in reversed(route.functions.items()):
-        is_home = definition.path == route.start
+    for definition in _callers_first(route):
+        key, is_home = id(definition.node), definition.path == route.start
         may_go_on = roots.fruitless < limits.FRUITLESS_STEPS and machine.steps < limits.FILE_STEPS
         is_wanted = key not in machine.finished and not definition.parent and (is_home or may_go_on)
         if is_wanted and (function := _function_of(machine, definition)):
@@ -38,6 +38,21 @@ def walk_route(machine: Machine, route: Route, collect: Collect) -> None:
     for module in list(machine.modules.values())[:1]:
         with machine.within(module.scope), machine.paced(Varies.RUN):
             roots.with_budget(partial(collect, True), limits.FILE_STEPS)
+
+
+def _callers_first(route: Route) -> list[Definition]:
+    """Anchors may call one another. Whatever is reached through a caller need not be walked on its own."""
+    waiting, ordered = dict(reversed(route.functions.items())), []
+    while waiting:
+        stack = [waiting.pop(next(iter(waiting)))]
+        while stack:
+            last = stack[-1]
+            callers = (key for key, x in waiting.items() if x.path == last.path and last.node.name in x.node.calls)
+            if caller := next(callers, None):
+                stack.append(waiting.pop(caller))
+            else:
+                ordered.append(stack.pop())
+    return ordered
 
 
 def _imports_among(machine: Machine, path: str, route: Route) -> int:

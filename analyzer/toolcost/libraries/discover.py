@@ -1,7 +1,7 @@
 """Finds the requests that one file builds or sends."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 
 from toolcost.config import Wrapper
@@ -20,7 +20,7 @@ from toolcost.model.request import Request
 from toolcost.source import ir
 from toolcost.source.project import Project
 
-__all__ = ["START_PATTERN", "merge", "requests_from"]
+__all__ = ["START_PATTERN", "may_hold_anchor", "merge", "requests_from"]
 
 _TELLTALES = [re.escape(word.encode()) for library in LIBRARIES for word in library.telltales]
 START_PATTERN = re.compile(b"|".join([*_TELLTALES, unknown_wrappers.TELLTALES.pattern]))
@@ -28,6 +28,7 @@ START_PATTERN = re.compile(b"|".join([*_TELLTALES, unknown_wrappers.TELLTALES.pa
 _CALLS = ModelTable(*(library.calls for library in LIBRARIES), stdlib.CALLS)
 _ATTRIBUTES = ModelTable(*(library.attributes for library in LIBRARIES), stdlib.ATTRIBUTES)
 _LANDMARKS = {package: landmark for library in LIBRARIES for package, landmark in library.landmarks.items()}
+_IMPORTED_FROM = re.compile(r"from [\w.]+ import")
 _SHARED = tuple(name for library in LIBRARIES for name in library.shared)
 
 
@@ -46,10 +47,10 @@ def requests_from(
         unknown_wrappers.unknown_call,
         unknown_wrappers.list_started,
     )
-    text = project.read_text(path) or ""
-    anchors = [x for library in LIBRARIES if any(word in text for word in library.telltales) for x in library.anchors]
-    anchors += [name.rpartition(".")[2] for name in wrappers]
+    anchors = _anchors_for(project.read_text(path) or "", wrappers)
     levels = limits.CALLER_LEVELS if anchors else limits.PROMPT_CALLER_LEVELS
+    if _is_library_source(project, path):
+        levels = 0
     route = route_to_anchors(project, source, partial(_is_anchor, anchors), _is_shared, levels)
     if named and not (route.functions or route.modules):
         route = route_to_anchors(project, source, lambda code: bool(code.calls), _is_shared, 0)
@@ -59,6 +60,27 @@ def requests_from(
     if is_cut_short(machine, route) and not any(request.place and request.place.path == path for request in requests):
         project.skipped[path] = "its code takes too many steps to follow"
     return requests
+
+
+def may_hold_anchor(text: str, wrappers: Iterable[str]) -> bool:
+    """Judged by the text alone, so that most files which merely mention a library are never parsed."""
+    code = _IMPORTED_FROM.sub("", text)
+    parts = (anchor.rpartition(".") for anchor in _anchors_for(text, wrappers))
+    names = {name for word, _, name in parts if word in code}
+    # Called, an attribute, a decorator, or the string for a `getattr`.
+    uses = (rf"""{x}\b(?<!\w{x})(?:[\s)]*[(\[]|(?<=[@.]{x})|(?<=['"]{x})['"])""" for x in map(re.escape, names))
+    return any(re.search(pattern, code) for pattern in (*uses, *unknown_wrappers.ANCHOR_TEXTS))
+
+
+def _anchors_for(text: str, wrappers: Iterable[str]) -> list[str]:
+    anchors = [x for library in LIBRARIES if any(word in text for word in library.telltales) for x in library.anchors]
+    return anchors + [name.rpartition(".")[2] for name in wrappers]
+
+
+def _is_library_source(project: Project, path: str) -> bool:
+    """A call into a copy of a known library goes to the library's model, so its callers are only plumbing."""
+    package = project.module_name(path).partition(".")[0]
+    return package in _LANDMARKS and bool(project.resolve_import(f"{package}.{_LANDMARKS[package]}", path))
 
 
 def _is_shared(value: ir.Expr) -> bool:

@@ -77,18 +77,24 @@ class Project:
         self.asked.add(("files_mentioning", word, "", 0))
         return self.search.files_mentioning(word)
 
+    def files_matching(self, word: str, pattern: str) -> tuple[str, ...]:
+        """Those of `files_mentioning` whose text also matches."""
+        self.asked.add(("files_matching", word, pattern, 0))
+        return self.search.files_matching(word, pattern)
+
+    def holds(self, path: str, pattern: str) -> bool:
+        """Whether a file's text matches. Unlike that of `read_text`, the answer outlasts most edits."""
+        self.asked.add(("holds", path, pattern, 0))
+        return self.search.holds(path, pattern)
+
     def mentions(self, pattern: re.Pattern[bytes]) -> bool:
         """Whether any of the project's own Python files, or its smaller JSON, YAML and TOML files, matches."""
         self.asked.add(("mentions", pattern.pattern.decode("latin-1"), "", pattern.flags))
         return self.search.mentions(pattern)
 
     def read_text(self, path: str) -> str | None:
-        """A UTF-8 file as Python's text mode reads it, without a byte order mark."""
         self.asked.add(("read_text", path, "", 0))
-        content = self.files.read(path)
-        if not isinstance(content, bytes):
-            return None
-        return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+        return self.files.text(path)
 
     def list_folder(self, path: str) -> tuple[str, ...] | None:
         """The sorted names of its files and folders, but for `__pycache__`, which comes and goes."""

@@ -20,6 +20,7 @@ class Search:
         self._named = named
         self._mentions: dict[re.Pattern[bytes], bool] = {}
         self._mentioning: dict[str, tuple[str, ...]] = {}
+        self._held: dict[tuple[str, str], bool] = {}
 
     def under(self, paths: Sequence[str]) -> Found:
         """The named files, and what a walk finds in the named folders."""
@@ -58,6 +59,14 @@ class Search:
         if word not in self._mentioning:
             self._mentioning[word] = tuple(self._index.get(word.encode(errors="replace"), ()))
         return self._mentioning[word]
+
+    def files_matching(self, word: str, pattern: str) -> tuple[str, ...]:
+        return tuple(path for path in self.files_mentioning(word) if self.holds(path, pattern))
+
+    def holds(self, path: str, pattern: str) -> bool:
+        if (path, pattern) not in self._held:
+            self._held[path, pattern] = bool(re.search(pattern, self._files.text(path) or ""))
+        return self._held[path, pattern]
 
     @cached_property
     def _index(self) -> dict[bytes, list[str]]:

@@ -1,0 +1,33 @@
+"""Sets the interpreter up for inference, which recurses deeply and makes millions of objects."""
+
+import gc
+import sys
+from collections.abc import Callable
+from typing import TypeVar
+
+T = TypeVar("T")
+_RECURSION_LIMIT = 10_000
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000  # at the usual 700, collecting takes a third of the time
+_FRAME_WORDS = 1 << 17
+
+
+def tuned(work: Callable[[], T]) -> T:
+    limit, thresholds = sys.getrecursionlimit(), gc.get_threshold()
+    sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        return _in_large_frame(work)
+    finally:
+        sys.setrecursionlimit(limit)
+        gc.set_threshold(*thresholds)
+
+
+def _in_large_frame(work: Callable[[], T]) -> T:
+    """CPython maps a block of memory when a call overflows the last, and frees it on return: a sixth of the time.
+
+    A frame this large gets a block with room for all the calls that it makes.
+    """
+    return work()
+
+
+_in_large_frame.__code__ = _in_large_frame.__code__.replace(co_stacksize=_FRAME_WORDS)
