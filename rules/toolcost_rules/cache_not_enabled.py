@@ -45,7 +45,10 @@ def _no_breakpoint(request: Request, offered: Prefix) -> Iterator[Fault]:
     if offered.known and tokens < minimum:
         message += f" Nothing is cached until a request reaches {minimum:,} tokens."
     severity = Severity.WARNING if worth_caching and _repeats(request) and not foreign else Severity.NOTE
-    yield from _fault(request, severity, message, request.enable_caching or _switch_on(request, offered), tokens)
+    remedy, trace = request.enable_caching or _switch_on(request, offered), tuple[Hop, ...]()
+    if explicit := request.setting_places.get("prompt_cache_options"):
+        remedy, trace = _switch_on(request, offered), (Hop(explicit, "automatic caching is switched off here"),)
+    yield from _fault(request, severity, message, remedy, tokens, trace)
 
 
 def _may_reach_minimum(request: Request, offered: Prefix) -> bool:

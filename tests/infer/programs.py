@@ -7,7 +7,7 @@ value that varies is never put behind a test that no world passes: that would be
 from hypothesis import strategies as st
 
 PRELUDE = """\
-import json, os
+import copy, functools, json, os, string
 from dataclasses import dataclass, field
 from datetime import datetime
 from probe import flags, reveal, rows
@@ -27,6 +27,25 @@ class Box:
     def text(self):
         return self.label + ":" + ",".join(self.items)
 
+class Loud(Box):
+    @property
+    def text(self):
+        return super().text.upper()
+
+def first(items):
+    for item in items:
+        if item != "a":
+            return item
+    return "nothing"
+
+def kind(text):
+    match text:
+        case "a" | "b":
+            return "letter"
+        case "":
+            return "empty"
+    return text
+
 def wrap(text, *rest, before="<", **extra):
     return before + text + "".join(rest) + extra.get("after", ">")
 
@@ -42,7 +61,11 @@ def twice(items):
 
 def main():
     s, t, l, m, d, n = "s", "", ["p"], [], {"k": "v"}, 0
-    alias = l
+    alias, box = l, Box()
+
+    def note(text):
+        nonlocal t
+        t += text
 """
 
 WORDS = st.sampled_from(["'a'", "'b'", "'Be brief. '", "''", "' x '"])
@@ -57,15 +80,59 @@ TEXTS = (
     ),
     *("({s}).replace('Be', 'Stay')", "', '.join({l})", "json.dumps({l})", "json.dumps({d})", "str({l})", "str({n})"),
     *("json.dumps({d}, sort_keys=True)", "Box({s}).add({s}).text", "Box(items={l}).text", "d.get('k', 'none')"),
-    *("({s} if {b} else {s})", "({s}) * 2"),
+    *(
+        "({s} if {b} else {s})",
+        "({s} or {s})",
+        "({s} and {s})",
+        "first({l})",
+        "Loud({s}).text",
+        "({l} + ['z'])[-1]",
+        "next(iter({l}), 'none')",
+    ),
+    *(
+        "max({l} + ['a'])",
+        "(lambda x, y={s}: x + y)({s})",
+        "string.Template('$a!').substitute(a={s})",
+        "{d}.get({s}, 'no')",
+        "repr({d})",
+    ),
+    *("' '.join(({s}).split())", "functools.partial(wrap, before={s})({s})", "kind({s})", "str({b})", "({s}) * 2"),
 )
 LISTS = (
     *("[{s}, {s}]", "{l} + {l}", "[*{l}, {s}]", "sorted({l})", "list(reversed({l}))", "[x + '!' for x in {l}]"),
     *("[x for x in {l} if x != 'a']", "list({d})", "list({d}.values())", "list(twice({l}))", "({l})[:]"),
-    *("[f'{{i}}{{x}}' for i, x in enumerate({l})]", "list(map(str.upper, {l}))", "({l} if {b} else {l})"),
+    *(
+        "[f'{{i}}{{x}}' for i, x in enumerate({l})]",
+        "list(map(str.upper, {l}))",
+        "[a + b for a, b in zip({l}, {l})]",
+        "list(filter(None, {l}))",
+        "sorted(set({l}))",
+        "list(dict.fromkeys({l}))",
+        "({s}).split(' ')",
+        "({l})[::-1]",
+        "({l})[1:]",
+        "({l})[:-1]",
+        "[y for x in {l} for y in (x, 'y')]",
+        "sorted({l}, key=len)",
+        "sorted({l}, reverse=True)",
+        "copy.deepcopy({l})",
+        "[k + v for k, v in {d}.items()]",
+        "({l} if {b} else {l})",
+    ),
 )
 DICTS = ("{{'a': {s}, 'b': {s}}}", "{{**{d}, 'c': {s}}}", "dict({d}, e={s})", "{{x: 'v' for x in NAMES}}", "{d} | {d}")
-NUMBERS = ("{n} + 1", "{n} * 2", "len(l)", "len(d)", "len(NAMES)", "max({n}, 1)")
+NUMBERS = (
+    "{n} + 1",
+    "{n} * 2",
+    "len(l)",
+    "len(d)",
+    "len(NAMES)",
+    "len({s})",
+    "len(set({l}))",
+    "sum(len(x) for x in {l})",
+    "{l}.count('a')",
+    "max({n}, 1)",
+)
 TESTS = (
     "not {b}",
     "n > 1",
@@ -74,6 +141,12 @@ TESTS = (
     "'alpha' in NAMES",
     "'a' in d",
     "bool(m)",
+    "any(x == 'a' for x in {l})",
+    "{s} == {s}",
+    "{l} == {l}",
+    "{s} in {l}",
+    "({s}).startswith('a')",
+    "d.get('a') is None",
     "t",
     "({b} and {b})",
     "({b} or {b})",
@@ -115,6 +188,16 @@ STATEMENTS = (
         "d.setdefault('b', {s})",
         "d.pop('a', None)",
         "l = [{s}]",
+        "box.add({s})",
+        "box.label = {s}",
+        "t = box.text",
+        "m = box.items",
+        "d[{s}] = {s}",
+        "s = l.pop() if l else s",
+        "t, *m = [{s}, *{l}]",
+        "note({s})",
+        "del l[:1]",
+        "l[:] = {l}",
         "alias = l if {b} else m",
         "alias += [{s}]",
         "m = m[:1]",
@@ -123,7 +206,7 @@ STATEMENTS = (
         "m = m[1:]",
     ),
 )
-RESULTS = ("s", "t + s", "l", "m", "alias", "d", "[s, t, str(n), *l, *m]")
+RESULTS = ("s", "t + s", "l", "m", "alias", "d", "box.text", "[s, t, str(n), *l, *m]")
 
 
 @st.composite

@@ -5,23 +5,24 @@ TOOLCOST_ORACLE_PROGRAMS and TOOLCOST_ORACLE_SEED give a longer or another run.
 
 import json
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, given, seed, settings
 
 from tests.infer.programs import programs
 from tests.infer.revealing import infer
-from toolcost.infer.causes import all_causes
+from toolcost.infer.machine import Machine
 from toolcost.infer.snapshot import Snapshot
 from toolcost.infer.values import Const, Map, Seq, Text
 from toolcost.model.cause import Varies
 from toolcost.model.traced import facts_within
 
 WORLDS = 8
+FILES = {f"files/{name}.txt": "" for name in "abc"}
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +71,37 @@ def known_start(value):
     return value.parts[0] if isinstance(value, Text) and isinstance(value.parts[0], str) else ""
 
 
+def disagreement(root, run_everywhere, source):
+    """What inference claims of the program that its runs contradict."""
+    seen = []
+
+    def observe(call):
+        value = call.arg(0)
+        try:
+            known = json.dumps(exact(value))
+        except NotExactError:
+            known = None
+        facts = list(facts_within(Snapshot(call.machine).take(value, call.place)))
+        warned = any(found.cause.varies is not Varies.DAY for x in facts for found in x.variations)
+        flagged = any(x.variations or x.unresolved or x.optional for x in facts)
+        seen.append((known, known_start(value), warned, flagged))
+
+    # A value behind an undecided test may be one that no world reaches, so its cause cannot be called false.
+    with mock.patch.object(Machine, "fork", autospec=True, side_effect=Machine.fork) as fork:
+        infer(root, observe)
+    ((known, start, warned, flagged),) = seen
+    results = set(run_everywhere(source))
+    if known is not None and results != {known}:
+        return f"called {known}, but is {results}"
+    if start and not all(json.loads(result).startswith(start) for result in results):
+        return f"said to start with {start!r}, but is {results}"
+    if len(results) > 1 and not (flagged or fork.called):
+        return f"neither reported nor unknown, but is {results}"
+    if warned and not fork.called and len(results) == 1 == len(set(run_everywhere(source, repeats=16))):
+        return f"reported, but is always {results}"
+    return None
+
+
 @seed(int(os.environ.get("TOOLCOST_ORACLE_SEED", 1)))
 @settings(
     max_examples=int(os.environ.get("TOOLCOST_ORACLE_PROGRAMS", 100)),
@@ -79,25 +111,4 @@ def known_start(value):
 )
 @given(programs())
 def test_inference_agrees_with_execution(project, run_everywhere, source):
-    seen = []
-
-    def observe(call):
-        value = call.arg(0)
-        try:
-            known = json.dumps(exact(value))
-        except NotExactError:
-            known = None
-        warned = any(cause.varies is not Varies.DAY for cause in all_causes(value))
-        facts = list(facts_within(Snapshot(call.machine).take(value, call.place)))
-        seen.append((known, known_start(value), warned, any(x.variations or x.unresolved for x in facts)))
-
-    infer(project({"main.py": source, "files/a.txt": "", "files/b.txt": "", "files/c.txt": ""}), observe)
-    results = run_everywhere(source)
-    ((known, start, warned, flagged),) = seen
-    if known is not None:
-        assert set(results) == {known}
-    assert all(json.loads(result).startswith(start) for result in results if start)
-    if len(set(results)) > 1 and not re.search(r"flags\[|\(rows\)|in rows", source):
-        assert flagged
-    if warned and len(set(results)) == 1:
-        assert len(set(run_everywhere(source, repeats=16))) > 1
+    assert disagreement(project(FILES | {"main.py": source}), run_everywhere, source) is None

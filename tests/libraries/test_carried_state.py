@@ -50,6 +50,29 @@ graph.add_conditional_edges("plan", lambda state: "act" if state["messages"][-1]
 graph.add_edge("act", "plan")
 app = graph.compile()
 """),
+    "the whole context is dumped": ("ctx.context.model_dump_json()", "agent.name", """
+from agents import Agent, Runner
+from pydantic import BaseModel
+class Saver(BaseModel):
+    name: str
+agent = Agent(name="Clerk", model="gpt-5.4", instructions=lambda ctx, agent: SLOT + POLICY)  # expect: per-user-prefix
+Runner.run_sync(agent, "Hi", context=Saver(name="Ada"))
+"""),
+    "a session's state": ("input()", "'Lisbon'", """
+from google.adk.agents import Agent
+from google.adk.runners import InMemoryRunner
+agent = Agent(name="visas", model="gemini-2.5-flash", instruction="You are in {post}. " + POLICY)  # expect: per-user-prefix
+async def main():
+    runner = InMemoryRunner(agent=agent)
+    await runner.session_service.create_session(app_name="a", user_id="u", state={"post": SLOT})
+    await runner.run_debug("Hi")
+"""),
+    "explicit mode with no marker": ("'explicit'", "'implicit'", """
+import openai
+OPTIONS = {"prompt_cache_options": {"mode": SLOT}}  # expect: cache-not-enabled
+for goods in ("socks", "figs"):
+    openai.responses.create(model="gpt-5.6-terra", instructions=POLICY, input=goods, **OPTIONS)
+"""),
     "a setting forces a tool": ("'any'", "'auto'", """
 import boto3
 MODE = SLOT  # expect: forced-tool-loop

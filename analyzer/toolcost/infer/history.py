@@ -64,6 +64,12 @@ def is_message(value: Value) -> bool:
     return isinstance(value, Map) and "role" in value.value.known
 
 
+def is_system(value: Value) -> bool:
+    fields = value.fields if isinstance(value, Instance) else value
+    role = fields.value.known.get("role") if isinstance(fields, Map) else None
+    return role is not None and string_of(role.value) in SYSTEM_ROLES
+
+
 def accumulating(seq: Seq, added: Items) -> Items:
     """A list that takes in replies which are newer than itself is a history, and so has no known length."""
     items = tuple(

@@ -5,6 +5,7 @@ A loop that turns out to send requests is walked three times: what still changes
 step, and the third pass shows where that ends up.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -14,7 +15,8 @@ from msgspec.structs import replace
 
 from toolcost.infer import assignments, conditions, containers, expressions, history, statements, widening
 from toolcost.infer.causes import CONTENTS, only, own_causes, tainted, union
-from toolcost.infer.heap import Mark
+from toolcost.infer.definitions import statements_in
+from toolcost.infer.heap import Cell, Mark
 from toolcost.infer.machine import LoopRun, Machine, Way
 from toolcost.infer.values import NONE, Entries, Item, Items, Map, Scope, Seq, Unknown, Value, integer_of
 from toolcost.model.cause import Origin, Place, Varies
@@ -69,15 +71,23 @@ def _maybe(machine: Machine, loop: LoopRun, condition: Value, body: Way, *, many
 
 
 def walk_items(machine: Machine, loop: LoopRun, contents: Items, visit: Visit) -> Value | None:
-    start, guards = machine.heap.mark(), machine.frame.guards
+    start, guards, changes = machine.heap.mark(), machine.frame.guards, Counter[Cell[Any]]()
+
+    def counting_changes(value: Value) -> Value | None:
+        mark = machine.heap.mark()
+        outcome = visit(value)
+        changes.update(widening.changed_since(machine, mark) * (1 + loop.on_many))
+        return outcome
+
     # The body can see why these items were picked.
     guards.append(Unknown("a loop", loop.place, only(contents.causes, Origin.RECENCY)))
     try:
-        outcome = _walk(machine, loop, contents, visit)
+        outcome = _walk(machine, loop, contents, counting_changes if only(contents.causes, Origin.ORDER) else visit)
     finally:
         guards.pop()
     if outcome and contents.causes:
-        widening.inherit_structure(machine, start, contents.causes, loop.place)
+        once = {cell for cell, count in changes.items() if count == 1 and not isinstance(cell, Seq)}
+        widening.inherit_structure(machine, start, contents.causes, loop.place, unless=once)
     return outcome
 
 
@@ -135,9 +145,17 @@ def _finish(machine: Machine, loop: LoopRun, outcome: Value | None, otherwise: l
     return goes_on
 
 
+def _leaves_loop(statement: ir.Stmt) -> bool:
+    return isinstance(statement, ir.Return) or (isinstance(statement, ir.Jump) and statement.kind == "break")
+
+
 def run_for(machine: Machine, node: ir.For) -> bool:
     place = machine.place(node.iterable)
     contents = containers.iterate(machine, expressions.evaluate(machine, node.iterable), place)
+
+    if only(contents.causes, Origin.ORDER) and any(map(_leaves_loop, statements_in(node.body))):
+        # Any item may come first, so none is sure to be reached.
+        contents = replace(contents, items=tuple(replace(item, optional=True) for item in contents.items))
 
     def visit(value: Value) -> Value | None:
         assignments.assign(machine, node.target, value)

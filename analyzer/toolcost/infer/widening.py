@@ -1,12 +1,12 @@
 """Generalises from the passes of a loop that were walked to all those that were not."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 from msgspec.structs import replace
 
 from toolcost.infer.causes import STRUCTURAL, all_causes, only, own_causes, passing, union
-from toolcost.infer.heap import Mark
+from toolcost.infer.heap import Cell, Mark
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import merge, same
 from toolcost.infer.text import causes_in, hole, is_text, parts_of, split_common, text_from
@@ -105,12 +105,19 @@ def _widened_entries(machine: Machine, old: Entries, new: Entries, explain: Expl
     return Entries(known, (*new.others[: len(old.others)], *added), new.causes)
 
 
-def inherit_structure(machine: Machine, since: Mark, causes: Causes, place: Place) -> None:
+def changed_since(machine: Machine, mark: Mark) -> list[Cell[Any]]:
+    pairs = machine.heap.overwritten(mark).items()
+    return [cell for cell, old in pairs if not (isinstance(old, Const) and old == cell.value)]
+
+
+def inherit_structure(
+    machine: Machine, since: Mark, causes: Causes, place: Place, unless: Container[Cell[Any]] = ()
+) -> None:
     """Whatever a loop built up takes the order, and the selection, of what it walked."""
     if not (causes := passing(only(causes, Origin.RANDOM, *STRUCTURAL), place, "walked here")):
         return
     for cell, old in machine.heap.overwritten(since).items():
-        if not (isinstance(cell, Seq) and cell.kind == "set"):
+        if cell not in unless and not (isinstance(cell, Seq) and cell.kind == "set"):
             machine.heap.write(cell, _inheriting(machine, old, cell.value, cell.place, causes), cell.place)
 
 

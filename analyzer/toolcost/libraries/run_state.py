@@ -75,6 +75,15 @@ def _path(machine: Machine, node: ir.Expr) -> list[str | None]:
     return [None]
 
 
+def written_out(given: Entries) -> dict[str, Entry]:
+    """A constant that every session starts with is a setting, unless its key says that it describes the caller."""
+    return {
+        key: entry
+        for key, entry in given.known.items()
+        if isinstance(key, str) and string_of(entry.value) and not assumptions.names_a_caller(key)
+    }
+
+
 def unsteady(given: Entries) -> dict[str, Entry]:
     """What a local caller passes that would change even for one user, such as the time."""
     return {

@@ -13,12 +13,26 @@ from toolcost.infer.causes import all_causes, only, own_causes, union
 from toolcost.infer.machine import Frame, LoopRun, Machine
 from toolcost.infer.snapshot import Snapshot
 from toolcost.infer.statements import EXCEPTION
-from toolcost.infer.values import NONE, Causes, Const, Entries, Entry, Instance, Unknown, Value, options_of, string_of
+from toolcost.infer.values import (
+    NONE,
+    Causes,
+    Const,
+    Entries,
+    Entry,
+    Hole,
+    Instance,
+    Text,
+    Unknown,
+    Value,
+    options_of,
+    string_of,
+)
 from toolcost.libraries import breakpoints, tool_changes
 from toolcost.libraries.messages import message_list
 from toolcost.libraries.recording import recording_of
 from toolcost.model.cause import Cause, Hop, Origin, Place, Varies
 from toolcost.model.request import Api, Loop, Request, Tool
+from toolcost.model.traced import facts_of
 from toolcost.providers.models import identify
 from toolcost.providers.wire import read_request
 
@@ -92,6 +106,7 @@ def send(
         tools=_listed(request),
         history_causes=snapshot.settled(_rewrites(talk, carried)),
         breakpoints_known=breakpoints.are_all_known(taken, machine),
+        setting_places={key: at for key in request.settings if (at := facts_of(taken.get(key)).place)},
         enable_caching=target.enable_caching,
     )
     request = tool_changes.with_changes(machine, request, given, pace.run if pace.conversation else None)
@@ -119,7 +134,15 @@ def _prepared(machine: Machine, body: Entries) -> Entries:
     known = {key: entry for key, entry in body.known.items() if key not in _IGNORED_KEYS}
     for key in known.keys() & {"messages", "input"}:
         known[key] = replace(known[key], value=message_list(machine, known[key].value, known[key].place))
+    if (model := known.get("model")) and any(map(_is_any_of_many, options_of(model.value))):
+        unknown = Unknown("it is one of many models", model.place, all_causes(model.value))
+        known["model"] = replace(model, value=unknown)
     return replace(body, known=known)
+
+
+def _is_any_of_many(name: Value) -> bool:
+    """Names with no common start may be any provider's, so a sample cannot stand for them."""
+    return isinstance(name, Text) and any(isinstance(part, Hole) and not part.unresolved for part in name.parts[:1])
 
 
 def _as_sent(value: Value) -> Value:

@@ -81,7 +81,8 @@ def _run(call: Call) -> Value:
 
 @calls("google.adk.*.create_session")
 def _create_session(call: Call) -> None:
-    call.machine.memos[_SESSION] = run_state.unsteady(settings_of(call.machine, call.get("state"), call.place).keywords)
+    start = settings_of(call.machine, call.get("state"), call.place).keywords
+    call.machine.memos[_SESSION] = run_state.written_out(start) | run_state.unsteady(start)
 
 
 @calls("google.adk.**.inject_session_state")
