@@ -242,3 +242,44 @@ def test_a_folder_outside_git(project, run):
     result = run("check", "--base", "main")
     assert result.exit_code == 2
     assert "not in a git repository" in result.stderr
+
+
+SPREAD_OUT = SOUND | {
+    "agent.py": "from config import MODEL\n" + AGENT.replace('"claude-sonnet-4-6"', "MODEL"),
+    "config.py": 'RETRIES = 3\nMODEL = "claude-sonnet-4-6"\n',
+    "policy.md": "Look an order up before you promise anything about it.\n" * 300,
+    "prompts.py": 'from pathlib import Path\nsystem = lambda: (Path(__file__).parent / "policy.md").read_text()\n',
+    "tools.py": """\
+def tool(name, description):
+    return {"name": name, "description": description, "input_schema": {"type": "object"}}
+
+
+TOOLS = [
+    tool("find", "Find an order."),
+]
+""",
+    "toolcost.toml": TRAFFIC,
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "line"),
+    [
+        ("policy.md", "it.\n", "it.\nNever refund a gift card without a receipt.\n", 2),
+        ("tools.py", "),\n]", '),\n    tool("refund", "Pay the money back."),\n]', 7),
+        ("config.py", "sonnet-4-6", "opus-4-6", 2),
+    ],
+    ids=["prompt file", "tool from a helper", "model"],
+)
+def test_added_cost_is_annotated_on_the_line_that_adds_it(path, old, new, line, commit, project, run):
+    commit(SPREAD_OUT)
+    project({path: SPREAD_OUT[path].replace(old, new, 1), "CHANGES.md": "We now refund more orders than we did.\n"})
+    assert annotations(run) == [f"::notice file={path},line={line}"]
+
+
+def test_a_change_of_model_is_named_and_an_unknown_price_is_not_blamed_on_the_traffic(commit, project, run):
+    commit(SPREAD_OUT)
+    project({"config.py": 'MODEL = "ours"\n'})
+    report = " ".join(run("check", "--base", "main").stdout.split())
+    assert "support (claude-sonnet-4-6 -> ours): price unknown" in report
+    assert "under `prices`" in report

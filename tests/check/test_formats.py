@@ -143,3 +143,13 @@ def test_users_text_survives_the_json_formats(awkward):
     assert all(re.fullmatch(r"[\w%./-]+", uri) for uri in uris)
     assert "{{0}}" in messages
     assert "[d](e)" not in messages
+
+
+def test_a_price_is_called_unknown_only_where_the_models_is(project, run):
+    small = FAULTY | {"prompts.py": CLOCK.replace("* 400", "* 40"), "tools.py": "from vendor import TOOLS\n"}
+    project(small)
+    report = run("check").stdout
+    assert "tokens a request" in report
+    assert "price unknown" not in report
+    project({"agent.py": AGENT.replace("claude-sonnet-4-6", "ours")})
+    assert "price unknown" in run("check").stdout

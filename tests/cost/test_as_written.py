@@ -201,3 +201,10 @@ def test_the_only_fault_costs_what_mending_the_code_saves(model, varies, traffic
     projection = project(request, given)
     saved = projection.as_written.per_run - projection.cached.per_run
     assert waste(request, CacheLost(fault), given).per_run == pytest.approx(saved)
+
+
+def test_a_per_process_fault_that_heavy_traffic_hides_costs_nothing_rather_than_an_unknown_sum():
+    order = cause(Varies.PROCESS, Origin.ORDER)
+    priced = waste(agent(system(2000, MARK), tool_causes=(order,)), CacheLost(order))
+    assert (priced.per_run, priced.per_month) == (0, 0)
+    assert priced.cold_start > 0

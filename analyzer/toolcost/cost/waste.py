@@ -23,6 +23,7 @@ class WastePrice(Struct, frozen=True, kw_only=True):
     """Dollars, or None where they are unknown."""
 
     tokens: int | None = None
+    price_unknown: bool = False  # of the model, as opposed to the size of the loss
     per_run: Decimal | None = None
     per_month: Decimal | None = None
     cold_start: Decimal | None = None  # for each new process, host or user
@@ -33,7 +34,7 @@ def price_waste(request: Request, fault: Fault, settings: AgentSettings) -> Wast
         return WastePrice(tokens=fault.tokens)
     work = workload(request, settings)
     if (price := work.price) is None:
-        return WastePrice(tokens=fault.tokens)
+        return WastePrice(tokens=fault.tokens, price_unknown=True)
     cold_start = None
     match fault.waste:
         case CacheLost(cause):
@@ -48,7 +49,7 @@ def price_waste(request: Request, fault: Fault, settings: AgentSettings) -> Wast
         case ExtraSteps():
             plan = stable_plan(work)
             per_run = run_cost(as_it_runs(work), plan, price) - run_cost(work, plan, price)
-    if per_run is None or per_run <= 0:
+    if per_run is None or (per_run <= 0 and not cold_start):
         # What is at stake is of unknown size, or is not worth caching at this traffic.
         return WastePrice(tokens=fault.tokens, cold_start=cold_start)
     per_month = money(per_run, work).per_month

@@ -42,7 +42,7 @@ def list_tools(paths: Sequence[Path], **flags: str | None) -> tuple[results.Tool
     analysis = analyse(paths, root, settings)
     requests = analysis.requests
     if flags.get("model") is not None and settings.model:
-        requests = [on_model(request, settings.model) for request in requests]
+        requests = tuple(on_model(request, settings.model) for request in requests)
     agents = {request.name: request for request in requests}
     result = results.ToolsResult(
         catalogues=tuple(
@@ -111,7 +111,7 @@ def _listed(tool: Tool, tokens: int, total: int, root: Path) -> results.ListedTo
         hosted=tool.hosted,
         deferred=tool.deferred,
         optional=tool.optional,
-        location=tool.place and Location.of(tool.place, root),
+        location=Location.of(tool.place, root) if tool.place else None,
     )
 
 
@@ -182,7 +182,7 @@ def _targets(saving: Saving, tools: Sequence[Tool], root: Path) -> tuple[results
     return tuple(
         results.Target(
             tool=tools[at].name,
-            location=(place := tools[at].place) and Location.of(place, root),
+            location=Location.of(place, root) if (place := tools[at].place) else None,
             paths=tuple(paths[at]),
             tokens=tokens,
         )

@@ -60,7 +60,7 @@ def _head(catalogue: Catalogue, everything: bool) -> Iterator[str]:
         yield f"  and {len(catalogue.unresolved) - TOP:,} more"
     if catalogue.wrapper:
         yield _wrapped(f"To resolve its request, describe {catalogue.wrapper} under `wrappers` in the settings.", "  ")
-    if not catalogue.complete:
+    if not catalogue.complete and not catalogue.location.path.lower().endswith(".json"):
         yield "  To count the rest, save their list as JSON and name it under `tool-files` in the settings."
     if len(catalogue.tools) > SHORT:
         largest = sorted(catalogue.tools, key=lambda tool: -tool.share)[:TOP]

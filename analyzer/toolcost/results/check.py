@@ -100,6 +100,7 @@ class ReportedFinding(Finding, frozen=True):
     source_line: str
     annotate_at: Location  # the location, unless a change touched only the trace
     cold_start: float | None
+    price_unknown: bool = False
     sort_at: tuple[Location, ...]
 
 

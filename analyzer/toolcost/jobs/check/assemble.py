@@ -80,6 +80,7 @@ def _finding(issue: Issue, fingerprint: str, annotate_at: Place, analysis: Analy
         cost=Cost(tokens=price.tokens, per_run=_number(price.per_run), per_month=_number(price.per_month)),
         source_line="" if whole_file else analysis.source_line(fault.place),
         annotate_at=Location.of(annotate_at, root),
+        price_unknown=price.price_unknown,
         cold_start=_number(price.cold_start),
         sort_at=tuple(Location.of(place, root) for place in fault.sort_at),
     )

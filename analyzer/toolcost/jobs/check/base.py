@@ -33,7 +33,7 @@ def open_base(ref: str, root: Path, paths: Sequence[Path], settings: Settings, *
     commit = git.merge_base(root, ref)
     renames = git.former_paths(root, commit)
     with git.copy_at(root, commit) as copy:
-        edits = Edits(copy, root, renames)
+        edits = Edits(copy, root, renames, git.touched_paths(root, commit))
         broken: list[Skipped] = []
 
         @cache

@@ -108,12 +108,21 @@ def changes(
     for index, request in enumerate(now):
         own = settings.for_agent(*key_of(request))
         former = then[pairs[index]] if index in pairs else None
-        place = edits.first_changed(_suspects(request, former, new_issues)) or place_of(request)
+        place = edits.first_changed(_suspects(request, former, new_issues))
+        if place is None and former and (texts := (_text(former), _text(request)))[0] != texts[1]:
+            place = edits.line_that_adds(*texts)
+        place = place or place_of(request)
         found.append(AgentChange(request, own, measure(former, own) if former else None, measure(request, own), place))
     for index in sorted(set(range(len(then))) - set(pairs.values())):
         own = settings.for_agent(*key_of(then[index]))
         found.append(AgentChange(then[index], own, measure(then[index], own), None, place_of(then[index])))
     return found
+
+
+def _text(request: Request) -> str:
+    """All that the source spells out of a request."""
+    tools = [f"{tool.name} {tool.description} {tool.parameters}" for tool in request.tools]
+    return "\n".join([request.model or "", *tools, *(block.text for block in (*request.system, *request.messages))])
 
 
 def _suspects(request: Request, former: Request | None, new_issues: Sequence[Issue]) -> list[Place]:

@@ -1,15 +1,24 @@
 """Which lines differ between the base and the working tree."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
-from functools import cache
+from functools import cache, cached_property
+from itertools import islice
 from pathlib import Path
 
 from toolcost.model.cause import Place
+from toolcost.source.files import Files
+
+MOST_TEXTS = 100_000  # past this many in the touched files, an annotation falls back to the request's line
+# What a line holds between quotes, braces and escapes reaches a request as it is written.
+_LITERAL_TEXT = re.compile(r"""\\.|([^\s"'{}\\][^"'{}\\]{2,}[^\s"'{}\\])""")
+_WORD = re.compile(r"\w+")
 
 
 class Edits:
-    def __init__(self, base_root: Path, root: Path, former_paths: dict[str, str]) -> None:
+    def __init__(self, base_root: Path, root: Path, former_paths: dict[str, str], touched: Sequence[str]) -> None:
+        self._touched = touched
         self._base_root, self._root, self._former_paths = base_root, root, former_paths
         self._origins = cache(self._read_origins)
 
@@ -28,6 +37,26 @@ class Edits:
                 if line in origins and origins[line][1]:
                     return place if place.line == place.end_line else Place(place.path, line, 1, line, 1)
         return None
+
+    def line_that_adds(self, before: str, after: str) -> Place | None:
+        """The changed line, in any file, with the longest text that `after` has more of than `before`."""
+        words = set(_WORD.findall(after))
+        return self.first_changed(
+            place
+            for text, its_words, place in self._texts
+            if its_words and its_words <= words and after.count(text) > before.count(text)
+        )
+
+    @cached_property
+    def _texts(self) -> list[tuple[str, set[str], Place]]:
+        files = Files(self._root)
+        found = (
+            (text, set(_WORD.findall(text)), Place(path, number, 1, number, 1))
+            for path in self._touched
+            for number, line in enumerate(files.lines(path), 1)
+            for text in _LITERAL_TEXT.findall(line)
+        )
+        return sorted(islice(found, MOST_TEXTS), key=lambda entry: -len(entry[0]))
 
     def _read_origins(self, path: str) -> dict[int, tuple[range, bool]]:
         """For each line: the base's lines that it comes from, and whether it was changed."""

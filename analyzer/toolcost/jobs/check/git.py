@@ -53,6 +53,13 @@ def former_paths(root: Path, commit: str) -> dict[str, str]:
     return dict(zip(fields[2::3], fields[1::3], strict=True))
 
 
+def touched_paths(root: Path, commit: str) -> list[str]:
+    """The files that may differ from the commit, tracked or not, relative to the root."""
+    tracked = _git(root, "diff-index", "-z", "--name-only", "--diff-filter=d", "--relative", commit, "--")
+    untracked = _git(root, "ls-files", "-z", "--others", "--exclude-standard")
+    return (tracked + untracked).split("\0")[:-1]
+
+
 @dataclass(frozen=True)
 class Entry:
     mode: str

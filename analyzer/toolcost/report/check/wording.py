@@ -26,7 +26,7 @@ def price(finding: ReportedFinding) -> str:
         parts.append(f"{dollars(cost.per_month)} a month")
     elif cost.per_run:
         parts.append(f"{dollars(cost.per_run * 1000)} per 1,000 runs")
-    elif cost.tokens and cost.per_run is None:
+    elif cost.tokens and finding.price_unknown:
         parts.append("price unknown")
     if finding.cold_start:
         parts.append(f"{dollars(finding.cold_start)} a cold start")
@@ -82,11 +82,17 @@ def headline(base: Comparison) -> str:
     if not changed:
         return "This change leaves every agent's tools, tokens and cost as they were." if base.agents else ""
     monthly = [change.per_month for change in changed if change.per_month is not None]
+    if not monthly and any(size and size.model and size.per_run is None for size in _sizes(changed)):
+        return "What this change costs a month is unknown. Give each model's price under `prices` in the settings."
     if not monthly:
         return "Set `runs-per-day`, and `model` where it is unknown, to see what this change costs a month."
     total, unknown = sum(monthly), len(changed) - len(monthly)
     rest = f", leaving out {counted(unknown, 'agent')} of unknown price or traffic" if unknown else ""
     return f"This change {'saves' if total < 0 else 'adds'} {dollars(abs(total))} a month{rest}."
+
+
+def _sizes(changes: list[Change]) -> list[Size | None]:
+    return [size for change in changes for size in (change.before, change.after)]
 
 
 def cost_change(change: Change) -> str:
@@ -110,7 +116,12 @@ def size_changes(change: Change) -> tuple[str, str]:
 
 
 def name_of(change: Change) -> str:
-    return change.name + (" (new)" if change.before is None else " (removed)" if change.after is None else "")
+    before, after = change.before, change.after
+    if before is None or after is None:
+        return f"{change.name} ({'new' if before is None else 'removed'})"
+    if before.model != after.model:
+        return f"{change.name} ({before.model or 'model unknown'} -> {after.model or 'model unknown'})"
+    return change.name
 
 
 def change_sentence(change: Change, *, alone: bool = False) -> str:
