@@ -72,6 +72,46 @@ PROGRAMS = {
             messages.append({"role": "user", "content": turns[-1].text})
             return OpenAI().chat.completions.create(model="gpt-4.1", messages=messages)
     """,
+    "an optional system message is moved to the instructions": """
+        def ask(with_policy, with_name):
+            messages = []
+            if with_policy:
+                messages.append({"role": "system", "content": POLICY})
+            if with_name:
+                messages.append({"role": "user", "content": f"I am {input()}."})
+            messages.append({"role": "user", "content": "Hello."})
+            instructions = None
+            if messages and messages[0].get("role") == "system":
+                instructions = f"{messages[0].get('content')}"
+                messages = messages[1:]
+            return OpenAI().responses.create(model="gpt-5.4", instructions=instructions, input=messages)
+    """,
+    "a name in that system message": """
+        def ask(with_policy, with_name):
+            messages = []
+            if with_policy:
+                messages.append({"role": "system", "content": input() + POLICY})  # expect: per-user-prefix
+            if with_name:
+                messages.append({"role": "user", "content": f"I am {input()}."})
+            messages.append({"role": "user", "content": "Hello."})
+            instructions = None
+            if messages and messages[0].get("role") == "system":
+                instructions = f"{messages[0].get('content')}"
+                messages = messages[1:]
+            return OpenAI().responses.create(model="gpt-5.4", instructions=instructions, input=messages)
+    """,
+    "a long table of models from several providers": """
+        from langchain_anthropic import ChatAnthropic
+        from langchain_openai import ChatOpenAI
+
+        MODELS = {f"c{n}": f"claude-sonnet-4-{n}" for n in range(7)} | {"g": "gpt-4.1"}
+
+        def triage(tickets, choice):
+            name = MODELS[choice]
+            model = ChatOpenAI(model=name) if choice.startswith("g") else ChatAnthropic(model=name)
+            for ticket in tickets:
+                model.invoke([("system", POLICY), ("user", ticket)])
+    """,
 }
 
 
