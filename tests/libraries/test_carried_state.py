@@ -61,7 +61,7 @@ Runner.run_sync(agent, "Hi", context=Saver(name="Ada"))
     "a session's state": ("input()", "'Lisbon'", """
 from google.adk.agents import Agent
 from google.adk.runners import InMemoryRunner
-agent = Agent(name="visas", model="gemini-2.5-flash", instruction="You are in {post}. " + POLICY)  # expect: per-user-prefix
+agent = Agent(name="visas", model="gemini-2.5-flash", instruction="In {post}. " + POLICY)  # expect: per-user-prefix
 async def main():
     runner = InMemoryRunner(agent=agent)
     await runner.session_service.create_session(app_name="a", user_id="u", state={"post": SLOT})
