@@ -1,5 +1,7 @@
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from toolcost.config import AgentSettings
 from toolcost.cost.prefix import LITTLE, Prefix, markers, prefix
 from toolcost.model.cause import Hop
@@ -11,10 +13,14 @@ from toolcost_rules import remedies
 from toolcost_rules.cache_loss import sent_here
 from toolcost_rules.rule import Rule
 
+_STEADY_TRAFFIC = 288  # runs a day: one in every five minutes, which is how long the shortest cache lasts
+
 
 def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
     if request.catalogue_only or request.prompt_only:
         return
+    if (settings.runs_per_day or 0) >= _STEADY_TRAFFIC:
+        request = replace(request, serves_callers=True)
     offered = prefix(request)
     if offered.model.instructions_last:
         yield from _uncached_instructions(request, offered)

@@ -112,3 +112,27 @@ def test_the_wrappers_setting_describes_a_function(project, callee):
     report = toolcost.check()
     assert [(finding.rule, finding.severity) for finding in report.findings] == [("volatile-prefix", "error")]
     assert [agent.model for agent in report.agents] == ["gpt-4.1"]
+
+
+@pytest.mark.parametrize(("settings", "severity"), [("", "note"), ("runs-per-day = 10_000", "warning")])
+def test_stated_traffic_shows_that_a_lone_request_repeats(project, settings, severity):
+    source = "import anthropic\nanthropic.Anthropic().messages.create(model='claude-sonnet-4-6', system='Be brief. ' * 900, messages=[])"
+    project({"agent.py": source, "toolcost.toml": settings})
+    assert [(finding.rule, finding.severity) for finding in toolcost.check().findings] == [
+        ("cache-not-enabled", severity)
+    ]
+
+
+def test_a_tool_that_a_helper_builds_is_placed_where_it_is_asked_for(project):
+    source = """
+    import openai
+    def tool(name, text):
+        return {"type": "function", "name": name, "description": text, "parameters": {"type": "object"}}
+    TOOLS = [
+        tool("small", "Find an order."),
+        tool("large", "Refund an order. " * 300),
+    ]
+    openai.responses.create(model="gpt-5.4", tools=TOOLS, input="Hi")
+    """
+    project({"agent.py": source})
+    assert [(finding.rule, finding.location.line) for finding in toolcost.check().findings] == [("oversized-tool", 6)]

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from toolcost.infer import attributes, calls, classes, expressions, modules, scopes
+from toolcost.infer import attributes, classes, expressions, modules, scopes, stack
 from toolcost.infer.causes import only
 from toolcost.infer.definitions import Definition, definitions_in, is_stub, statements_in
 from toolcost.infer.limits import OutOfSteps
@@ -87,7 +87,7 @@ def assume(machine: Machine, cls: Class, unknown: Unknown) -> Value:
                 if classes.has_generated_init(machine, cls):
                     _assume_fields(machine, cls, instance)
                 if isinstance(init := classes.find_member(machine, cls, "__init__"), Function):
-                    calls.enter(machine, init, instance)
+                    stack.enter(machine, init, instance)
             _open_empty_containers(machine, instance, depth=2)
     finally:
         del machine.memos["assuming", cls]
@@ -147,7 +147,7 @@ def set_up_elsewhere(machine: Machine, instance: Instance, name: str, place: Pla
     if setters and not machine.memos.get(key := (instance, setters[0])):
         machine.memos[key] = True
         with suppress(OutOfSteps), machine.at_start_up(instance.cls.scope):
-            calls.enter(machine, setters[0], instance)
+            stack.enter(machine, setters[0], instance)
         if (value := attributes.field_of(instance, name)) not in (None, NONE):
             return value
     unknown = Unknown(f"`{name}` is set where it could not be followed", place, instance.causes, f"?.{name}")
@@ -182,7 +182,9 @@ def methods_named(machine: Machine, name: str, place: Place, causes: Causes = ()
     for definition in found if len(found) <= _MOST_DEFINITIONS else ():
         if isinstance(cls := class_of(machine, definition, place), Class):
             unknown = Unknown("its class is guessed from a method's name", place, only(causes, Origin.USER))
-            if isinstance(instance := assume(machine, cls, unknown), Instance):
+            if not isinstance(machine.memos.get(key := ("guessed", cls, unknown)), Instance):
+                machine.memos[key] = assume(machine, cls, unknown)  # once for each call, however often it is walked
+            if isinstance(instance := machine.memos[key], Instance):
                 methods.append(attributes.get(machine, instance, name, place))
     return methods
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from toolcost.infer import attributes, calls, containers, expressions, scopes, statements, validators
+from toolcost.infer import attributes, calls, containers, expressions, functions, scopes, statements, validators
 from toolcost.infer.definitions import last_name
 from toolcost.infer.limits import OutOfSteps
 from toolcost.infer.machine import Machine
@@ -44,7 +44,7 @@ def define_class(machine: Machine, node: ir.Class) -> None:
     is_local = outer.parent is not None and outer.owner is None  # a function's variables do not outlast its call
     if is_local or (node.bases and machine.project.mentions(_TRACKS_SUBCLASSES)):
         _tell_bases(machine, cls)
-    scopes.bind(machine, outer, node.name, calls.decorate(machine, cls, node.decorators, place), place)
+    scopes.bind(machine, outer, node.name, functions.decorate(machine, cls, node.decorators, place), place)
 
 
 def _tell_bases(machine: Machine, cls: Class) -> None:

@@ -11,6 +11,7 @@ from toolcost.infer import (
     conditions,
     containers,
     formatting,
+    functions,
     history,
     loops,
     operators,
@@ -27,6 +28,7 @@ from toolcost.infer.values import (
     Either,
     Entries,
     Entry,
+    Instance,
     Item,
     Items,
     Unknown,
@@ -183,7 +185,11 @@ def _dict(machine: Machine, node: ir.DictDisplay) -> Value:
             entries = containers.with_entry(entries, key, value, place)
             machine.steps += len(entries.known) // 64
     mapping = machine.map(entries, machine.place(node))
-    mapping.asked_for = machine.frame.place
+    frame = machine.frame
+    describes_object = isinstance(frame.receiver, Instance) and "role" not in entries.known and len(entries.known) > 1
+    mapping.asked_for = (
+        frame.receiver.place if describes_object and isinstance(frame.receiver, Instance) else frame.place
+    )
     return mapping
 
 
@@ -225,7 +231,7 @@ _EVALUATORS: dict[type, Callable[[Machine, Any], Value]] = {
     ir.Dots: lambda machine, node: Unknown("it is left as `...`", machine.place(node), name=DOTS),
     ir.Formatted: _formatted,
     ir.FString: _fstring,
-    ir.Function: lambda machine, node: calls.make_function(machine, node),
+    ir.Function: lambda machine, node: functions.make_function(machine, node),
     ir.Name: _name,
     ir.Subscript: lambda machine, node: subscripts.evaluate_subscript(machine, node),
     ir.Unary: _unary,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from toolcost.infer import assumptions, calls, classes, limits, loops, modules, statements
+from toolcost.infer import assumptions, classes, limits, loops, modules, stack, statements
 from toolcost.infer.callers import Route
 from toolcost.infer.definitions import Definition, statements_in
 from toolcost.infer.limits import OutOfSteps
@@ -121,7 +121,7 @@ def _enter(machine: Machine, function: Function) -> None:
             return
 
     def call() -> Value:
-        calls.enter(machine, function, *receiver)
+        stack.enter(machine, function, *receiver)
         return NONE
 
     with loops.looping(machine, function.place) as loop:

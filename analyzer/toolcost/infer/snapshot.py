@@ -1,5 +1,6 @@
 """Freezes values into traced JSON, and lifts JSON into values."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -106,11 +107,20 @@ class Snapshot:
     def _list(self, value: Value, place: Place, depth: int) -> Any:
         contents = containers.iterate(self.machine, value, place)
         taken, causes = [], contents.causes
+        made = Counter(x.made for x in contents.values if isinstance(x, Map))
         for item in contents.items:
             options, chosen_by = self._alternatives(item)
             causes = union(causes, chosen_by)
             for option in options:
                 one = self.take(option.value, option.place, depth + 1)
+                if (
+                    isinstance(option.value, Map)
+                    and made[option.value.made] > 1
+                    and "role" not in option.value.value.known
+                ):
+                    one = self._with(
+                        one, place=option.value.asked_for or option.value.made
+                    )  # one of a helper's results
                 if isinstance(one, dict) and len(one) == 1 and _is_flat(next(iter(one.values()))):
                     one = self._with(one, place=option.place)  # a marker that is an item of its own
                 taken.append(

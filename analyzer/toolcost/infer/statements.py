@@ -5,7 +5,18 @@ from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
-from toolcost.infer import assignments, attributes, calls, classes, conditions, expressions, history, loops, modules
+from toolcost.infer import (
+    assignments,
+    attributes,
+    calls,
+    classes,
+    conditions,
+    expressions,
+    functions,
+    history,
+    loops,
+    modules,
+)
 from toolcost.infer.causes import passed
 from toolcost.infer.definitions import nodes_in
 from toolcost.infer.machine import Machine, Way
@@ -145,7 +156,7 @@ _RUNNERS: dict[type, Callable[[Machine, Any], bool | None]] = {
     ir.Delete: lambda machine, node: assignments.delete(machine, node.target),
     ir.Evaluate: _evaluate,
     ir.For: lambda machine, node: loops.run_for(machine, node),
-    ir.Function: lambda machine, node: calls.define_function(machine, node),
+    ir.Function: lambda machine, node: functions.define_function(machine, node),
     ir.If: _if,
     ir.Import: lambda machine, node: modules.run_import(machine, node),
     ir.Jump: _jump,

@@ -119,7 +119,7 @@ class Map(Cell[Entries]):
     def __init__(self, entries: Entries, place: Place) -> None:
         super().__init__(entries, place)
         self.made = place
-        self.asked_for: Place | None = None  # the call of the function that wrote it out
+        self.asked_for: Place | None = None  # the call, or the object, that it was written out for
         self.factory: Value | None = None  # of a defaultdict
 
 
