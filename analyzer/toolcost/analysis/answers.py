@@ -45,4 +45,10 @@ class Answers:
 
 def coarsened(questions: Iterable[Question]) -> list[Question]:
     """The questions with every search replaced by "has any file changed?", which is far quicker to answer."""
-    return sorted({_ANY_SEARCH if question[0] in _SEARCHES else question for question in questions})
+    return sorted(set(map(_coarse, questions)))
+
+
+def _coarse(question: Question) -> Question:
+    if question[0] == "holds":
+        return "read_text", question[1], "", 0
+    return _ANY_SEARCH if question[0] in _SEARCHES else question

@@ -32,7 +32,7 @@ def analyse_code(project: Project, paths: list[str], wrappers: Mapping[str, Wrap
     repeatable = True
     for path, record in zip(stale, infer_all(project, stale, wrappers), strict=True):
         records[path] = record
-        if record.is_current(answers):  # it is not if a file changed while a worker ran
+        if record.seen == answers.digest(coarsened(record.questions)):  # not if a file changed while a worker ran
             cache.put(encode(record) or b"", "start", keys[path])
         else:
             repeatable = False

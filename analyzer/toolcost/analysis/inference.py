@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
-from toolcost.analysis.answers import Answers
+from toolcost.analysis.answers import Answers, coarsened
 from toolcost.analysis.record import Record, decode, encode
 from toolcost.analysis.tuning import tuned
 from toolcost.config import Wrapper
@@ -72,7 +72,7 @@ def _records(
     answers = Answers(project)
     for path in paths[done:]:
         record = _infer(project, answers, path, wrappers)
-        yield decode(encode(record)) or replace(record, answers=b"")  # as it would come from the cache
+        yield decode(encode(record)) or replace(record, answers=b"", seen=b"")  # as it would come from the cache
 
 
 def infer_in_worker(job: bytes) -> bytes:
@@ -108,6 +108,7 @@ def _infer(
         detail = f"{type(error).__name__}: {error}".encode(errors="replace").decode()[:200]
         return Record(skipped=view.skipped | {path: f"internal error ({detail}); TOOLCOST_DEBUG=1 shows where"})
     questions = sorted(view.asked)
-    repeatable = project.modules.crashed.isdisjoint(view.skipped)
-    digest = answers.digest(questions) if repeatable else b""
-    return Record(requests=requests, skipped=view.skipped, questions=questions, answers=digest)
+    record = Record(requests=requests, skipped=view.skipped, questions=questions)
+    if not project.modules.crashed.isdisjoint(view.skipped):
+        return record
+    return replace(record, answers=answers.digest(questions), seen=answers.digest(coarsened(questions)))

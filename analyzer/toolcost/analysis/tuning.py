@@ -5,16 +5,17 @@ import sys
 from collections.abc import Callable
 from typing import TypeVar
 
+from toolcost.source.limits import OBJECTS_BETWEEN_COLLECTIONS
+
 T = TypeVar("T")
 _RECURSION_LIMIT = 10_000
-_OBJECTS_BETWEEN_COLLECTIONS = 500_000  # at the usual 700, collecting takes a third of the time
 _FRAME_WORDS = 1 << 17
 
 
 def tuned(work: Callable[[], T]) -> T:
     limit, thresholds = sys.getrecursionlimit(), gc.get_threshold()
     sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
         return _in_large_frame(work)
     finally:

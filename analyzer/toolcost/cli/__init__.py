@@ -1,5 +1,6 @@
 """The command line: a file a command, each loaded only when it is asked for."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from typing import Any
 import click
 
 from toolcost.model.errors import ToolcostError
+from toolcost.source.limits import OBJECTS_BETWEEN_COLLECTIONS
 
 COMMANDS = ["check", "estimate", "tools", "replay", "explain"]
 SHOW_TRACEBACKS = bool(os.getenv("TOOLCOST_DEBUG"))
@@ -66,3 +68,4 @@ class Commands(click.Group):
 @click.version_option(package_name="toolcost", message="toolcost %(version)s")
 def main() -> None:
     """Find what breaks prompt caching in Python LLM agents, and project their bill."""
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)

@@ -94,8 +94,24 @@ def _files(project: Project, name: str, home: str, owner: ir.Class | None, calle
     naming = set(project.files_mentioning(owner.name if owner else module))
     chosen = [path for path in others if path in naming]
     if not owner or len(set(project.files_mentioning(name)) - {home}) <= 2 * limits.CALLER_FILES:
-        chosen += [path for path in others if path not in naming]
+        chosen += [path for path in others if path not in naming and not (owner and _has_own(project, path, name))]
+    chosen = [
+        path for path in chosen[: 16 * limits.CALLER_FILES] if owner or not _imports_another(project, path, name, home)
+    ]
     return [home, *chosen[: limits.CALLER_FILES * (1 if called else 4)]]
+
+
+def _has_own(project: Project, path: str, method: str) -> bool:
+    """Whether the file defines a method of this name, and uses it on `self` only."""
+    return project.holds(path, rf"def {method}\(") and not project.holds(path, rf"\.{method}\b(?<!self\.{method})")
+
+
+def _imports_another(project: Project, path: str, name: str, home: str) -> bool:
+    """Whether the name that the file imports is defined in a module other than `home`."""
+    homes = re.findall(rf"from (\.*)([\w.]*) import (?:\([^)]*|[^\n(]*)\b{name}\b", project.read_text(path) or "")
+    paths = {project.resolve_import(module, path, len(dots)) for dots, module in homes}
+    defines = rf"(?m)^(?:(?:async )?def {name}\(|{name}(?::[^=\n]*)? ?=)"
+    return bool(paths) and all(x and x != home and project.holds(x, defines) for x in paths)
 
 
 # Each pattern starts with plain text, which `re` finds tens of times faster than a `\b` or a choice.

@@ -17,6 +17,8 @@ CHANGE_MID_RUN = frozenset({Origin.COUNTER, Origin.STATE, Origin.CHOICE})
 
 def union(*groups: Iterable[Cause]) -> Causes:
     """Each cause once, as it was last made."""
+    if not any(groups):
+        return ()
     found: dict[tuple[Place, str], Cause] = {}
     for group in groups:
         for cause in group:
@@ -27,16 +29,16 @@ def union(*groups: Iterable[Cause]) -> Causes:
 
 
 def only(causes: Causes, *origins: Origin) -> Causes:
-    return tuple(cause for cause in causes if cause.origin in origins)
+    return causes and tuple(cause for cause in causes if cause.origin in origins)
 
 
 def without(causes: Causes, *origins: Origin) -> Causes:
-    return tuple(cause for cause in causes if cause.origin not in origins)
+    return causes and tuple(cause for cause in causes if cause.origin not in origins)
 
 
 def passing(causes: Causes, place: Place, note: str) -> Causes:
     """The causes with one more hop in their traces, unless they have been on that line already."""
-    return tuple(
+    return causes and tuple(
         cause
         if any(hop.place.line == place.line and hop.place.path == place.path for hop in cause.trace)
         else replace(cause, trace=(*cause.trace[: limits.HOPS - 1], Hop(place, note)))

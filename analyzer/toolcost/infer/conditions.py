@@ -16,8 +16,10 @@ def truth(value: Value | None) -> bool | None:
     match value:
         case None:
             return False
-        case Const(constant):
-            return bool(constant)
+        case Unknown():
+            return True if value.readings or key_of(value) is not None else None
+        case Const():
+            return bool(value.value)
         case Text(parts):
             return True if parts and isinstance(parts[0], str) else _varying_text_truth(value)
         case Either(options):
@@ -33,7 +35,7 @@ def truth(value: Value | None) -> bool | None:
             return None if entries.known or entries.others else False
         case Instance(cls=Class(lineage=[*bases])) if any(not _EMPTIABLE.isdisjoint(x.scope.variables) for x in bases):
             return None
-        case Instance(assumed=True) | Unknown(readings=()):
+        case Instance(assumed=True):
             return None if key_of(value) is None else True
     return True
 

@@ -32,6 +32,8 @@ from toolcost.model.cause import Origin, Place, Varies
 
 def chained(pieces: Iterable[Items]) -> Items:
     pieces = list(pieces)
+    if len(pieces) == 1 and not pieces[0].causes:
+        return capped(pieces[0])
     causes = [piece.causes for piece in pieces if piece.causes]
     return capped(Items(tuple(item for piece in pieces for item in piece.items), union(*causes) if causes else ()))
 

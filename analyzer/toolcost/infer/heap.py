@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar
+
+from msgspec import Struct
 
 from toolcost.model.cause import Place
 
@@ -22,7 +24,7 @@ CellT = TypeVar("CellT", bound=Cell[Any])
 Changes = dict[Cell[Any], tuple[Any, Place]]
 
 
-class Mark(NamedTuple):
+class Mark(Struct, frozen=True):
     position: int
     tick: int
 

@@ -110,6 +110,7 @@ class Machine:
         self.too_long: set[int] = set()  # ids of the functions that ran out of steps
         self.gave_up = False  # on some call, whose effects are therefore missing
         self.memos: dict[Hashable, Any] = {}
+        self._places: dict[tuple[ir.Module, int, int], Place] = {}
 
     @property
     def frame(self) -> Frame:
@@ -120,7 +121,10 @@ class Machine:
         return [loop for frame in self.frames for loop in frame.loops]
 
     def place(self, node: ir.Node) -> Place:
-        return self.frames[-1].scope.module.source.place(node)
+        source = self.frames[-1].scope.module.source
+        if (place := self._places.get(span := (source, node.start, node.end))) is None:
+            place = self._places[span] = source.place(node)
+        return place
 
     def spend(self, steps: int = 1) -> None:
         self.steps += steps

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import reduce
+from itertools import chain, repeat
 from typing import Any
 
 from msgspec.structs import replace
@@ -30,9 +31,15 @@ from toolcost.infer.values import (
 )
 from toolcost.model.cause import Cause, Place
 
+_PLAIN = (Const, Text, Unknown)  # the values that hold no others
+
 
 def same(first: Value, second: Value) -> bool:
     """Whether two values look alike all the way down, whenever and however often they were made."""
+    if first is second or type(first) is not type(second):
+        return first is second
+    if isinstance(first, _PLAIN):
+        return _children_to_compare(first, second) is not None
     pending, seen = [(first, second)], set()
     while pending:
         left, right = pending.pop()
@@ -91,8 +98,8 @@ def merge(values: Sequence[Value], place: Place, causes: Causes = ()) -> Value:
     if all(value is first for value in values):
         return first
     options: list[Value] = []
-    for option in (option for value in values for option in options_of(value)):
-        if len(options) > 8 * limits.OPTIONS or not any(_interchangeable(option, other) for other in options):
+    for option in chain.from_iterable(map(options_of, values)):
+        if len(options) > 8 * limits.OPTIONS or not any(map(_interchangeable, repeat(option), options)):
             options.append(option)
     carried = union(*(value.causes for value in values if isinstance(value, Either)))
     if causes and not all(same(first, value) for value in values[1:]):
@@ -111,7 +118,7 @@ def merge(values: Sequence[Value], place: Place, causes: Causes = ()) -> Value:
 
 def _interchangeable(first: Value, second: Value) -> bool:
     """Containers keep their identity, as each may still be changed through another name."""
-    return same(first, second) if isinstance(first, Const | Text | Unknown) else first == second
+    return type(first) is type(second) and (same(first, second) if isinstance(first, _PLAIN) else first == second)
 
 
 def each(value: Value, place: Place, compute: Callable[[Value], Value]) -> Value:

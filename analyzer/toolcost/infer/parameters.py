@@ -61,7 +61,7 @@ def _is_a_list(function: Function, parameter: ir.Parameter) -> bool:
         return False
     growing = (
         node
-        for node in nodes_in(function.node.body)
+        for node in nodes_in([] if function.node.words.isdisjoint(("append", "extend")) else function.node.body)
         if isinstance(node, ir.Attribute) and node.attr in ("append", "extend")
     )
     return last_name(parameter.annotation) in ("list", "List") or any(

@@ -260,6 +260,8 @@ def integer_of(value: Value | None) -> int | None:
 
 def key_of(value: Value) -> Hashable | None:
     """What identifies the value in a mapping or a set, or None if that is not known."""
+    if isinstance(value, Unknown) and value.name.startswith("?"):
+        return None
     if (text := string_of(value)) is not None:
         return text
     match value:

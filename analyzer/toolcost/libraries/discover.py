@@ -28,7 +28,7 @@ START_PATTERN = re.compile(b"|".join([*_TELLTALES, unknown_wrappers.TELLTALES.pa
 _CALLS = ModelTable(*(library.calls for library in LIBRARIES), stdlib.CALLS)
 _ATTRIBUTES = ModelTable(*(library.attributes for library in LIBRARIES), stdlib.ATTRIBUTES)
 _LANDMARKS = {package: landmark for library in LIBRARIES for package, landmark in library.landmarks.items()}
-_IMPORTED_FROM = re.compile(r"from [\w.]+ import")
+_NOT_CODE = re.compile(r'from [\w.]+ import|"""(?<![^\s]""")[A-Z][^"]*(?:"(?!"")[^"]*)*"""')  # also docstrings
 _SHARED = tuple(name for library in LIBRARIES for name in library.shared)
 
 
@@ -64,11 +64,14 @@ def requests_from(
 
 def may_hold_anchor(text: str, wrappers: Iterable[str]) -> bool:
     """Judged by the text alone, so that most files which merely mention a library are never parsed."""
-    code = _IMPORTED_FROM.sub("", text)
+    code = _NOT_CODE.sub("", text)
     parts = (anchor.rpartition(".") for anchor in _anchors_for(text, wrappers))
     names = {name for word, _, name in parts if word in code}
     # Called, an attribute, a decorator, or the string for a `getattr`.
-    uses = (rf"""{x}\b(?<!\w{x})(?:[\s)]*[(\[]|(?<=[@.]{x})|(?<=['"]{x})['"])""" for x in map(re.escape, names))
+    uses = (
+        rf"""{x}\b(?<!\w{x})(?<!def {x})(?<!class {x})(?:[\s)]*[(\[]|(?<=[@.]{x})|(?<=['"]{x})['"])"""
+        for x in map(re.escape, names)
+    )
     return any(re.search(pattern, code) for pattern in (*uses, *unknown_wrappers.ANCHOR_TEXTS))
 
 

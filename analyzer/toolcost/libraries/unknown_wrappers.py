@@ -25,7 +25,12 @@ TELLTALES = re.compile(
 )
 # The text of a file in which `is_anchor` holds matches one of these.
 ANCHOR_TEXTS = (
-    *(r"System\w*Message", r"SYSTEM\b", r"\.(?:system|developer)\b", r"system(?:_message|['\"])", r"developer['\"]"),
+    r"System\w*Message\s*\(",
+    r"system_message",
+    r"SYSTEM\b",
+    r"\.(?:system|developer)\b",
+    r"system['\"](?<!== .system.)",
+    r"developer['\"]",
     r"messages(?<!\wmessages)(?:\s*=|['\"])",
 )
 _PREFIX_KEYWORDS = ("system", "system_prompt", "instructions", "tools")

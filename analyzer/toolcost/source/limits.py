@@ -9,6 +9,7 @@ MAX_WORKER_BYTES = 1_500_000_000
 MAX_PARSER_SECONDS = 60
 MAX_CACHE_BYTES = 256_000_000
 MAX_CACHE_ENTRIES = 20_000
+OBJECTS_BETWEEN_COLLECTIONS = 200_000  # at Python's usual 700, collecting garbage takes a third of the time
 
 
 class Unreadable(Exception):

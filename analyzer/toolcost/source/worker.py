@@ -1,5 +1,6 @@
 """The program that a worker process runs. It ends when its parent closes the pipe or dies."""
 
+import gc
 import os
 import signal
 import sys
@@ -7,7 +8,7 @@ import warnings
 from contextlib import suppress
 from pkgutil import resolve_name
 
-from toolcost.source.limits import MAX_WORKER_BYTES
+from toolcost.source.limits import MAX_WORKER_BYTES, OBJECTS_BETWEEN_COLLECTIONS
 from toolcost.source.workers import receive, send
 
 
@@ -24,6 +25,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
     warnings.simplefilter("ignore")
     _confine()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a stray print must not corrupt the answers
     send(answers, b"ready")
