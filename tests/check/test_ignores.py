@@ -1,6 +1,6 @@
 import pytest
 
-from tests.check.programs import CLOCK_LINE, FAULTY, SOUND
+from tests.check.programs import CLOCK, CLOCK_LINE, FAULTY, SOUND
 
 
 def commented(files, path, line, comment):
@@ -47,3 +47,9 @@ def test_a_table_that_matches_no_agent(setting, severity, project, check):
     assert (finding["rule"], finding["severity"]) == ("unused-ignore", severity)
     assert "'support'" in finding["help"]
     assert check("agent.py")["exit"] == 0
+
+
+def test_a_comment_that_works_for_one_of_its_rules_is_not_called_idle_as_a_whole(project, check):
+    project(SOUND | {"prompts.py": CLOCK.replace("now()", "now()  # toolcost: ignore[volatile-prefix, nope]")})
+    (finding,) = check()["findings"]
+    assert finding["message"].startswith("Part of this comment silences nothing")

@@ -68,7 +68,7 @@ def _idle_comment(comment: Ignore, rule: str, settings: Settings) -> Fault | Non
         remedy = "Remove it, or move it to the end of the finding's line."
     else:
         return None
-    message = f"This comment silences nothing: {problem}"
+    message = f"{'Part of this' if len(comment.rules) > 1 else 'This'} comment silences nothing: {problem}"
     return Fault(severity=Severity.NOTE, message=message, help=remedy, place=comment.place, subject=rule)
 
 
