@@ -5,9 +5,14 @@ visits nodes in source order and takes each token from the text as it goes. Ever
 must be taken, or a later search could stop at it; commas, colons, dots and `=` may be passed over.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
+from toolcost.source import ir
 from toolcost.source.limits import MAX_NESTING, Unreadable
+
+Lowerers = dict[type, Callable[["Reader", Any], ir.Expr]]  # by the class of a libcst expression
 
 
 @dataclass(slots=True)
@@ -18,9 +23,10 @@ class Scope:
 
 
 class Reader:
-    __slots__ = ("_hash", "at", "began", "comments", "depth", "scope", "text")
+    __slots__ = ("_hash", "at", "began", "comments", "depth", "lowerers", "scope", "text")
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, lowerers: Lowerers) -> None:
+        self.lowerers = lowerers
         self.text = text + "\n#"  # so that a search for either never fails
         self.at = 0  # the end of the last token taken
         self.began = 0  # the start of the last expression lowered, with its parentheses
