@@ -12,6 +12,7 @@ CONTENTS = "contents"  # the name of a test of what a container holds
 ABOUT_HISTORY = frozenset({Origin.WINDOW, Origin.EDIT, Origin.RECENCY})
 STRUCTURAL = (Origin.ORDER, Origin.WINDOW, Origin.RECENCY)  # these belong to a sequence, not to its items
 _BLAMELESS = (Origin.USER, Origin.COUNTER, Origin.STATE, Origin.ITEM)
+SHUFFLING = (Origin.ORDER, Origin.RANDOM)
 CHANGE_MID_RUN = frozenset({Origin.COUNTER, Origin.STATE, Origin.CHOICE})
 
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 from msgspec.structs import replace
 
 from toolcost.infer import attributes, calls, classes, history, limits, scopes
-from toolcost.infer.causes import STRUCTURAL, all_causes, only, own_causes, passing, tainted, union, without
+from toolcost.infer.causes import SHUFFLING, STRUCTURAL, all_causes, only, own_causes, passing, tainted, union, without
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import any_entries, any_items, capped, merge
 from toolcost.infer.text import is_text
@@ -32,10 +32,14 @@ from toolcost.model.cause import Origin, Place, Varies
 
 def chained(pieces: Iterable[Items]) -> Items:
     pieces = list(pieces)
-    if len(pieces) == 1 and not pieces[0].causes:
-        return capped(pieces[0])
-    causes = [piece.causes for piece in pieces if piece.causes]
-    return capped(Items(tuple(item for piece in pieces for item in piece.items), union(*causes) if causes else ()))
+    causes = union(*(piece.causes for piece in pieces)) if any(piece.causes for piece in pieces) else ()
+    if only(causes, *SHUFFLING):
+        pieces = [piece if only(piece.causes, *SHUFFLING) else pinned(piece) for piece in pieces]
+    return capped(Items(tuple(item for piece in pieces for item in piece.items), causes))
+
+
+def pinned(contents: Items, in_place: bool = True) -> Items:
+    return Items(tuple(replace(item, pinned=in_place) for item in contents.items), contents.causes)
 
 
 def iterate(machine: Machine, value: Value, place: Place) -> Items:
@@ -82,7 +86,7 @@ def _walk_set(machine: Machine, seq: Seq, place: Place) -> Items:
     order = machine.cause(Origin.ORDER, "the order of a set", seq.made, "a set is made here", Varies.PROCESS)
     if all(is_text(value) for value in contents.values) and _is_always_this_set(machine, seq):
         order = replace(order, sort_at=place)
-    return replace(contents, causes=union(contents.causes, passing((order,), place, "walked here")))
+    return replace(pinned(contents, False), causes=union(contents.causes, passing((order,), place, "walked here")))
 
 
 def _hashes_alike_everywhere(value: Value) -> bool:

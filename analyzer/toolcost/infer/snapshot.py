@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 from msgspec.structs import replace
 
 from toolcost.infer import attributes, containers, formatting, limits
-from toolcost.infer.causes import ABOUT_HISTORY, all_causes, only, union, without
+from toolcost.infer.causes import ABOUT_HISTORY, SHUFFLING, all_causes, only, union, without
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import any_entries, same
 from toolcost.infer.text import is_text, parts_of, sample_of
@@ -126,6 +127,9 @@ class Snapshot:
                 taken.append(
                     self._with(one, optional=option.optional, repeats=option.many) if not option.certain else one
                 )
+        steady = len(list(takewhile(lambda item: item.pinned, contents.items)))
+        if 0 < steady < len(taken) and isinstance(taken[0], dict) and "text" in taken[0]:  # blocks of text, not tools
+            taken[steady], causes = self._with(taken[steady], only(causes, *SHUFFLING)), without(causes, *SHUFFLING)
         return traced(taken, Facts(place, self._variations(causes)))
 
     def _alternatives(self, item: Item) -> tuple[list[Item], Causes]:

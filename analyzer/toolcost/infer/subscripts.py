@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from toolcost.infer import assignments, attributes, calls, clocks, containers, expressions, history
-from toolcost.infer.causes import all_causes, only, own_causes, passing, tainted, union
+from toolcost.infer.causes import SHUFFLING, all_causes, only, own_causes, passing, tainted, union, without
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import each, merge
 from toolcost.infer.text import Stencil, is_text, parts_of, sample_of
@@ -109,18 +109,22 @@ def _candidates(contents: Items, position: int) -> list[int]:
 
 
 def item_at(contents: Items, position: int, place: Place) -> Value:
-    found = [contents.items[index].value for index in _candidates(contents, position)]
+    found = [contents.items[index] for index in _candidates(contents, position)]
     if not found:
         return Unknown("the index is out of range", place)
-    if picked_by := passing(only(contents.causes, Origin.ORDER, Origin.RANDOM), place, "an item is picked here"):
-        return tainted(merge(contents.values, place), picked_by)
-    return merge(found, place)
+    picked_by = passing(only(contents.causes, *SHUFFLING), place, "an item is picked here")
+    if picked_by and not all(item.pinned for item in found):
+        return tainted(
+            merge([item.value for item in contents.items if not item.pinned or item in found], place), picked_by
+        )
+    return merge([item.value for item in found], place)
 
 
 def sliced(contents: Items, lower: int | None, upper: int | None, step: int | None = None) -> Items:
     items = contents.items
     if contents.certain or (lower is None and upper is None and step in (None, -1)):
-        return Items(items[lower:upper:step], contents.causes)
+        part = items[lower:upper:step]
+        return Items(part, without(contents.causes, *SHUFFLING) if all(x.pinned for x in part) else contents.causes)
     lower = lower or 0
     head = next(index for index, item in enumerate(items) if not item.certain)
     tail = next(index for index, item in enumerate(reversed(items)) if not item.certain)

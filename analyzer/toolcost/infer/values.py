@@ -60,6 +60,7 @@ class Item(Struct, frozen=True):
     place: Place
     optional: bool = False
     many: bool = False  # stands for any number like it
+    pinned: bool = False  # keeps its place, though other items of the sequence are shuffled or sampled
 
     @property
     def certain(self) -> bool:

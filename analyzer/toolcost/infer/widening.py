@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from toolcost.infer import containers
 from toolcost.infer.causes import STRUCTURAL, all_causes, only, own_causes, passing, union
 from toolcost.infer.heap import Cell, Mark
 from toolcost.infer.machine import Machine
@@ -124,7 +125,10 @@ def inherit_structure(
 def _inheriting(machine: Machine, old: Any, new: Any, place: Place, causes: Causes) -> Any:
     causes = passing(causes, place, "built in that order here")
     if isinstance(new, Items):
-        return replace(new, causes=union(new.causes, causes)) if Items(new.items[len(old.items) :]).several else new
+        before, added = Items(new.items[: len(old.items)], new.causes), Items(new.items[len(old.items) :], causes)
+        if before.values != old.values:  # not merely added to at the end
+            return Items(containers.pinned(new, False).items, union(new.causes, causes)) if added.several else new
+        return containers.chained([before, containers.pinned(added, False)]) if added.several else new
     if isinstance(new, Entries):
         known = {
             key: replace(entry, value=_inheriting(machine, old.known[key].value, entry.value, entry.place, causes))

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from toolcost.infer import containers
 from toolcost.infer.causes import all_causes, tainted, union
 from toolcost.infer.merge import merge
 from toolcost.infer.models import Call, ModelTable
@@ -35,14 +36,18 @@ def _seed(call: Call) -> Value:
 def _shuffle(call: Call) -> Value:
     if isinstance(seq := call.arg(0), Seq) and seq.value.several:
         causes = union(seq.value.causes, _chance(call, Origin.ORDER, "a shuffle"))
-        items = seq.value.items if causes else tuple(replace(item, optional=True) for item in seq.value.items)
+        items = (
+            containers.pinned(seq.value, False).items
+            if causes
+            else tuple(replace(item, optional=True) for item in seq.value.items)
+        )
         call.machine.heap.write(seq, Items(items, causes), call.place)
     return NONE
 
 
 @calls(f"{_GENERATORS}.{{sample,choices}}")
 def _sample(call: Call) -> Value:
-    contents, count = walked(call), call.integer("k", 1)
+    contents, count = containers.pinned(walked(call), False), call.integer("k", 1)
     is_shuffle = count == len(contents.items) and call.method == "sample"
     causes = _chance(call, *((Origin.ORDER, "a shuffle") if is_shuffle else (Origin.RANDOM, "a random sample")))
     items = tuple(

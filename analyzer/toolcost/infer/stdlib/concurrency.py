@@ -74,7 +74,7 @@ def _gather(call: Call) -> Value:
 @calls("{asyncio,concurrent.futures}.as_completed")
 def _as_completed(call: Call) -> Value:
     races.run_together(call.machine, call.place)
-    contents = walked(call)
+    contents = containers.pinned(walked(call), False)
     causes = _completion(call) if contents.several else ()
     return call.machine.seq(replace(contents, causes=union(contents.causes, causes)), call.place)
 

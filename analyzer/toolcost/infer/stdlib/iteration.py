@@ -77,7 +77,7 @@ def _sort_key(value: Value) -> Any:
 
 def in_order(call: Call, contents: Items) -> Items:
     """Sorting clears an unstable order, except among items whose keys tie."""
-    machine, key = call.machine, call.get("key")
+    machine, key, contents = call.machine, call.get("key"), containers.pinned(contents, False)
     values = [
         x if key in (None, NONE) else calling.invoke(machine, key or NONE, call.place, x) for x in contents.values
     ]

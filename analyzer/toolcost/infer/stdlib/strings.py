@@ -8,7 +8,7 @@ from string import Template
 from typing import Any
 
 from toolcost.infer import attributes, containers, formatting, limits
-from toolcost.infer.causes import all_causes, only, own_causes, passing, put_into_text
+from toolcost.infer.causes import SHUFFLING, all_causes, only, own_causes, passing, put_into_text
 from toolcost.infer.merge import each
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.stdlib.iteration import walked
@@ -27,7 +27,7 @@ from toolcost.infer.values import (
     sequence,
     string_of,
 )
-from toolcost.model.cause import Origin, Unresolved
+from toolcost.model.cause import Unresolved
 
 calls = ModelTable()
 
@@ -87,13 +87,12 @@ def _join(call: Call) -> Value:
     contents, machine, place = walked(call), call.machine, call.place
     separator = parts_of(call.this, place)
     parts: list[str | Hole] = []
-    # An order or a sample changes the text from its start; an item that comes and goes, only from that item on.
+    # The text is steady as far as the first item that may be another, or may be missing.
     pending = passing(contents.causes, place, "joined into text here")
-    if contents.certain or only(pending, Origin.ORDER, Origin.RANDOM):
-        parts, pending = [hole(pending)] if hole(pending).causes else [], ()
+    is_shuffled = contents.certain or only(pending, *SHUFFLING)
     for index, item in enumerate(contents.items):
         machine.spend()
-        if not item.certain:
+        if not item.certain or (is_shuffled and not item.pinned and hole(pending).causes):
             unresolved = Unresolved("a loop adds any number of parts to it", item.place) if item.many else None
             parts.append(hole(pending, unresolved=unresolved if not isinstance(item.value, Unknown) else None))
             pending = ()
