@@ -27,7 +27,7 @@ def shape(node):
         return node.value
     if not isinstance(node, msgspec.Struct):
         return node
-    fields = [field for field in node.__struct_fields__ if field not in ("start", "end", "calls", "words")]
+    fields = [x for x in node.__struct_fields__ if x not in ("start", "end", "calls", "words", "awaited")]
     return (type(node).__name__, *(shape(getattr(node, field)) for field in fields))
 
 
@@ -199,3 +199,8 @@ def test_a_declared_encoding_is_honoured():
 def test_ignore_comments(source, expected):
     found = lower("m.py", source.encode()).ignores
     assert [(each.place.line, each.place.column, each.rules, each.reason) for each in found] == expected
+
+
+def test_a_call_knows_whether_it_is_awaited():
+    body = module("async def f():\n    await g()\n    g()").body[0].body
+    assert [statement.value.awaited for statement in body] == [True, False]
