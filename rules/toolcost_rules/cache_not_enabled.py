@@ -52,6 +52,13 @@ def _no_breakpoint(request: Request, offered: Prefix) -> Iterator[Fault]:
         message += f" Nothing is cached until a request reaches {minimum:,} tokens."
     severity = Severity.WARNING if worth_caching and _repeats(request) and not foreign else Severity.NOTE
     remedy, trace = request.enable_caching or _switch_on(request, offered), tuple[Hop, ...]()
+    named = request.setting_places.get("model")
+    if (
+        named
+        and request.place
+        and (named.path != request.place.path or not request.place.line <= named.line <= request.place.end_line)
+    ):
+        trace = (Hop(named, "this model caches only what it is asked to"),)
     if explicit := request.setting_places.get("prompt_cache_options"):
         remedy, trace = _switch_on(request, offered), (Hop(explicit, "automatic caching is switched off here"),)
     yield from _fault(request, severity, message, remedy, tokens, trace)

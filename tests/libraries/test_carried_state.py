@@ -73,6 +73,31 @@ OPTIONS = {"prompt_cache_options": {"mode": SLOT}}  # expect: cache-not-enabled
 for goods in ("socks", "figs"):
     openai.responses.create(model="gpt-5.6-terra", instructions=POLICY, input=goods, **OPTIONS)
 """),
+    "a key in the run's settings": ("uuid.uuid4().hex", "'desk'", """
+import uuid
+from agents import Agent, ModelSettings, RunConfig, Runner
+def handle(text):
+    settings = ModelSettings(extra_args={"prompt_cache_key": SLOT})  # expect: volatile-cache-key
+    agent = Agent(name="Clerk", model="gpt-5.4", instructions=POLICY)
+    Runner.run_sync(agent, text, run_config=RunConfig(model_settings=settings))
+"""),
+    "an agent with no tools marks each essay": ("essay, CachePoint()", "'Rubric.', CachePoint(), essay", """
+from pydantic_ai import Agent, CachePoint
+marker = Agent("anthropic:claude-sonnet-4-6", instructions=POLICY)
+for essay in ("Rivers.", "Rome.", "Bees."):
+    marker.run_sync([SLOT])  # expect: bad-breakpoint
+"""),
+    "an old result is overwritten": ("trail", "[]", """
+from google import genai
+def browse(client):
+    trail = [{"role": "user", "parts": [{"text": "Go"}]}]
+    for hop in range(20):
+        config = {"system_instruction": POLICY}
+        seen = client.models.generate_content(model="gemini-2.5-flash", config=config, contents=trail)
+        for part in (part for turn in SLOT for part in turn["parts"] if "function_response" in part):
+            part["function_response"]["response"] = {"page": "gone"}  # expect: history-rewritten
+        trail.append({"role": "user", "parts": [{"function_response": {"response": {"page": seen.text}}}]})
+"""),
     "a setting forces a tool": ("'any'", "'auto'", """
 import boto3
 MODE = SLOT  # expect: forced-tool-loop

@@ -72,7 +72,7 @@ def _opaque(machine: Machine, node: ir.Node) -> Value:
 
 def _constant(machine: Machine, node: ir.Constant) -> Value:
     constant = Const(node.value)
-    if node.value in machine.outside.watched_words:
+    if isinstance(node.value, str) and machine.outside.watched_words.fullmatch(node.value):
         machine.memos[id(constant)] = constant, machine.place(node)
     return constant
 

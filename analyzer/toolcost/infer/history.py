@@ -29,7 +29,7 @@ SYSTEM_ROLES = ("system", "developer")
 OLDER, NEWEST_FIRST = "the older messages", "the messages from the newest back"
 THRESHOLDS = frozenset({"<", "<=", ">", ">="})
 _TOOL_CALL_FIELDS = frozenset({"name", "input", "arguments", "args", "id", "call_id", "toolUseId"})
-_CONTENT_KEYS = frozenset({"content", "text", "output"})
+_CONTENT_KEYS = frozenset({"content", "text", "output", "response"})
 _OVERFLOW_GUARD = 100_000  # a budget this large only keeps a rare, long run inside the context window
 _ONE_STEP = 4  # the most messages that one step adds
 
@@ -180,7 +180,10 @@ def noting_edit(
 
     `stub` says that the value is written out in the code, and `test` is what picks that over the real content.
     """
-    if string_of(key) not in _CONTENT_KEYS or not (stub or is_text(value) or isinstance(value, Unknown)):
+    is_fixed = isinstance(value, Const) or (
+        isinstance(value, Map) and all(isinstance(x.value, Const) for x in value.value.known.values())
+    )
+    if string_of(key) not in _CONTENT_KEYS or not (stub or is_fixed or is_text(value) or isinstance(value, Unknown)):
         return entries
     if (role := entries.known.get("role")) and string_of(role.value) in SYSTEM_ROLES:
         return entries  # system text is judged by what it holds
@@ -188,12 +191,17 @@ def noting_edit(
     if (old is None and not stub and not entries.others) or (old and same(old.value, value)):
         return entries
     by_age = _by_age(machine, test)
-    was_sent = of is not None and isinstance(value, Const) and of.born < last_sent(machine)
-    if not (by_age or (was_sent and of and only(all_causes(of), Origin.STATE))) or _is_occasional(machine):
+    if not (by_age or (is_fixed and of and _was_sent(machine, of))) or _is_occasional(machine):
         return entries
     edit = machine.cause(Origin.EDIT, "an edit of earlier messages", place, "an earlier message is changed here")
     edit = replace(edit, trace=(*edit.trace, *(cause.trace[0] for cause in by_age[:1])))
     return replace(entries, causes=union(entries.causes, (edit,)))
+
+
+def _was_sent(machine: Machine, part: Map) -> bool:
+    is_walked_between_steps = any(loop.sends or loop.in_history for loop in machine.loops[:-1])
+    is_turn = is_walked_between_steps or only(all_causes(part), Origin.STATE)
+    return part.born < last_sent(machine) and bool(is_turn)
 
 
 def last_sent(machine: Machine) -> int:

@@ -137,6 +137,6 @@ class Outside:
     attributes: ModelTable = field(default_factory=ModelTable)
     wrappers: dict[str, Model] = field(default_factory=dict)  # by qualified name; they replace the project's code too
     landmarks: dict[str, str] = field(default_factory=dict)  # package -> a submodule that only the real library has
-    watched_words: frozenset[str] = frozenset()  # string constants whose place is remembered
+    watched_words: re.Pattern[str] = re.compile("(?!)")  # string constants whose place is remembered
     unmodelled: Model = lambda call: None  # sees each call of something unknown
     list_started: Callable[[Machine, Seq], None] = lambda machine, seq: None  # sees a new list get its first item

@@ -15,7 +15,7 @@ from toolcost.libraries import unknown_wrappers
 from toolcost.libraries.known import LIBRARIES
 from toolcost.libraries.merging import distinct, merge
 from toolcost.libraries.recording import recording_of
-from toolcost.libraries.tool_changes import FORCING_WORDS
+from toolcost.libraries.sending import WATCHED_WORDS
 from toolcost.model.request import Request
 from toolcost.source import ir
 from toolcost.source.project import Project
@@ -43,7 +43,7 @@ def requests_from(
         _ATTRIBUTES,
         unknown_wrappers.declared_wrappers(wrappers),
         _LANDMARKS,
-        FORCING_WORDS,
+        WATCHED_WORDS,
         unknown_wrappers.unknown_call,
         unknown_wrappers.list_started,
     )

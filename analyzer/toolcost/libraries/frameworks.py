@@ -154,6 +154,15 @@ def sorted_by_name(tools: Items) -> Items:
     return Items(tuple(sorted(tools.items, key=lambda item: name_of(item.value) or "\uffff")), causes)
 
 
+def _without_idle_loop(request: Request) -> Request:
+    """An agent that has no tools, and is given no history, answers in one step."""
+    turns = [block for block in request.messages if block.history]
+    if request.tools or request.tool_gaps or request.history_causes or len(turns) > 1:
+        return request
+    messages = tuple(block for block in request.messages if not block.history)
+    return replace(request, messages=messages, loop=request.loop and replace(request.loop, kind="batch"))
+
+
 def run_agent(
     machine: Machine,
     agent: Instance,
@@ -171,7 +180,7 @@ def run_agent(
         recording_of(machine).run.add(agent.place)
 
     def named(request: Request) -> Request:
-        return adjust(replace(request, name=name or agent.label or request.name))
+        return _without_idle_loop(adjust(replace(request, name=name or agent.label or request.name)))
 
     loop = Loop(limit=limit, ends_only_on_text=True, place=agent.place)
     return send(machine, agent.place, target, body, loop=loop, adjust=named, convert=convert, agent=agent)

@@ -45,6 +45,7 @@ def _knowledge(request: Request) -> tuple[int, ...]:
         is_marked,
         in_conversation,
         bool(request.loop) or request.serves_callers,
+        any(block.variations for block in request.messages),
     )
 
 

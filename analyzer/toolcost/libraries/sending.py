@@ -1,5 +1,6 @@
 """Turns the values that reach a request into a Request, and gives each cause its final pace."""
 
+import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 
 from toolcost.infer import history
 from toolcost.infer.causes import all_causes, only, own_causes, union
+from toolcost.infer.expressions import written_at
 from toolcost.infer.machine import Frame, LoopRun, Machine
 from toolcost.infer.snapshot import Snapshot
 from toolcost.infer.statements import EXCEPTION
@@ -36,6 +38,8 @@ from toolcost.model.traced import facts_of
 from toolcost.providers.models import identify
 from toolcost.providers.wire import read_request
 
+# The words that force a tool, and the names of the models whose caching must be asked for.
+WATCHED_WORDS = re.compile(r"required|any|ANY|tool|[\w.:/-]{0,40}(?:claude|nova)-[\w.:@-]{1,40}")
 _CONVERSATION_KEYS = ("messages", "input", "contents")
 _IGNORED_KEYS = ("metadata", "extra_headers", "timeout", "stream", "user", "api_key", "callbacks", "store")
 _LEFT_OUT = ("NOT_GIVEN", "not_given", "omit", "OMIT", "UNSET")
@@ -92,6 +96,8 @@ def send(
     request = read_request(
         taken, api=target.api, provider=target.provider, model=model_name(named.value if named else None)
     )
+    places = {key: facts_of(taken.get(key)).place for key in request.settings}
+    places["model"] = written_at(machine, named.value) if named else None
     frame = next(
         (frame for frame in reversed(machine.frames) if frame.function and frame.function.node.name != "<lambda>"), None
     )
@@ -106,7 +112,7 @@ def send(
         tools=_listed(request),
         history_causes=snapshot.settled(_rewrites(talk, carried)),
         breakpoints_known=breakpoints.are_all_known(taken, machine),
-        setting_places={key: at for key in request.settings if (at := facts_of(taken.get(key)).place)},
+        setting_places={key: at for key, at in places.items() if at},
         enable_caching=target.enable_caching,
     )
     request = tool_changes.with_changes(machine, request, given, pace.run if pace.conversation else None)

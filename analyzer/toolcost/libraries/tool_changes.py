@@ -14,7 +14,6 @@ from toolcost.model.cause import Cause, Hop, Origin, Place, Varies
 from toolcost.model.request import Request
 
 _LEADS_TO_CHOICE = re.compile("(?i)choice|config|^type$|^mode$")
-FORCING_WORDS = frozenset({"required", "any", "ANY", "tool"})
 
 
 def with_changes(machine: Machine, request: Request, body: Entries, loop: LoopRun | None) -> Request:
@@ -38,7 +37,7 @@ def with_changes(machine: Machine, request: Request, body: Entries, loop: LoopRu
 
 def _forcing_word(machine: Machine, body: Entries, depth: int = 4) -> Place | None:
     for key, entry in body.known.items():
-        if key in FORCING_WORDS and (place := written_at(machine, entry.key)):
+        if place := written_at(machine, entry.key):
             return place
         if isinstance(key, str) and _LEADS_TO_CHOICE.search(key):
             inner = entry.value.fields if isinstance(entry.value, Instance) else entry.value

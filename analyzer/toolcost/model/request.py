@@ -89,7 +89,7 @@ class Request(Struct, frozen=True, kw_only=True):
     tool_gaps: tuple[Unresolved, ...] = ()  # where tools may be missing from `tools`
     history_causes: tuple[Cause, ...] = ()  # what drops or edits earlier messages
     setting_causes: dict[str, tuple[Cause, ...]] = {}  # by wire name; also model, tool_choice and prompt_cache_key
-    setting_places: dict[str, Place] = {}  # where each of `settings` is written
+    setting_places: dict[str, Place] = {}  # where each of `settings`, and the model, is written
     library_cache_key: bool = False  # the library makes up a new cache key for each run
     breakpoints_known: bool = True  # false if an unknown part could hold one, so none may be called absent
     enable_caching: str = ""  # how to switch caching on in this library, as one sentence

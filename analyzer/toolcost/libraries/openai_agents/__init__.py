@@ -99,6 +99,8 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Un
     handoffs = tools.handoffs_of(agent)
     target, model = _model(agent, run)
     settings = settings_of(machine, agent.get("model_settings"), place)
+    overrides = settings_of(machine, settings_of(machine, run.get("run_config"), place).get("model_settings"), place)
+    settings.keywords = containers.updated(settings.keywords, overrides.keywords)
     extra = settings_of(machine, settings.get("extra_args"), place).keywords
     body = body_of(
         place,
