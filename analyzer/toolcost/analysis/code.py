@@ -29,6 +29,7 @@ def analyse_code(project: Project, paths: list[str], wrappers: Mapping[str, Wrap
         if (stored := decode(cache.get("start", keys[path]))) and stored.is_current(answers):
             records[path] = stored
     stale = [path for path in starts if path not in records]
+    stale.sort(key=lambda path: -len(project.files.content(path)))  # so that the workers finish together
     repeatable = True
     for path, record in zip(stale, infer_all(project, stale, wrappers), strict=True):
         records[path] = record

@@ -17,6 +17,7 @@ from toolcost.analysis.tuning import tuned
 from toolcost.config import Wrapper
 from toolcost.libraries import discover
 from toolcost.model.errors import ToolcostError
+from toolcost.providers.vocabulary import count_text
 from toolcost.source import workers
 from toolcost.source.cache import Cache
 from toolcost.source.progress import counted
@@ -68,6 +69,8 @@ def _records(
             for record in takewhile(bool, map(decode, replies)):
                 assert record
                 done += 1
+                if done == 1:  # the report needs the vocabulary, which can load while the workers run
+                    count_text("a")
                 yield record
     answers = Answers(project)
     for path in paths[done:]:

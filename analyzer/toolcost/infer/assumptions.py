@@ -182,9 +182,7 @@ def methods_named(machine: Machine, name: str, place: Place, causes: Causes = ()
     for definition in found if len(found) <= _MOST_DEFINITIONS else ():
         if isinstance(cls := class_of(machine, definition, place), Class):
             unknown = Unknown("its class is guessed from a method's name", place, only(causes, Origin.USER))
-            if not isinstance(machine.memos.get(key := ("guessed", cls, unknown)), Instance):
-                machine.memos[key] = assume(machine, cls, unknown)  # once for each call, however often it is walked
-            if isinstance(instance := machine.memos[key], Instance):
+            if isinstance(instance := assume(machine, cls, unknown), Instance):
                 methods.append(attributes.get(machine, instance, name, place))
     return methods
 

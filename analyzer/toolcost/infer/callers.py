@@ -94,15 +94,17 @@ def _files(project: Project, name: str, home: str, owner: ir.Class | None, calle
     naming = set(project.files_mentioning(owner.name if owner else module))
     chosen = [path for path in others if path in naming]
     if not owner or len(set(project.files_mentioning(name)) - {home}) <= 2 * limits.CALLER_FILES:
-        chosen += [path for path in others if path not in naming and not (owner and _has_own(project, path, name))]
+        chosen += [path for path in others if path not in naming and not _has_own(project, path, name, owner)]
     chosen = [
         path for path in chosen[: 16 * limits.CALLER_FILES] if owner or not _imports_another(project, path, name, home)
     ]
     return [home, *chosen[: limits.CALLER_FILES * (1 if called else 4)]]
 
 
-def _has_own(project: Project, path: str, method: str) -> bool:
-    """Whether the file defines a method of this name, and uses it on `self` only."""
+def _has_own(project: Project, path: str, method: str, owner: ir.Class | None) -> bool:
+    """Whether the file defines a method of this name and uses it on `self` only, where `self` cannot be an `owner`."""
+    if owner is None or owner.bases:
+        return False
     return project.holds(path, rf"def {method}\(") and not project.holds(path, rf"\.{method}\b(?<!self\.{method})")
 
 
