@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 
 from msgspec.structs import replace
 
-from toolcost.infer import attributes, calls, classes, history, limits, scopes
+from toolcost.infer import attributes, calls, classes, comparisons, history, limits, scopes
 from toolcost.infer.causes import SHUFFLING, STRUCTURAL, all_causes, only, own_causes, passing, tainted, union, without
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import any_entries, any_items, capped, merge
@@ -143,10 +143,10 @@ def all_entries(entries: Entries) -> list[Entry]:
 
 
 def entry_items(entries: Entries, values: list[Value]) -> Items:
-    """One value for each of `all_entries`, as uncertain as its entry."""
+    """One value for each of `all_entries`, as uncertain as its entry. An unknown key may be one that is already there."""
     known = len(entries.known)
     items = (
-        Item(value, entry.place, entry.optional, many=index >= known and entry.optional)
+        Item(value, entry.place, entry.optional or index >= known, many=index >= known and entry.optional)
         for index, (entry, value) in enumerate(zip(all_entries(entries), values, strict=True))
     )
     return Items(tuple(items), union(entries.causes, *(entry.causes for entry in entries.known.values())))
@@ -208,8 +208,9 @@ def look_up(entries: Entries, key: Value, place: Place, default: Value | None = 
         candidates = [entry.value for entry in all_entries(entries)] + ([default] if default else [])
         return merge(candidates, place, union(choice, picked_by)) if candidates else None
     if entry := entries.known.get(known):
-        if entry.optional and default:
-            return merge([entry.value, default], place, entry.causes)
+        rivals = [x.value for x in entries.others if x.key is not x.value and comparisons.equal(x.key, key) is None]
+        if rivals := rivals + ([default] if entry.optional and default else []):
+            return merge([entry.value, *rivals], place, entry.causes)
         return tainted(entry.value, passing(picked_by, place, "picks a value here"))
     candidates = [_under(entry, known) for entry in entries.others] + ([default] if default else [])
     written = (attributes.choice_by(x.key, x.place) for x in entries.others if x.key is not x.value)

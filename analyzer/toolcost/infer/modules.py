@@ -12,7 +12,7 @@ PROJECT_FOLDER = "/project"
 
 # A decorator, call or item assignment at the top level, any of which may add to a registry in another module.
 _REGISTERS = (
-    r"(?m)^(?:@(?!(?:\w+\.)?(?:dataclass|overload|\w*cache|\w*contextmanager|final|runtime_checkable|unique)\b)"
+    r"\n(?:@(?!(?:\w+\.)?(?:dataclass|overload|\w*cache|\w*contextmanager|final|runtime_checkable|unique)\b)"
     r"|[\w.]+(?:\(|\[.+\] *= ))"
 )
 

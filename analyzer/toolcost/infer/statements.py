@@ -30,7 +30,7 @@ EXCEPTION = "except"  # the name of the undecided test that stands for "somethin
 def run_block(machine: Machine, body: list[ir.Stmt]) -> bool:
     for index, statement in enumerate(body):
         machine.spend()
-        if ways := _ways_for_each_message(machine, body, index):
+        if isinstance(statement, ir.Assign) and (ways := _ways_for_each_message(machine, body, index)):
             return machine.fork(NONE, ways, machine.place(statement)) is not None
         if _RUNNERS[type(statement)](machine, statement) is False:
             return False
@@ -101,7 +101,7 @@ def _if(machine: Machine, node: ir.If) -> bool:
         case ir.Name(id="TYPE_CHECKING") | ir.Attribute(attr="TYPE_CHECKING"):
             return run_block(machine, node.body)
     # `global x` with `if x is None:` builds the value once for the process.
-    once = scope.declared.get(conditions.subject_of(node.test) or "") == "global"
+    once = scope.declared and scope.declared.get(conditions.subject_of(node.test) or "") == "global"
     ways = partial(block_way, machine, node.body), partial(block_way, machine, node.otherwise)
     with machine.paced(Varies.PROCESS) if once else nullcontext():
         return conditions.branch(machine, node.test, *ways) is not None

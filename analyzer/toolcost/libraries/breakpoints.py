@@ -11,7 +11,9 @@ from toolcost.model.request import Breakpoint, Request
 from toolcost.model.traced import facts_of
 from toolcost.providers.wire.parts import MARKER_KEYS, as_list, get
 
-_ANY_MARKER = re.compile(rb"(?i)cache_?control|cache_?point|prompt_?cach|anthropic_cache|cache_breakpoint")
+_ANY_MARKER = re.compile(
+    rb"(?i)cach(?:e_?control|e_?point|e_breakpoint|(?<=promptcach)|(?<=prompt_cach)|(?<=anthropic_cach))"
+)
 _MAY_HOLD_MARKERS = ("tools", "toolConfig", "system", "extra_body", "messages", "input", "content")
 
 

@@ -20,8 +20,10 @@ from toolcost.libraries.sending import Target, body_of, send
 from toolcost.model.request import Request
 from toolcost.source import ir
 
+# Each choice starts with a plain character, which lets `re` pass over most of a file.
 TELLTALES = re.compile(
-    rb"""["'](?:system|developer)["']|System\w*Message|\.SYSTEM\b|system_message\(|\b(?:system|system_prompt|instructions|tools)="""
+    rb""""(?:system|developer)"|'(?:system|developer)'|System\w*Message|\.SYSTEM\b|system_message\("""
+    rb"|=(?:(?<=\bsystem=)|(?<=\bsystem_prompt=)|(?<=\binstructions=)|(?<=\btools=))"
 )
 # The text of a file in which `is_anchor` holds matches one of these.
 ANCHOR_TEXTS = (
