@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from toolcost.infer import limits
 from toolcost.infer.causes import choice_under, chosen_at
@@ -39,25 +40,22 @@ T = TypeVar("T")
 Way = Callable[[], Value | None]  # None if the path does not go on: it returned, jumped or raised
 
 
-@dataclass(slots=True)
-class Path:
+class Path(Struct):
     changes: Changes
     value: Value
     guards: Sequence[Value]  # the tests that set it apart from the paths after it
     place: Place | None = None  # of its `return`
 
 
-@dataclass(slots=True)
-class Exits:
+class Exits(Struct):
     """The paths that left early for one point, such as the end of a function."""
 
     mark: Mark
     depth: int  # how many of the frame's guards were open at the start
-    paths: list[Path] = field(default_factory=list)
+    paths: list[Path] = []
 
 
-@dataclass(eq=False, slots=True)
-class LoopRun:
+class LoopRun(Struct, eq=False):
     place: Place
     breaks: Exits
     limit: int | None = None
@@ -68,21 +66,20 @@ class LoopRun:
     in_history: bool = False  # and those are earlier messages
     cut_by: tuple[Cause, ...] = ()  # a `break` that leaves older messages out
     continues: Exits | None = None
-    endings: list[Value] = field(default_factory=list)  # the innermost test on each way out
-    first_sent: dict[Hashable, int] = field(default_factory=dict)
+    endings: list[Value] = []  # the innermost test on each way out
+    first_sent: dict[Hashable, int] = {}
     assumed: bool = False  # not in the code: an entry point that is called again
 
 
-@dataclass(slots=True)
-class Frame:
+class Frame(Struct):
     scope: Scope
     returns: Exits
     place: Place | None = None  # of the call
     function: Function | None = None
     receiver: Value | None = None
-    guards: list[Value] = field(default_factory=list)  # undecided tests around the current statement
-    passed: list[Value] = field(default_factory=list)  # undecided tests whose other way has left
-    loops: list[LoopRun] = field(default_factory=list)
+    guards: list[Value] = []  # undecided tests around the current statement
+    passed: list[Value] = []  # undecided tests whose other way has left
+    loops: list[LoopRun] = []
     yields: Seq | None = None
     forked: bool = False
     result: Value | None = None  # of a return that every path takes
