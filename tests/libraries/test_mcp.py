@@ -1,6 +1,6 @@
 import pytest
 
-from toolcost.libraries.mcp.clients import LISTED_AT_RUN_TIME
+from toolcost.libraries.shared.tool_lists import LISTED_AT_RUN_TIME
 
 FASTMCP = "from fastmcp import FastMCP\n"
 

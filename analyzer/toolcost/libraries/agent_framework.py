@@ -8,16 +8,21 @@ from msgspec.structs import replace
 from toolcost.infer import attributes, containers
 from toolcost.infer.calls import call_value
 from toolcost.infer.definitions import last_name
+from toolcost.infer.handlers import about_caller
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.snapshot import lift
 from toolcost.infer.text import concat
 from toolcost.infer.values import NONE, Const, Function, Instance, Items, Map, Seq, Value, sequence, string_of
-from toolcost.libraries import declarations, frameworks, schemas
-from toolcost.libraries.adapters import adapter_of
-from toolcost.libraries.frameworks import given, settings_of
+from toolcost.libraries import schemas
 from toolcost.libraries.library import Library
-from toolcost.libraries.sending import body_of
+from toolcost.libraries.shared.agent_loop import describing, later_messages, run_agent
+from toolcost.libraries.shared.arguments import expanded, given, settings_of
+from toolcost.libraries.shared.callbacks import call_back, is_callback
+from toolcost.libraries.shared.model_adapters import adapter_of
+from toolcost.libraries.shared.sending import body_of
+from toolcost.libraries.shared.tool_declarations import tool_decorator, tool_options
+from toolcost.libraries.shared.tool_lists import not_followed
 from toolcost.model.cause import Place, Varies
 from toolcost.model.request import Request
 
@@ -44,19 +49,19 @@ _RESPONSES_STYLE = with_fields(_STYLE, finish=_close)
 
 def _listed(machine: Machine, value: Value | None, place: Place) -> Items:
     """One tool or text may stand for a list of them."""
-    if (value := given(value)) and (isinstance(value, Instance | Map) or frameworks.is_callback(value)):
+    if (value := given(value)) and (isinstance(value, Instance | Map) or is_callback(value)):
         return sequence([value], place)
-    return frameworks.expanded(machine, value, place, lambda item: item)
+    return expanded(machine, value, place, lambda item: item)
 
 
 def _tool(machine: Machine, tool: Value, style: schemas.Style, place: Place) -> Items | Value:
     if isinstance(tool, Instance) and tool.library.endswith((".FunctionTool", ".AIFunction")):
         options = settings_of(machine, tool, place)
         tool = options.arg(0, "func")
-    elif frameworks.is_callback(tool):
-        options = declarations.tool_options(machine, tool, place) or Call(machine, place)
+    elif is_callback(tool):
+        options = tool_options(machine, tool, place) or Call(machine, place)
     else:
-        return declarations.not_followed(tool, place)
+        return not_followed(tool, place)
     schema = options.get("schema") or options.get("input_model")
     return schemas.function_definition(
         machine, tool, style, name=options.get("name"), description=options.get("description"), schema=schema
@@ -97,7 +102,7 @@ def _provided(agent: Call) -> tuple[Seq, Seq]:
     context = machine.instance(_CONTEXT, place, instructions=texts, tools=tools)
     for provider in _listed(machine, agent.get("context_providers"), place).values:
         if isinstance(provider, Instance) and (hook := attributes.method_of(machine, provider, "before_run")):
-            caller = frameworks.caller_context(machine, "the session's state", provider.place)
+            caller = about_caller(machine, "the session's state", provider.place)
             keywords = body_of(place, agent=agent.this, session=caller, context=context, state=caller)
             with machine.paced(Varies.RUN):
                 call_value(machine, hook, Call(machine, place, keywords=keywords))
@@ -142,22 +147,22 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Va
         place, instructions=_system(machine, own, texts, place), tools=machine.seq(containers.chained(offered), place)
     )
     options = machine.map(containers.updated(body, built), place)
-    messages = frameworks.conversation(machine, run.get("messages", 0), place)
+    messages = later_messages(machine, run.get("messages", 0), place)
     context = machine.instance("agent_framework.ChatContext", place, options=options, messages=messages)
     for source in (adapter.options, agent, run):
         for middleware in _listed(machine, source.get("middleware"), place).values:
             if hook := _chat_hook(machine, middleware):
-                frameworks.call_back(machine, hook, Varies.STEP, place, context, run.unknown("the next middleware"))
+                call_back(machine, hook, Varies.STEP, place, context, run.unknown("the next middleware"))
     step = settings_of(machine, attributes.field_of(context, "options"), place)
     style = _RESPONSES_STYLE if adapter.target.api == "responses" else _STYLE
-    tools = frameworks.expanded(machine, step.get("tools"), place, lambda tool: _tool(machine, tool, style, place))
+    tools = expanded(machine, step.get("tools"), place, lambda tool: _tool(machine, tool, style, place))
     sent = body_of(place, tools=machine.seq(tools, place), messages=attributes.field_of(context, "messages"))
     loop = settings_of(machine, adapter.options.get("function_invocation_configuration"), place)
 
     def adjust(request: Request) -> Request:
         return replace(request, tool_choice=replace(request.tool_choice, every_step=False), cache_history=_ENABLE)
 
-    return frameworks.run_agent(
+    return run_agent(
         machine,
         instance,
         adapter.target,
@@ -168,10 +173,10 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Va
     )
 
 
-_make, _run = frameworks.describing(_describe)
+_make, _run = describing(_describe)
 calls(_AGENT)(_make)
 calls(f"{_AGENT}().{{run,run_stream}}")(_run)
-calls("agent_framework.**.{tool,ai_function}")(declarations.tool_decorator)
+calls("agent_framework.**.{tool,ai_function}")(tool_decorator)
 
 
 @calls("agent_framework.*Client().{as_agent,create_agent}")

@@ -3,7 +3,7 @@
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.values import Value
 from toolcost.libraries.library import Library
-from toolcost.libraries.sending import Target, send
+from toolcost.libraries.shared.sending import Target, send
 
 calls = ModelTable()
 

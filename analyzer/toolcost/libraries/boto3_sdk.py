@@ -5,7 +5,7 @@ from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.stdlib.data import dumped_value
 from toolcost.infer.values import Map, Value
 from toolcost.libraries.library import Library
-from toolcost.libraries.sending import Target, body_of, send
+from toolcost.libraries.shared.sending import Target, body_of, send
 
 calls = ModelTable()
 

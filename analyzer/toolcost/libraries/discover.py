@@ -14,8 +14,8 @@ from toolcost.infer.roots import is_cut_short, walk_route
 from toolcost.libraries import unknown_wrappers
 from toolcost.libraries.known import LIBRARIES
 from toolcost.libraries.merging import distinct, merge
-from toolcost.libraries.recording import recording_of
-from toolcost.libraries.sending import WATCHED_WORDS
+from toolcost.libraries.shared.recording import recording_of
+from toolcost.libraries.shared.sending import WATCHED_WORDS
 from toolcost.model.request import Request
 from toolcost.source import ir
 from toolcost.source.project import Project

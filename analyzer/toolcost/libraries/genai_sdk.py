@@ -21,10 +21,10 @@ from toolcost.infer.values import (
 )
 from toolcost.libraries import schemas
 from toolcost.libraries.library import Library
-from toolcost.libraries.mcp.clients import LISTED_AT_RUN_TIME
-from toolcost.libraries.recording import recording_of
 from toolcost.libraries.schemas.signatures import signature_of
-from toolcost.libraries.sending import Target, body_of, send
+from toolcost.libraries.shared.recording import recording_of
+from toolcost.libraries.shared.sending import Target, body_of, send
+from toolcost.libraries.shared.tool_lists import LISTED_AT_RUN_TIME
 from toolcost.model.request import Loop
 
 calls = ModelTable()

@@ -7,9 +7,9 @@ from toolcost.infer import containers
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.values import Entries, Value
-from toolcost.libraries.breakpoints import marked
 from toolcost.libraries.library import Library
-from toolcost.libraries.sending import Target, body_of, send
+from toolcost.libraries.shared.breakpoints import marked
+from toolcost.libraries.shared.sending import Target, body_of, send
 from toolcost.model.cause import Place
 from toolcost.model.request import Breakpoint, Request
 from toolcost.providers.models import profile, provider_named

@@ -11,13 +11,18 @@ from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.snapshot import lift
 from toolcost.infer.text import concat
 from toolcost.infer.values import Class, Const, Instance, Items, Value, sequence, string_of
-from toolcost.libraries import declarations, frameworks, schemas
-from toolcost.libraries.adapters import Adapter, adapter_of
-from toolcost.libraries.frameworks import given, settings_of, stock_text
+from toolcost.libraries import schemas
 from toolcost.libraries.library import Library
-from toolcost.libraries.messages import message_list
-from toolcost.libraries.recording import recording_of
-from toolcost.libraries.sending import body_of, send
+from toolcost.libraries.shared.agent_loop import describing, later_messages, run_agent
+from toolcost.libraries.shared.arguments import expanded, given, is_on, objects_in, place_of, settings_of
+from toolcost.libraries.shared.callbacks import is_callback
+from toolcost.libraries.shared.messages import message_list
+from toolcost.libraries.shared.model_adapters import Adapter, adapter_of
+from toolcost.libraries.shared.recording import recording_of
+from toolcost.libraries.shared.sending import body_of, send
+from toolcost.libraries.shared.stock import in_prose, stock_text
+from toolcost.libraries.shared.tool_declarations import declared
+from toolcost.libraries.shared.tool_lists import not_followed, unknown_tools
 from toolcost.model.cause import Place
 from toolcost.model.request import Breakpoint, Request
 
@@ -83,19 +88,17 @@ def _to_tool_list(call: Call) -> Value | None:
     machine, spec = call.machine, call.receiver
     if not isinstance(spec, Instance) or spec.cls is None:
         return None
-    names = given(call.get("spec_functions", 0)) or declarations.declared(machine, spec, "spec_functions")
-    methods = frameworks.expanded(
-        machine, names, call.place, lambda x: attributes.named(machine, spec, x, call.place, None)
-    )
+    names = given(call.get("spec_functions", 0)) or declared(machine, spec, "spec_functions")
+    methods = expanded(machine, names, call.place, lambda x: attributes.named(machine, spec, x, call.place, None))
     return machine.seq(methods, call.place)
 
 
 def _tool(machine: Machine, tool: Value, place: Place) -> Items | Value:
-    if frameworks.is_callback(tool):
+    if is_callback(tool):
         return schemas.function_definition(machine, tool, _STYLE)
     options = settings_of(machine, tool, place)
     if options.method not in ("FunctionTool", "QueryEngineTool", "RetrieverTool"):
-        return declarations.not_followed(tool, place)
+        return not_followed(tool, place)
     metadata = given(options.get("metadata") or options.get("tool_metadata"))
     about = settings_of(machine, metadata, place) if metadata else options
     name, description, schema = (
@@ -114,7 +117,7 @@ def _tool(machine: Machine, tool: Value, place: Place) -> Items | Value:
 
 
 def _tools(machine: Machine, tools: Value | None, place: Place) -> Items:
-    return frameworks.expanded(machine, tools, place, lambda tool: _tool(machine, tool, place))
+    return expanded(machine, tools, place, lambda tool: _tool(machine, tool, place))
 
 
 def _with_markers(request: Request, llm: Call) -> Request:
@@ -123,7 +126,7 @@ def _with_markers(request: Request, llm: Call) -> Request:
         return request
     if (last := llm.integer("cache_idx")) is None:
         return replace(request, breakpoints_known=False)
-    marker, first = Breakpoint(place=frameworks.place_of(llm, "cache_idx")), int(bool(request.system))
+    marker, first = Breakpoint(place=place_of(llm, "cache_idx")), int(bool(request.system))
     blocks = (
         replace(block, breakpoint=marker) if last == -1 or (index <= last and not block.history) else block
         for index, block in enumerate(request.messages, first)
@@ -149,7 +152,7 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None, team:
     agent, run = settings_of(machine, instance, place), run_call or Call(machine, place)
     pieces = [_tools(machine, agent.get("tools"), place)]
     if given(agent.get("tool_retriever")):
-        pieces.append(frameworks.unknown_tools("a retriever picks tools for each question", place))
+        pieces.append(unknown_tools("a retriever picks tools for each question", place))
     if others := _reachable(agent, team or []):
         text = concat(
             [stock_text(_HANDOFF_TOKENS), formatting.to_text(machine, machine.map(others, place), place)], place
@@ -158,14 +161,14 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None, team:
     tools, system = containers.chained(pieces), given(agent.get("system_prompt"))
     if is_react := agent.method == "ReActAgent":
         opening, closing = map(stock_text, _REACT_TOKENS)
-        system = concat([opening, declarations.in_prose(machine, tools, place), system or Const(""), closing], place)
+        system = concat([opening, in_prose(machine, tools, place), system or Const(""), closing], place)
     adapter = _adapter(machine, agent.get("llm"), place)
     body = body_of(
         place,
         model=adapter.model,
         system=system,
         tools=None if is_react else machine.seq(tools, place),
-        messages=frameworks.conversation(machine, concat([run.arg(0, "user_msg")], place), place),
+        messages=later_messages(machine, concat([run.arg(0, "user_msg")], place), place),
     )
 
     def adjust(request: Request) -> Request:
@@ -174,7 +177,7 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None, team:
             request = replace(request, tool_choice=choice)
         return _with_markers(replace(request, handoffs=tuple(others)), adapter.options)
 
-    return frameworks.run_agent(
+    return run_agent(
         machine,
         instance,
         adapter.target,
@@ -186,9 +189,7 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None, team:
 
 
 def _members(machine: Machine, workflow: Instance) -> list[Instance]:
-    return frameworks.objects_in(
-        machine, settings_of(machine, workflow, workflow.place).get("agents", 0), workflow.place
-    )
+    return objects_in(machine, settings_of(machine, workflow, workflow.place).get("agents", 0), workflow.place)
 
 
 def _describe_workflow(machine: Machine, workflow: Instance, run: Call | None) -> Value | None:
@@ -196,8 +197,8 @@ def _describe_workflow(machine: Machine, workflow: Instance, run: Call | None) -
     return next(iter([_describe(machine, agent, run, team) for agent in team]), None)
 
 
-_make, _run = frameworks.describing(_describe)
-_make_workflow, _run_workflow = frameworks.describing(_describe_workflow)
+_make, _run = describing(_describe)
+_make_workflow, _run_workflow = describing(_describe_workflow)
 calls(_AGENT)(_make)
 calls(f"{_AGENT}().run")(_run)
 calls(f"{_WORKFLOW}().run")(_run_workflow)
@@ -232,7 +233,7 @@ def _chat(call: Call) -> Value:
         place,
         model=adapter.model,
         tools=machine.seq(_tools(machine, call.get("tools", 0), place), place) if has_tools else None,
-        tool_choice=Const("required") if frameworks.is_on(call, "tool_required") else None,
+        tool_choice=Const("required") if is_on(call, "tool_required") else None,
         messages=machine.seq(containers.chained(containers.iterate(machine, x, place) for x in lists), place),
     )
     extra = settings_of(machine, adapter.options.get("additional_kwargs"), place).keywords

@@ -5,7 +5,7 @@ from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.text import parts_of, sample_of
 from toolcost.infer.values import NONE, Instance, Value
 from toolcost.libraries.library import Library
-from toolcost.libraries.sending import Target, model_name, send
+from toolcost.libraries.shared.sending import Target, model_name, send
 from toolcost.model.cause import Place
 from toolcost.model.request import Api
 from toolcost.providers.models import identify

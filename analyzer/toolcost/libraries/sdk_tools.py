@@ -5,11 +5,13 @@ import re
 from toolcost.infer import containers
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.values import TRUE, Class, Const, Entries, Instance, Native, Value
-from toolcost.libraries import anthropic_sdk, frameworks, openai_sdk, schemas
-from toolcost.libraries.frameworks import given, settings_of
+from toolcost.libraries import anthropic_sdk, openai_sdk, schemas
 from toolcost.libraries.library import Library
 from toolcost.libraries.schemas.shaping import properties_of
-from toolcost.libraries.sending import body_of, send
+from toolcost.libraries.shared.agent_loop import later_messages
+from toolcost.libraries.shared.arguments import expanded, given, settings_of
+from toolcost.libraries.shared.sending import body_of, send
+from toolcost.libraries.shared.tool_lists import unknown_tools
 from toolcost.model.request import Loop
 
 calls = ModelTable()
@@ -54,7 +56,7 @@ def _to_dict(call: Call) -> Value:
 def _run(call: Call, body: Entries, key: str) -> Entries:
     """The body of a later step."""
     opening = Call(call.machine, call.place, keywords=body).get(key)
-    later = frameworks.conversation(call.machine, opening, call.place)
+    later = later_messages(call.machine, opening, call.place)
     return containers.updated(body, body_of(call.place, **{key: later}))
 
 
@@ -91,11 +93,11 @@ def _run_responses(call: Call) -> Value:
         return settings_of(machine, function, place).arg(0, "tool") if isinstance(function, Instance) else function
 
     pieces = [
-        frameworks.expanded(machine, runner.get("functions"), place, declared),
-        frameworks.expanded(machine, params.get("tools"), place, lambda tool: tool),
+        expanded(machine, runner.get("functions"), place, declared),
+        expanded(machine, params.get("tools"), place, lambda tool: tool),
     ]
     if given(runner.get("browser")) or given(runner.get("computer")):
-        pieces.insert(0, frameworks.unknown_tools("a browser or computer driver brings tools of its own", place))
+        pieces.insert(0, unknown_tools("a browser or computer driver brings tools of its own", place))
     body = containers.updated(params.keywords, body_of(place, tools=machine.seq(containers.chained(pieces), place)))
     loop = Loop(limit=call.integer("max_steps") or _RESPONSES_STEPS, ends_only_on_text=True, place=place)
     client = Call(machine, place, keywords=body, name="openai.", receiver=call.get("client", 0))

@@ -13,13 +13,17 @@ from toolcost.infer.snapshot import lift
 from toolcost.infer.stdlib import jinja
 from toolcost.infer.text import concat
 from toolcost.infer.values import Const, Instance, Items, Value, sequence, string_of
-from toolcost.libraries import declarations, frameworks, litellm_sdk, schemas
-from toolcost.libraries.adapters import adapter_of
-from toolcost.libraries.declarations import declared
-from toolcost.libraries.frameworks import given, settings_of, stock_text
+from toolcost.libraries import litellm_sdk, schemas
 from toolcost.libraries.library import Library
 from toolcost.libraries.schemas import shaping
-from toolcost.libraries.sending import body_of
+from toolcost.libraries.shared.agent_loop import describing, later_messages, run_agent
+from toolcost.libraries.shared.arguments import expanded, given, is_on, objects_in, settings_of
+from toolcost.libraries.shared.callbacks import is_callback
+from toolcost.libraries.shared.model_adapters import adapter_of
+from toolcost.libraries.shared.sending import body_of
+from toolcost.libraries.shared.stock import in_prose, stock_text
+from toolcost.libraries.shared.tool_declarations import declared, tool_decorator
+from toolcost.libraries.shared.tool_lists import deduplicated, not_followed, unknown_tools
 from toolcost.model.cause import Place
 from toolcost.model.request import Request
 
@@ -67,29 +71,27 @@ _STYLE = schemas.Style(
 def _definition(machine: Machine, name: object, description: object, inputs: object, place: Place) -> Value:
     properties = lift(machine, inputs, place)
     entries = settings_of(machine, properties, place).keywords.known
-    required = [
-        key for key, x in entries.items() if not frameworks.is_on(settings_of(machine, x.value, place), "nullable")
-    ]
+    required = [key for key, x in entries.items() if not is_on(settings_of(machine, x.value, place), "nullable")]
     schema = {"type": "object", "properties": properties, "required": required}
     return lift(machine, {"name": name, "description": description, "parameters": schema}, place)
 
 
 def _tool(machine: Machine, tool: Value, place: Place) -> Items | Value:
-    if frameworks.is_callback(tool):
+    if is_callback(tool):
         return schemas.function_definition(machine, tool, _STYLE)
     if isinstance(tool, Instance) and tool.library.endswith(".FinalAnswerTool"):
         return Items()
     if isinstance(tool, Instance) and (inputs := declared(machine, tool, "inputs")):
         name, description = (attributes.get(machine, tool, key, place) for key in ("name", "description"))
         return _definition(machine, name, description, inputs, tool.cls.place if tool.cls else tool.place)
-    return declarations.not_followed(tool, place)
+    return not_followed(tool, place)
 
 
 def _system(agent: Call, tools: Items) -> Value:
     machine, place = agent.machine, agent.place
     template = settings_of(machine, agent.get("prompt_templates"), place).arg(0, "system_prompt")
     variables = {
-        "tool_listing": declarations.in_prose(machine, tools, place),
+        "tool_listing": in_prose(machine, tools, place),
         "custom_instructions": given(agent.get("instructions")) or Const(""),
     }
     text = string_of(template)
@@ -102,15 +104,13 @@ def _system(agent: Call, tools: Items) -> Value:
 def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Value:
     place = instance.place
     agent, run = settings_of(machine, instance, place), run_call or Call(machine, place)
-    managed = [
-        settings_of(machine, x, place) for x in frameworks.objects_in(machine, agent.get("managed_agents"), place)
-    ]
-    pieces = [frameworks.expanded(machine, agent.get("tools", 0), place, lambda tool: _tool(machine, tool, place))]
-    if frameworks.is_on(agent, "add_base_tools"):
-        pieces.append(frameworks.unknown_tools("the base tools are defined outside the project", place))
+    managed = [settings_of(machine, x, place) for x in objects_in(machine, agent.get("managed_agents"), place)]
+    pieces = [expanded(machine, agent.get("tools", 0), place, lambda tool: _tool(machine, tool, place))]
+    if is_on(agent, "add_base_tools"):
+        pieces.append(unknown_tools("the base tools are defined outside the project", place))
     added = [_definition(machine, "final_answer", "Provides a final answer to the given problem.", _ANSWER, place)]
     added += [_definition(machine, x.get("name"), x.get("description"), _TASK, x.place) for x in managed]
-    tools = frameworks.deduplicated(containers.chained([*pieces, sequence(added, place)]), "first")
+    tools = deduplicated(containers.chained([*pieces, sequence(added, place)]), "first")
     adapter = adapter_of(machine, agent.get("model", 1), place, "smolagents", "model_id")
     calls_tools = agent.method == "ToolCallingAgent"
     body = body_of(
@@ -119,7 +119,7 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Va
         system=_system(agent, tools),
         tools=machine.seq(tools, place) if calls_tools else None,
         tool_choice=(adapter.options.get("tool_choice") or Const("required")) if calls_tools else None,
-        messages=frameworks.conversation(machine, run.get("task", 0), place),
+        messages=later_messages(machine, run.get("task", 0), place),
         prompt_cache_key=adapter.options.get("prompt_cache_key"),
         cache_control=adapter.options.get("cache_control"),
     )
@@ -134,12 +134,12 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Va
 
     limit = run.integer("max_steps") or agent.integer("max_steps") or _MAX_STEPS
     name = agent.string("name")
-    return frameworks.run_agent(machine, instance, adapter.target, body, limit=limit, name=name, adjust=adjust)
+    return run_agent(machine, instance, adapter.target, body, limit=limit, name=name, adjust=adjust)
 
 
-_make, _run = frameworks.describing(_describe)
+_make, _run = describing(_describe)
 calls(f"{_AGENT}().run")(_run)
-calls("smolagents.**.tool")(declarations.tool_decorator)
+calls("smolagents.**.tool")(tool_decorator)
 
 
 @calls(_AGENT)

@@ -14,9 +14,9 @@ from toolcost.infer.models import Call, Model
 from toolcost.infer.stdlib.data import dumped_value
 from toolcost.infer.values import Entries, Map, Seq, Value, options_of
 from toolcost.libraries import anthropic_sdk, boto3_sdk, litellm_sdk
-from toolcost.libraries.messages import is_system
-from toolcost.libraries.recording import recording_of
-from toolcost.libraries.sending import Target, body_of, send
+from toolcost.libraries.shared.messages import is_system
+from toolcost.libraries.shared.recording import recording_of
+from toolcost.libraries.shared.sending import Target, body_of, send
 from toolcost.model.request import Request
 from toolcost.source import ir
 

@@ -10,13 +10,14 @@ from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.snapshot import lift
 from toolcost.infer.values import FALSE, Causes, Const, Instance, Value, string_of
-from toolcost.libraries import frameworks, litellm_sdk
-from toolcost.libraries.adapters import Adapter, adapter_of
+from toolcost.libraries import litellm_sdk
 from toolcost.libraries.agno import prompt, tools
-from toolcost.libraries.breakpoints import marked
-from toolcost.libraries.frameworks import given, is_on, settings_of
 from toolcost.libraries.library import Library
-from toolcost.libraries.sending import body_of
+from toolcost.libraries.shared.agent_loop import describing, later_messages, run_agent
+from toolcost.libraries.shared.arguments import given, is_on, objects_in, or_default, place_of, settings_of
+from toolcost.libraries.shared.breakpoints import marked
+from toolcost.libraries.shared.model_adapters import Adapter, adapter_of
+from toolcost.libraries.shared.sending import body_of
 from toolcost.model.cause import Origin, Varies
 from toolcost.model.request import Breakpoint, Request
 
@@ -35,7 +36,7 @@ _HISTORY = 'Also pass `request_params={"cache_control": {"type": "ephemeral"}}` 
 
 
 def _adapter(agent: Call) -> Adapter:
-    model = frameworks.or_default(agent, "model", _DEFAULT_MODEL)
+    model = or_default(agent, "model", _DEFAULT_MODEL)
     adapter = adapter_of(agent.machine, model, agent.place, "agno", "id", _ENABLE)
     if (string_of(model) or "").startswith(("openai:", "openai-responses:")):
         return with_fields(adapter, target=with_fields(adapter.target, api="responses"))
@@ -44,7 +45,7 @@ def _adapter(agent: Call) -> Adapter:
 
 
 def _marker(model: Call, switch: str, ttl: str | None = None) -> Breakpoint:
-    return Breakpoint(ttl=ttl, place=frameworks.place_of(model, switch), certain=is_on(model, switch))
+    return Breakpoint(ttl=ttl, place=place_of(model, switch), certain=is_on(model, switch))
 
 
 def _ttl(model: Call) -> str | None:
@@ -57,7 +58,7 @@ def _system(run: prompt.Run, model: Call) -> Value | None:
     if (blocks := given(model.get("system_prompt_blocks"))) is None:
         return built
     listed: list[object] = [{"type": "text", "text": built}] if built else []
-    for block in frameworks.objects_in(machine, run.evaluated(blocks), place):
+    for block in objects_in(machine, run.evaluated(blocks), place):
         options = settings_of(machine, block, place)
         marker = {"type": "ephemeral", "ttl": options.string("ttl") or _ttl(model) or "5m"}
         cache = {} if options.get("cache") == FALSE else {"cache_control": marker}
@@ -78,7 +79,7 @@ def _window(agent: Call) -> Causes:
     runs = agent.integer("num_history_runs") or _DEFAULT_HISTORY_RUNS
     if not is_on(agent, "add_history_to_context") or runs >= _DEFAULT_HISTORY_RUNS:
         return ()
-    place, what = frameworks.place_of(agent, "num_history_runs"), "a window over the last runs"
+    place, what = place_of(agent, "num_history_runs"), "a window over the last runs"
     return (agent.machine.cause(Origin.WINDOW, what, place, "earlier runs are dropped here", Varies.RUN),)
 
 
@@ -96,7 +97,7 @@ def _describe(machine: Machine, instance: Instance, call: Call | None) -> Value:
         model=adapter.model,
         system=_system(run, model),
         tools=machine.seq(tools.definitions(agent, functions, to_claude=to_claude), place),
-        messages=frameworks.conversation(machine, run.call.get("input", 0), place),
+        messages=later_messages(machine, run.call.get("input", 0), place),
         extra_body=model.get("extra_body"),
     )
     if not to_claude and (choice := agent.keywords.known.get("tool_choice")):
@@ -112,7 +113,7 @@ def _describe(machine: Machine, instance: Instance, call: Call | None) -> Value:
         return _with_markers(litellm_sdk.with_injected_markers(machine, request, params, place), model)
 
     calls_allowed = agent.integer("tool_call_limit")
-    return frameworks.run_agent(
+    return run_agent(
         machine,
         instance,
         adapter.target,
@@ -123,7 +124,7 @@ def _describe(machine: Machine, instance: Instance, call: Call | None) -> Value:
     )
 
 
-_make, _run = frameworks.describing(_describe)
+_make, _run = describing(_describe)
 calls(f"{_AGENT}().{{,a}}{{run,print_response,cli_app}}")(_run)
 
 

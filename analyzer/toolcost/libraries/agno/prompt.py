@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from toolcost.infer import containers, formatting
 from toolcost.infer.calls import call_value
 from toolcost.infer.conditions import truth
+from toolcost.infer.handlers import about_caller
 from toolcost.infer.models import Call
 from toolcost.infer.text import concat, hole, is_text
 from toolcost.infer.values import (
@@ -23,9 +24,10 @@ from toolcost.infer.values import (
     Unknown,
     Value,
 )
-from toolcost.libraries import frameworks, run_state
-from toolcost.libraries.frameworks import given, is_on, settings_of, stock_text
-from toolcost.libraries.sending import body_of
+from toolcost.libraries.shared import run_state
+from toolcost.libraries.shared.arguments import given, is_on, objects_in, place_of, settings_of
+from toolcost.libraries.shared.sending import body_of
+from toolcost.libraries.shared.stock import stock_text, time_of_run
 from toolcost.model.cause import Origin, Varies
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -47,7 +49,7 @@ class Run:
     def __init__(self, agent: Call, call: Call | None) -> None:
         self.agent, self.call = agent, call or Call(agent.machine, agent.place)
         machine, place = agent.machine, agent.place
-        self.caller = frameworks.caller_context(machine, "the session's state", place)
+        self.caller = about_caller(machine, "the session's state", place)
         self.sources = {
             key: containers.updated(*(settings_of(machine, x.get(key), place).keywords for x in (agent, self.call)))
             for key in _SOURCES
@@ -79,14 +81,14 @@ class Run:
             return call_value(machine, value, Call(machine, place, keywords=keywords))
 
     def filled(self, text: Value) -> Value:
-        machine, place = self.agent.machine, frameworks.place_of(self.agent, "instructions")
+        machine, place = self.agent.machine, place_of(self.agent, "instructions")
 
         def fill(found: re.Match[str]) -> Value | None:
             held = (containers.look_up(self.sources[key], Const(found[1]), place) for key in reversed(_SOURCES))
             if value := next(filter(None, held), None):
                 return formatting.to_text(machine, value, place)
             is_callers = found[1] in ("user_id", "current_user_id", "current_session_id")
-            return frameworks.caller_context(machine, f"`{found[1]}`", place) if is_callers else None
+            return about_caller(machine, f"`{found[1]}`", place) if is_callers else None
 
         if self.agent.get("resolve_in_context") == FALSE:
             return text
@@ -108,7 +110,7 @@ def _lines(run: Run, *keys: str) -> list[Value]:
 
 
 def members_of(team: Call) -> list[Instance]:
-    return frameworks.objects_in(team.machine, team.get("members", 0) if team.method == "Team" else None, team.place)
+    return objects_in(team.machine, team.get("members", 0) if team.method == "Team" else None, team.place)
 
 
 def _roster(agent: Call) -> list[Value]:
@@ -124,13 +126,13 @@ def _added_by_options(run: Run) -> list[Value]:
     switches = [key for key in _PERSONAL if is_on(agent, key)]
     if truth(agent.get("add_memories_to_context")) is False:
         switches = [key for key in switches if "memor" not in key]
-    about_caller = {_PERSONAL[key]: frameworks.place_of(agent, key) for key in reversed(switches)}
-    added: list[Value] = [frameworks.caller_context(machine, what, place) for what, place in about_caller.items()]
+    personal = {_PERSONAL[key]: place_of(agent, key) for key in reversed(switches)}
+    added: list[Value] = [about_caller(machine, what, place) for what, place in personal.items()]
     if is_on(agent, "enable_agentic_memory"):
         added.append(stock_text(_MEMORY_TOOL_TOKENS))
     for options in (run.call, agent):
         if is_on(options, key := "add_session_state_to_context"):
-            place, note = frameworks.place_of(options, key), "the state is printed with the id of each run"
+            place, note = place_of(options, key), "the state is printed with the id of each run"
             cause = machine.cause(Origin.RANDOM, "the run's id", place, note, Varies.RUN)
             return [*added, Unknown("the state is printed when the program runs", place, (cause,))]
     return added
@@ -147,9 +149,9 @@ def system_prompt(run: Run) -> Value | None:
         return None
     opening = _lines(run, "description", "role", "instructions") + (_roster(agent) if agent.method == "Team" else [])
     if is_on(agent, key := "add_datetime_to_context"):
-        now = frameworks.time_of_run(agent, key, given(agent.get("datetime_format")))
+        now = time_of_run(agent, key, given(agent.get("datetime_format")))
         opening += [Const("- The current time is "), now, Const(".\n")]
     if is_on(agent, key := "add_location_to_context"):
-        opening.append(Unknown("the location is looked up when the program runs", frameworks.place_of(agent, key)))
+        opening.append(Unknown("the location is looked up when the program runs", place_of(agent, key)))
     closing = _lines(run, "expected_output", "additional_context") + _added_by_options(run)
     return concat([run.filled(concat(opening, place)), *closing], place) if opening or closing else None

@@ -7,13 +7,17 @@ from toolcost.infer import attributes, containers
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.values import FALSE, NONE, Bound, Instance, Items, Seq, Value, sequence, string_of
-from toolcost.libraries import declarations, frameworks, schemas
-from toolcost.libraries.frameworks import given, is_on, settings_of
+from toolcost.libraries import schemas
 from toolcost.libraries.schemas import shaping
+from toolcost.libraries.shared.arguments import expanded, given, is_on, place_of, settings_of
+from toolcost.libraries.shared.callbacks import is_callback
+from toolcost.libraries.shared.stock import stock_tool
+from toolcost.libraries.shared.tool_declarations import tool_decorator, tool_options
+from toolcost.libraries.shared.tool_lists import deduplicated, not_followed, sorted_by_name
 from toolcost.model.cause import Place
 
 calls = ModelTable()
-calls("agno.**.tool", "agno.**.Function.from_callable")(declarations.tool_decorator)
+calls("agno.**.tool", "agno.**.Function.from_callable")(tool_decorator)
 
 # By option: each tool's name, the tokens of its description, and those of its parameters' texts.
 _BUILT_IN: dict[str, list[tuple[str, int, dict[str, int]]]] = {
@@ -99,18 +103,18 @@ def functions_in(machine: Machine, tools: Value | None, place: Place) -> Items:
             name = string_of(attributes.find(machine, function, "__name__", place))
             return None if name and (name in (barred or ()) or name not in (only or [name])) else function
 
-        return frameworks.expanded(machine, kit.get("tools", 1), place, offered)
+        return expanded(machine, kit.get("tools", 1), place, offered)
 
-    return frameworks.expanded(machine, tools, place, opened)
+    return expanded(machine, tools, place, opened)
 
 
 def definitions(agent: Call, functions: Items, *, to_claude: bool) -> Items:
     machine, place = agent.machine, agent.place
 
     def define(tool: Value) -> Items | Value:
-        if not frameworks.is_callback(tool):
-            return declarations.not_followed(tool, place)
-        options = declarations.tool_options(machine, tool, place)
+        if not is_callback(tool):
+            return not_followed(tool, place)
+        options = tool_options(machine, tool, place)
         style = _style(decorated=options is not None and not isinstance(tool, Bound), to_claude=to_claude)
         name, description = (options.get(key) if options else None for key in ("name", "description"))
         return schemas.function_definition(machine, tool, style, name=name, description=description)
@@ -118,12 +122,10 @@ def definitions(agent: Call, functions: Items, *, to_claude: bool) -> Items:
     searches = given(agent.get("knowledge")) or given(agent.get("knowledge_retriever"))
     switches = {"knowledge": searches and agent.get("search_knowledge") != FALSE, "members": agent.method == "Team"}
     added = [
-        declarations.stock_tool(machine, frameworks.place_of(agent, option), name, size, closed=False, **texts)
+        stock_tool(machine, place_of(agent, option), name, size, closed=False, **texts)
         for option, tools in _BUILT_IN.items()
         if switches.get(option, is_on(agent, option))
         for name, size, texts in tools
     ]
-    own = frameworks.expanded(machine, machine.seq(functions, place), place, define)
-    return frameworks.sorted_by_name(
-        frameworks.deduplicated(containers.chained([own, sequence(added, place)]), "first")
-    )
+    own = expanded(machine, machine.seq(functions, place), place, define)
+    return sorted_by_name(deduplicated(containers.chained([own, sequence(added, place)]), "first"))

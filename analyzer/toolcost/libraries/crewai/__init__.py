@@ -14,14 +14,17 @@ from toolcost.infer.merge import any_entries
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.text import concat
 from toolcost.infer.values import NONE, Const, Instance, Seq, Unknown, Value, string_of
-from toolcost.libraries import declarations, frameworks
-from toolcost.libraries.adapters import adapter_of
-from toolcost.libraries.breakpoints import marked
 from toolcost.libraries.crewai import projects, tools
-from toolcost.libraries.frameworks import given, is_on, settings_of, stock_text
 from toolcost.libraries.library import Library
-from toolcost.libraries.recording import recording_of
-from toolcost.libraries.sending import body_of
+from toolcost.libraries.shared.agent_loop import describing, later_messages, run_agent
+from toolcost.libraries.shared.arguments import given, is_on, objects_in, or_default, place_of, settings_of
+from toolcost.libraries.shared.breakpoints import marked
+from toolcost.libraries.shared.callbacks import call_back
+from toolcost.libraries.shared.model_adapters import adapter_of
+from toolcost.libraries.shared.recording import recording_of
+from toolcost.libraries.shared.sending import body_of
+from toolcost.libraries.shared.stock import stock_text, time_of_run
+from toolcost.libraries.shared.tool_declarations import tool_decorator
 from toolcost.model.cause import Origin, Place, Varies
 from toolcost.model.request import Breakpoint, Request
 
@@ -41,7 +44,7 @@ class _Kickoff:
     remembers: bool = False
 
     def filled(self, owner: Call, key: str) -> Value:
-        machine, place = owner.machine, frameworks.place_of(owner, key)
+        machine, place = owner.machine, place_of(owner, key)
         inputs = containers.entries_of(
             machine, self.inputs or owner.unknown("it comes from the kickoff's inputs"), place
         )
@@ -68,7 +71,7 @@ def _system(agent: Call, kickoff: _Kickoff) -> Value:
     role, backstory, goal = (kickoff.filled(agent, key) for key in ("role", "backstory", "goal"))
     parts = [Const("You are "), role, Const(". "), backstory, Const("\nYour personal goal is: "), goal]
     if is_on(agent, "inject_date"):
-        date = frameworks.time_of_run(agent, "inject_date", agent.get("date_format") or Const("%Y-%m-%d"))
+        date = time_of_run(agent, "inject_date", agent.get("date_format") or Const("%Y-%m-%d"))
         parts += [Const("\n\nCurrent Date: "), date]
     text = concat(parts, agent.place)
     if (template := given(agent.get("system_template"))) and given(agent.get("prompt_template")):
@@ -88,9 +91,7 @@ def _with_markers(request: Request) -> Request:
 def _work(agent: Call, task: Call, kickoff: _Kickoff, message: Value | None = None) -> Value:
     machine, place, instance = agent.machine, agent.place, agent.receiver
     assert isinstance(instance, Instance)
-    adapter = adapter_of(
-        machine, frameworks.or_default(agent, "llm", _DEFAULT_MODEL), place, "crewai", "model", _ENABLE
-    )
+    adapter = adapter_of(machine, or_default(agent, "llm", _DEFAULT_MODEL), place, "crewai", "model", _ENABLE)
     target = (
         with_fields(adapter.target, api="responses") if adapter.options.string("api") == "responses" else adapter.target
     )
@@ -110,14 +111,14 @@ def _work(agent: Call, task: Call, kickoff: _Kickoff, message: Value | None = No
         model=adapter.model,
         system=_system(agent, kickoff),
         tools=machine.seq(offered, place),
-        messages=frameworks.conversation(machine, message or concat(wording, task.place), task.place),
+        messages=later_messages(machine, message or concat(wording, task.place), task.place),
     )
 
     def adjust(request: Request) -> Request:
         return _with_markers(replace(request, handoffs=tuple(map(_name, coworkers))))
 
     limit = agent.integer("max_iter") or _MAX_ITER
-    return frameworks.run_agent(machine, instance, target, body, limit=limit, name=_name(agent), adjust=adjust)
+    return run_agent(machine, instance, target, body, limit=limit, name=_name(agent), adjust=adjust)
 
 
 def _has_tools(task: Call) -> bool:
@@ -131,9 +132,7 @@ def _describe_agent(machine: Machine, agent: Instance, run: Call | None) -> Valu
 
 
 def _members(crew: Call, key: str) -> list[Call]:
-    return [
-        settings_of(crew.machine, x, crew.place) for x in frameworks.objects_in(crew.machine, crew.get(key), crew.place)
-    ]
+    return [settings_of(crew.machine, x, crew.place) for x in objects_in(crew.machine, crew.get(key), crew.place)]
 
 
 def _manager(crew: Call) -> Call | None:
@@ -158,7 +157,7 @@ def _inputs(crew: Call, run: Call | None) -> Value | None:
         batch = [containers.entries_of(machine, x, place) for x in containers.iterate(machine, inputs, place).values]
         inputs = machine.map(any_entries(batch, (cause,)), place) if batch else inputs
     for hook in projects.marked_methods(machine, crew.get(_OWNER), "before_kickoff").values():
-        inputs = given(frameworks.call_back(machine, hook, Varies.RUN, place, inputs)) or inputs
+        inputs = given(call_back(machine, hook, Varies.RUN, place, inputs)) or inputs
     return inputs
 
 
@@ -175,13 +174,13 @@ def _describe_crew(machine: Machine, instance: Instance, run: Call | None) -> Va
     return replies[-1] if replies else None
 
 
-_make_agent, _run_agent = frameworks.describing(_describe_agent)
-_make_crew, _run_crew = frameworks.describing(_describe_crew)
+_make_agent, _run_agent = describing(_describe_agent)
+_make_crew, _run_crew = describing(_describe_crew)
 calls(_AGENT, "crewai.**.Task")(projects.take_config)
 calls(_AGENT)(_make_agent)
 calls(f"{_AGENT}().{{kickoff,kickoff_async,akickoff}}")(_run_agent)
 calls(f"{_CREW}().{{,a}}kickoff{{,_for_each}}{{,_async}}")(_run_crew)
-calls("crewai.tools.**.tool", "crewai_tools.tool")(declarations.tool_decorator)
+calls("crewai.tools.**.tool", "crewai_tools.tool")(tool_decorator)
 
 
 @calls(_CREW)

@@ -9,7 +9,7 @@ from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.modules import PROJECT_FOLDER
 from toolcost.infer.stdlib import files
 from toolcost.infer.values import Bound, Class, Const, Function, Instance, Unknown, Value, string_of
-from toolcost.libraries.frameworks import expanded, settings_of
+from toolcost.libraries.shared.arguments import expanded, settings_of
 
 calls = ModelTable()
 

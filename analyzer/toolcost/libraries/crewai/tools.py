@@ -11,12 +11,14 @@ from toolcost.infer import attributes, containers
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call
 from toolcost.infer.values import Const, Instance, Items, Map, Value, sequence, string_of
-from toolcost.libraries import declarations, frameworks, schemas
-from toolcost.libraries.declarations import declared, stock_tool
-from toolcost.libraries.frameworks import given, settings_of
+from toolcost.libraries import schemas
 from toolcost.libraries.langchain import tools as langchain_tools
-from toolcost.libraries.mcp.clients import LISTED_AT_RUN_TIME
 from toolcost.libraries.schemas import shaping
+from toolcost.libraries.shared.arguments import expanded, given, settings_of
+from toolcost.libraries.shared.callbacks import is_callback
+from toolcost.libraries.shared.stock import stock_tool
+from toolcost.libraries.shared.tool_declarations import declared, tool_options
+from toolcost.libraries.shared.tool_lists import LISTED_AT_RUN_TIME, name_of, not_followed, unknown_tools
 from toolcost.model.cause import Place
 
 _LONGEST_NAME = 64
@@ -56,15 +58,15 @@ def _sent_name(name: Value) -> Value:
 
 def _from_langchain(tool: Call, style: schemas.Style) -> Items | Value:
     if (name := tool.get("name")) is None or (parameters := tool.get("parameters")) is None:
-        return frameworks.unknown_tools("a LangChain tool is defined outside the project", tool.place)
+        return unknown_tools("a LangChain tool is defined outside the project", tool.place)
     parameters = schemas.reshaped(tool.machine, parameters, style, tool.place)
     fields = {"name": _sent_name(name), "description": tool.arg(0, "description"), "parameters": parameters}
     return tool.machine.map(fields, tool.place)
 
 
 def _definition(machine: Machine, tool: Value, style: schemas.Style, place: Place) -> Items | Value:
-    if frameworks.is_callback(tool):
-        options = declarations.tool_options(machine, tool, place) or Call(machine, place)
+    if is_callback(tool):
+        options = tool_options(machine, tool, place) or Call(machine, place)
         name = options.get("name") or attributes.get(machine, tool, "__name__", place)
         return schemas.function_definition(machine, tool, style, name=_sent_name(name))
     if isinstance(tool, Instance) and tool.library.startswith("langchain"):
@@ -72,7 +74,7 @@ def _definition(machine: Machine, tool: Value, style: schemas.Style, place: Plac
             settings_of(machine, langchain_tools.definition(machine, tool, place), tool.place), style
         )
     if not isinstance(tool, Instance) or (method := attributes.method_of(machine, tool, "_run")) is None:
-        return declarations.not_followed(tool, place)
+        return not_followed(tool, place)
     return schemas.function_definition(
         machine,
         method,
@@ -88,7 +90,7 @@ def _numbered(machine: Machine, tools: Items) -> Items:
     seen: Counter[str | None] = Counter()
     items = []
     for item in tools.items:
-        name = frameworks.name_of(item.value) if item.certain else None
+        name = name_of(item.value) if item.certain else None
         seen[name] += 1
         if name and seen[name] > 1 and isinstance(tool := item.value, Map):
             entries = containers.with_entry(tool.value, Const("name"), Const(f"{name}_{seen[name]}"), tool.made)
@@ -100,7 +102,7 @@ def _numbered(machine: Machine, tools: Items) -> Items:
 def offered(agent: Call, own: Value | None, coworkers: list[Value], *, to_claude: bool, remembers: bool) -> Items:
     """`coworkers` are the roles that it may delegate to."""
     machine, place, style = agent.machine, agent.place, _CLAUDE_STYLE if to_claude else _STYLE
-    pieces = [frameworks.expanded(machine, own, place, lambda tool: _definition(machine, tool, style, place))]
+    pieces = [expanded(machine, own, place, lambda tool: _definition(machine, tool, style, place))]
     if coworkers:
         roles = [x for role in coworkers for x in (Const(", "), role)]
         delegation = [
@@ -108,7 +110,7 @@ def offered(agent: Call, own: Value | None, coworkers: list[Value], *, to_claude
             for name, (size, texts) in _DELEGATION.items()
         ]
         pieces.append(sequence(delegation, place))
-    pieces += [frameworks.unknown_tools(reason, place) for key, reason in _ELSEWHERE.items() if given(agent.get(key))]
+    pieces += [unknown_tools(reason, place) for key, reason in _ELSEWHERE.items() if given(agent.get(key))]
     if remembers:
         memory = [
             stock_tool(machine, place, "search_memory", 120, closed=True, queries=30),

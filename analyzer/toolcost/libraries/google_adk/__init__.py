@@ -13,15 +13,20 @@ from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable, matches
 from toolcost.infer.text import concat
 from toolcost.infer.values import NONE, Const, Entries, Instance, Map, Value, options_of, sequence
-from toolcost.libraries import frameworks, litellm_sdk, run_state
-from toolcost.libraries.breakpoints import marked
-from toolcost.libraries.frameworks import given, is_callback, settings_of
+from toolcost.libraries import litellm_sdk
 from toolcost.libraries.genai_sdk import enum_as_text
 from toolcost.libraries.google_adk import state, tools, tree
 from toolcost.libraries.library import Library
-from toolcost.libraries.messages import message
-from toolcost.libraries.recording import recording_of
-from toolcost.libraries.sending import Target, body_of, model_name
+from toolcost.libraries.shared import run_state
+from toolcost.libraries.shared.agent_loop import later_messages, note_built, run_agent
+from toolcost.libraries.shared.arguments import given, settings_of
+from toolcost.libraries.shared.breakpoints import marked
+from toolcost.libraries.shared.callbacks import call_back, is_callback
+from toolcost.libraries.shared.messages import message
+from toolcost.libraries.shared.model_adapters import native_api
+from toolcost.libraries.shared.recording import recording_of
+from toolcost.libraries.shared.sending import Target, body_of, model_name
+from toolcost.libraries.shared.stock import stock_text
 from toolcost.model.cause import Place, Varies
 from toolcost.model.request import Breakpoint, Request
 from toolcost.providers.models import identify, profile
@@ -55,16 +60,14 @@ def _agent(call: Call) -> Value | None:
     for child in tree.children(machine, agent):
         attributes.store(machine, child, "parent_agent", agent, call.place)
     if matches(agent.library, tree.LLM_AGENT):
-        frameworks.built(machine, agent, lambda: _describe(machine, agent, None))
+        note_built(machine, agent, lambda: _describe(machine, agent, None))
     return agent
 
 
 @calls("google.adk.**.App")
 def _app(call: Call) -> None:
     assert isinstance(call.receiver, Instance)
-    frameworks.built(
-        call.machine, call.receiver, lambda: _describe_all(call.machine, call.get("root_agent"), _Run(call))
-    )
+    note_built(call.machine, call.receiver, lambda: _describe_all(call.machine, call.get("root_agent"), _Run(call)))
 
 
 @calls(f"{_RUNNER}().{{run,run_async,run_debug}}")
@@ -124,7 +127,7 @@ def _route(lineage: list[Call], default: Value) -> tuple[Target, Value, Entries]
     if options.method in ("Claude", "AnthropicLlm") or name.startswith("claude"):
         provider = "anthropic" if options.method == "AnthropicLlm" else "vertex"
         return with_fields(_TARGET, api="messages", provider=provider), model, Entries()
-    api = frameworks.native_api(identify(name)[0] or "gemini")
+    api = native_api(identify(name)[0] or "gemini")
     return with_fields(_TARGET, api="responses" if "Responses" in options.method else api), model, Entries()
 
 
@@ -149,7 +152,7 @@ def _session(lineage: list[Call]) -> tuple[Map, Instance]:
     nobody = Call(machine, place)
     for member in reversed(lineage):
         for callback in _callbacks(member, nobody, "before_agent_callback"):
-            frameworks.call_back(machine, callback, Varies.RUN, place, context)
+            call_back(machine, callback, Varies.RUN, place, context)
     writers = [*tools.functions(machine, agent.get("tools"), context, place)]
     for name in ("before_model_callback", "after_model_callback", "before_tool_callback", "after_tool_callback"):
         writers += _callbacks(agent, nobody, name)
@@ -164,7 +167,7 @@ def _instruction(holder: Call, key: str, session: Map, context: Instance) -> lis
     place = holder.keywords.known[key].place
     if is_callback(text):
         state.read_at(holder.machine, session, getattr(text, "place", place))
-        return [frameworks.call_back(holder.machine, text, Varies.STEP, place, context)]
+        return [call_back(holder.machine, text, Varies.STEP, place, context)]
     return [state.filled(holder.machine, text, session, place)]
 
 
@@ -183,9 +186,9 @@ def _stock_paragraphs(agent: Call, targets: list[Call], sets_response: bool) -> 
         identity += [Const(' The description about you is "'), description, Const('".')]
     texts = [concat(identity, agent.place)]
     if targets:
-        texts.append(frameworks.stock_text(_TRANSFER_TOKENS + _TOKENS_PER_TARGET * len(targets)))
+        texts.append(stock_text(_TRANSFER_TOKENS + _TOKENS_PER_TARGET * len(targets)))
         texts += filter(None, (x for target in targets for x in (target.arg(0, "name"), target.get("description"))))
-    return [*texts, frameworks.stock_text(_RESPONSE_TOKENS)] if sets_response else texts
+    return [*texts, stock_text(_RESPONSE_TOKENS)] if sets_response else texts
 
 
 def _call_before_model(call: Call, callback: Value) -> None:
@@ -204,7 +207,7 @@ def _describe(machine: Machine, instance: Instance, run: _Run | None) -> None:
     order = containers.iterate(machine, agent.get("sub_agents") or NONE, place).causes
     added += [tools.transfer_tool(machine, targets, order, place)] if targets else []
 
-    contents = frameworks.conversation(machine, run.opening if run else None, place)
+    contents = later_messages(machine, run.opening if run else None, place)
     static, instruction = _static_instruction(agent), _instruction(agent, "instruction", session, context)
     if static and instruction:  # it then travels with the newest message
         moving = sequence([message(machine, "user", instruction[0], place)], place)
@@ -236,7 +239,7 @@ def _describe(machine: Machine, instance: Instance, run: _Run | None) -> None:
         marker = Breakpoint(ttl="1h" if seconds >= _ONE_HOUR else None, place=app.place)
         return marked(request, marker, tools=True, system=True, history=True)
 
-    frameworks.run_agent(
+    run_agent(
         machine,
         instance,
         target,

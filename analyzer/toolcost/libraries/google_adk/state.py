@@ -6,10 +6,10 @@ from os.path import commonprefix
 from msgspec.structs import replace
 
 from toolcost.infer import containers, formatting
+from toolcost.infer.handlers import about_caller
 from toolcost.infer.machine import Machine
 from toolcost.infer.values import Const, Entries, Entry, Instance, Map, Unknown, Value
-from toolcost.libraries import frameworks
-from toolcost.libraries.sending import body_of
+from toolcost.libraries.shared.sending import body_of
 from toolcost.model.cause import Hop, Origin, Place, Varies
 
 _PLACEHOLDER = re.compile(r"(?<![${\\])\{+\s*((?:app:|user:|temp:|artifact\.)?([^\W\d]\w*))\??\s*\}+")
@@ -30,7 +30,7 @@ def session_state(machine: Machine, outputs: list[str], given: dict[str, Entry],
 
 def read_at(machine: Machine, state: Map, place: Place) -> None:
     """Get the state ready for the code at this place, where whatever comes from the caller is then reported."""
-    caller = frameworks.caller_context(machine, "the session's state", place)
+    caller = about_caller(machine, "the session's state", place)
     keys = _APP_KEY.findall(machine.project.read_text(place.path) or "")
     shared = body_of(place, **dict.fromkeys(keys, _shared(place)))
     known = shared.known | state.value.known
@@ -42,7 +42,7 @@ def _shared(place: Place) -> Unknown:
 
 
 def callback_context(machine: Machine, state: Map, name: Value, place: Place) -> Instance:
-    caller = frameworks.caller_context(machine, "the caller's session", place)
+    caller = about_caller(machine, "the caller's session", place)
     cause = machine.cause(Origin.RANDOM, "the invocation's id", place, "it is new for each run", Varies.RUN)
     return machine.instance(
         "google.adk.Context",
@@ -58,7 +58,7 @@ def filled(machine: Machine, template: Value, state: Map, place: Place) -> Value
     def fill(found: re.Match[str]) -> Value:
         key, where = found[1], _place_of(machine, found, place)
         if (entry := state.value.known.get(key)) is None:
-            return _shared(where) if key.startswith("app:") else frameworks.caller_context(machine, f"`{key}`", where)
+            return _shared(where) if key.startswith("app:") else about_caller(machine, f"`{key}`", where)
         if not isinstance(entry.value, Unknown):
             return formatting.to_text(machine, entry.value, where)
         # An agent or a tool is meant to write the state, so the line to change is the placeholder's.

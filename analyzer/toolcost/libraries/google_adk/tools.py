@@ -9,8 +9,10 @@ from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call
 from toolcost.infer.snapshot import lift
 from toolcost.infer.values import NONE, Causes, Class, Instance, Items, Unknown, Value, options_of, sequence
-from toolcost.libraries import frameworks, schemas
-from toolcost.libraries.frameworks import expanded, given, is_callback, settings_of
+from toolcost.libraries import schemas
+from toolcost.libraries.shared.arguments import expanded, given, settings_of
+from toolcost.libraries.shared.callbacks import call_back, is_callback
+from toolcost.libraries.shared.tool_lists import unknown_tools
 from toolcost.model.cause import Place, Varies
 
 _STYLE = schemas.Style(
@@ -59,7 +61,7 @@ def functions(machine: Machine, tools: Value | None, context: Value, place: Plac
             if not isinstance(tool, Instance):
                 yield tool
             elif get_tools := attributes.method_of(machine, tool, "get_tools"):
-                listed = frameworks.call_back(machine, get_tools, Varies.RUN, place, context)
+                listed = call_back(machine, get_tools, Varies.RUN, place, context)
                 yield from functions(machine, listed, context, place)
             else:
                 yield attributes.method_of(machine, tool, "run_async") or _function_of(machine, tool, place)
@@ -76,9 +78,7 @@ def definitions(machine: Machine, tools: Value | None, context: Value, place: Pl
         if not isinstance(tool, Instance):
             return Unknown("this tool is not followed", place)
         if get_tools := attributes.method_of(machine, tool, "get_tools"):
-            return definitions(
-                machine, frameworks.call_back(machine, get_tools, Varies.STEP, place, context), context, place
-            )
+            return definitions(machine, call_back(machine, get_tools, Varies.STEP, place, context), context, place)
         if declare := attributes.method_of(machine, tool, "_get_declaration"):
             return given(calls.invoke(machine, declare, place))
         if tool.library.endswith(".AgentTool"):
@@ -98,7 +98,7 @@ def _built_in(machine: Machine, qualified: str, place: Place) -> Items | Value |
         return None
     if name.isidentifier() and name.islower():
         return lift(machine, {"name": name, "description": Unknown("the library defines this tool", place)}, place)
-    return frameworks.unknown_tools(f"`{name}` lists its tools when the program runs", place)
+    return unknown_tools(f"`{name}` lists its tools when the program runs", place)
 
 
 def _agent_tool(agent: Call) -> Value:

@@ -7,7 +7,7 @@ from toolcost.infer.conditions import truth
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, matches
 from toolcost.infer.values import NONE, Instance, Unknown, Value, options_of
-from toolcost.libraries.frameworks import given, settings_of
+from toolcost.libraries.shared.arguments import given, settings_of
 from toolcost.model.cause import Place
 
 LLM_AGENT = "google.adk.**.{,Llm}Agent"

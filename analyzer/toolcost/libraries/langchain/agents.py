@@ -10,8 +10,6 @@ from toolcost.infer.machine import Machine
 from toolcost.infer.merge import each
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.values import NONE, TRUE, Const, Entries, Instance, Items, Map, Unknown, Value, options_of
-from toolcost.libraries import frameworks
-from toolcost.libraries.frameworks import given, settings_of
 from toolcost.libraries.langchain import chains, chat_models, middleware, stock_middleware, tools
 from toolcost.libraries.langchain.chat_models import RUN, input_of
 from toolcost.libraries.langchain.graphs import step_limit
@@ -19,9 +17,13 @@ from toolcost.libraries.langchain.messages import CORE, listed_messages
 from toolcost.libraries.langchain.middleware import ModelCall
 from toolcost.libraries.langchain.pace import once_a_run, trial
 from toolcost.libraries.langchain.state import State, Written, written_by_tools
-from toolcost.libraries.messages import message
-from toolcost.libraries.recording import recording_of, stepping
-from toolcost.libraries.sending import body_of
+from toolcost.libraries.shared.agent_loop import later_messages, note_built, run_agent
+from toolcost.libraries.shared.arguments import expanded, given, settings_of
+from toolcost.libraries.shared.callbacks import is_callback
+from toolcost.libraries.shared.messages import message
+from toolcost.libraries.shared.recording import recording_of, stepping
+from toolcost.libraries.shared.sending import body_of
+from toolcost.libraries.shared.tool_lists import deduplicated
 from toolcost.model.cause import Varies
 from toolcost.model.request import Loop, Request
 
@@ -44,7 +46,7 @@ def _create(call: Call) -> Value:
     own = containers.copied(machine, listed or NONE, call.place)
     fields = containers.updated(call.keywords, body_of(call.place, model=call.get("model", 0), tools=own))
     agent = Instance(None, library, machine.map(fields, call.place), call.place)
-    frameworks.built(machine, agent, lambda: _describe(machine, agent, None))
+    note_built(machine, agent, lambda: _describe(machine, agent, None))
     return agent
 
 
@@ -87,7 +89,7 @@ def _describe(machine: Machine, agent: Instance, run: Call | None) -> Value:
         body_of(
             place,
             messages=machine.seq(messages, place),
-            tools=machine.seq(frameworks.deduplicated(offered, "last in first place"), place),
+            tools=machine.seq(deduplicated(offered, "last in first place"), place),
         ),
     )
 
@@ -99,7 +101,7 @@ def _describe(machine: Machine, agent: Instance, run: Call | None) -> Value:
         return once_a_run(request, outer)
 
     limit = max(step_limit(settings, run, _RECURSION_LIMITS[agent.library]) // 2, 1)
-    return frameworks.run_agent(
+    return run_agent(
         machine,
         agent,
         target if is_react or target.provider != "anthropic" else with_fields(target, enable_caching=_ENABLE_CACHING),
@@ -127,17 +129,17 @@ def _reach_later_step(
 
 def _step(settings: Call, state: State) -> ModelCall:
     machine, place = settings.machine, settings.place
-    listed = frameworks.expanded(machine, settings.get("middleware"), place, lambda x: x)
+    listed = expanded(machine, settings.get("middleware"), place, lambda x: x)
 
     def hooks(name: str) -> list[Value]:
         return [found for x in listed.values if (found := middleware.hook(machine, x, name))]
 
     for action in hooks("before_agent"):
         state.apply(state.call(action, state.runtime))
-    added = frameworks.expanded(
+    added = expanded(
         machine, machine.seq(listed, place), place, lambda x: stock_middleware.own_tools(machine, x, place)
     )
-    own = frameworks.expanded(machine, settings.get("tools"), place, lambda x: tools.as_tool(machine, x, place))
+    own = expanded(machine, settings.get("tools"), place, lambda x: tools.as_tool(machine, x, place))
     ordered = sorted(own.items, key=lambda item: isinstance(item.value, Map))
     offered = machine.seq(containers.chained([added, Items(tuple(ordered), own.causes)]), place)
     with machine.paced(Varies.STEP):
@@ -173,7 +175,7 @@ def _step(settings: Call, state: State) -> ModelCall:
 def _react_step(settings: Call, state: State) -> ModelCall:
     machine, place = settings.machine, settings.place
     offered = machine.seq(
-        frameworks.expanded(machine, settings.get("tools"), place, lambda x: tools.as_tool(machine, x, place)), place
+        expanded(machine, settings.get("tools"), place, lambda x: tools.as_tool(machine, x, place)), place
     )
     model, prompt = settings.arg(0, "model"), given(settings.get("prompt") or settings.get("state_modifier"))
     before, after = ([*filter(None, [given(settings.get(f"{when}_model_hook"))])] for when in ("pre", "post"))
@@ -182,7 +184,7 @@ def _react_step(settings: Call, state: State) -> ModelCall:
         if "llm_input_messages" in state.entries.known:
             state.set("messages", state.get("llm_input_messages"), place)
         step = ModelCall(machine, place, body_of(place, model=model, tools=offered, messages=state.get("messages")))
-        if frameworks.is_callback(model):  # it binds its own tools
+        if is_callback(model):  # it binds its own tools
             step.fields = body_of(place, model=state.call(model, state.runtime), messages=state.get("messages"))
         if prompt is not None and any(map(_builds_messages, options_of(prompt))):
             step.set(place, messages=state.call(prompt))
@@ -192,13 +194,13 @@ def _react_step(settings: Call, state: State) -> ModelCall:
 
 
 def _builds_messages(prompt: Value) -> bool:
-    return frameworks.is_callback(prompt) or (isinstance(prompt, Instance) and not prompt.library.endswith("Message"))
+    return is_callback(prompt) or (isinstance(prompt, Instance) and not prompt.library.endswith("Message"))
 
 
 @calls(f"{CORE}.{{{','.join(OLDER_AGENTS)}}}")
 def _older_agent(call: Call) -> Value:
     machine, place = call.machine, call.place
-    offered = frameworks.expanded(machine, call.get("tools", 1), place, lambda x: x)
+    offered = expanded(machine, call.get("tools", 1), place, lambda x: x)
     model = containers.copied(machine, chat_models.as_model(machine, call.arg(0, "llm"), place), place)
     attributes.store(machine, model, "tools", machine.seq(offered, place), place)
     return each(
@@ -213,7 +215,7 @@ def _executor(call: Call) -> Value:
     machine, library = call.machine, call.name.removesuffix(".from_agent_and_tools")
     executor = Instance(None, library, machine.map(call.keywords, call.place), call.place, tuple(call.args.values))
     chains.superseded(machine, call.get("agent", 0))
-    frameworks.built(
+    note_built(
         machine, executor, lambda: _execute(machine, executor, Unknown("nothing is seen to run the agent", call.place))
     )
     return executor
@@ -229,7 +231,7 @@ def _run_executor(call: Call) -> Value | None:
 
 def _execute(machine: Machine, executor: Instance, start: Value) -> Value:
     place = executor.place
-    settings, turns = settings_of(machine, executor, place), frameworks.conversation(machine, None, place)
+    settings, turns = settings_of(machine, executor, place), later_messages(machine, None, place)
     inputs = containers.updated(
         containers.entries_of(machine, start, place), body_of(place, agent_scratchpad=turns, intermediate_steps=turns)
     )

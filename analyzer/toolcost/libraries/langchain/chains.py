@@ -7,12 +7,13 @@ from toolcost.infer.machine import Machine
 from toolcost.infer.merge import each
 from toolcost.infer.models import Call, ModelTable, matches
 from toolcost.infer.values import TRUE, Const, Entries, Instance, Map, Unknown, Value
-from toolcost.libraries import frameworks
 from toolcost.libraries.langchain import chat_models, prompts
 from toolcost.libraries.langchain.chat_models import RUN, input_of, is_model, own_receiver
 from toolcost.libraries.langchain.messages import CORE
 from toolcost.libraries.langchain.pace import running
-from toolcost.libraries.recording import recording_of
+from toolcost.libraries.shared.agent_loop import note_built
+from toolcost.libraries.shared.arguments import settings_of
+from toolcost.libraries.shared.recording import recording_of
 from toolcost.model.cause import Origin, Place
 
 calls = ModelTable()
@@ -50,7 +51,7 @@ def chain(machine: Machine, place: Place, *parts: Value) -> Instance:
         superseded(machine, part)
     if _has_model(steps):
         unknown = Unknown("nothing is seen to run the chain", place)
-        frameworks.built(machine, made, lambda: _run_steps(machine, made, unknown))
+        note_built(machine, made, lambda: _run_steps(machine, made, unknown))
     return made
 
 
@@ -95,7 +96,7 @@ def _invoke(call: Call) -> Value | None:
     if (this := own_receiver(call)) is None:
         return None
     machine, place, value = call.machine, call.place, input_of(call)
-    settings = frameworks.settings_of(machine, this, place)
+    settings = settings_of(machine, this, place)
     match settings.method.removeprefix("Runnable"):
         case "Sequence":
             recording_of(machine).run.add(this.place)

@@ -27,12 +27,13 @@ from toolcost.infer.values import (
     options_of,
     string_of,
 )
-from toolcost.libraries.frameworks import given, name_of, settings_of
 from toolcost.libraries.langchain import tools
 from toolcost.libraries.langchain.pace import is_trial
 from toolcost.libraries.openai_sdk import provider_at
-from toolcost.libraries.recording import recording_of
-from toolcost.libraries.sending import Target, body_of, model_name, send
+from toolcost.libraries.shared.arguments import given, settings_of
+from toolcost.libraries.shared.recording import recording_of
+from toolcost.libraries.shared.sending import Target, body_of, model_name, send
+from toolcost.libraries.shared.tool_lists import name_of
 from toolcost.model.cause import Place
 from toolcost.model.request import Api, Request, ToolChoice
 from toolcost.providers.models import identify, profile, provider_named

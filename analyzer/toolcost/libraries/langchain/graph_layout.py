@@ -21,10 +21,10 @@ from toolcost.infer.values import (
     options_of,
     string_of,
 )
-from toolcost.libraries.frameworks import given, settings_of
 from toolcost.libraries.langchain import chains
 from toolcost.libraries.langchain.pace import trial
 from toolcost.libraries.langchain.state import State, Written, is_command, written_by_tools
+from toolcost.libraries.shared.arguments import given, settings_of
 from toolcost.model.cause import Place
 from toolcost.source import ir
 

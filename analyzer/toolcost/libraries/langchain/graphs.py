@@ -5,18 +5,14 @@ from msgspec.structs import replace
 from toolcost.infer import attributes, containers, history
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable
-from toolcost.infer.values import (
-    Instance,
-    Seq,
-    Value,
-)
-from toolcost.libraries import frameworks
-from toolcost.libraries.frameworks import settings_of
+from toolcost.infer.values import Instance, Seq, Value
 from toolcost.libraries.langchain.chat_models import RUN, input_of
 from toolcost.libraries.langchain.graph_layout import Layout, Node
 from toolcost.libraries.langchain.pace import once_a_run, running
 from toolcost.libraries.langchain.state import State, Written
-from toolcost.libraries.recording import recording_of, stepping
+from toolcost.libraries.shared.agent_loop import note_built
+from toolcost.libraries.shared.arguments import settings_of
+from toolcost.libraries.shared.recording import recording_of, stepping
 from toolcost.model.cause import Hop, Origin, Varies
 from toolcost.model.request import Loop
 
@@ -31,7 +27,7 @@ def _graph(call: Call) -> Value:
     graph = call.receiver
     assert isinstance(graph, Instance)
     attributes.store(call.machine, graph, "calls", call.machine.seq([], call.place), call.place)
-    frameworks.built(call.machine, graph, lambda: _describe(call.machine, graph, None))
+    note_built(call.machine, graph, lambda: _describe(call.machine, graph, None))
     return graph
 
 
@@ -45,7 +41,7 @@ def _add(call: Call) -> Value | None:
         return None
     kept = Instance(None, call.name, machine.map(call.keywords, call.place), call.place, tuple(call.args.values))
     containers.extend(machine, made, machine.seq([kept], call.place).value, call.place)
-    frameworks.built(machine, graph, lambda: _describe(machine, graph, None))
+    note_built(machine, graph, lambda: _describe(machine, graph, None))
     return graph
 
 

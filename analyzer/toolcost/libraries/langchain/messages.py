@@ -10,8 +10,8 @@ from toolcost.infer.merge import each
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.text import concat
 from toolcost.infer.values import Bound, Const, Instance, Item, Items, Map, Native, Seq, Value, integer_of
-from toolcost.libraries.frameworks import settings_of
-from toolcost.libraries.messages import message_list, role_and_content
+from toolcost.libraries.shared.arguments import settings_of
+from toolcost.libraries.shared.messages import message_list, role_and_content
 from toolcost.model.cause import Origin, Place
 
 calls, attributes = ModelTable(), ModelTable()

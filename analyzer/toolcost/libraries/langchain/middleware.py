@@ -14,9 +14,9 @@ from toolcost.infer.merge import each
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.stdlib.objects import changed_copy
 from toolcost.infer.values import NONE, Const, Entries, Instance, Items, Native, Value
-from toolcost.libraries.frameworks import settings_of
 from toolcost.libraries.langchain.messages import text_of
-from toolcost.libraries.sending import body_of
+from toolcost.libraries.shared.arguments import settings_of
+from toolcost.libraries.shared.sending import body_of
 from toolcost.model.cause import Place
 from toolcost.model.request import Request
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from toolcost.infer.machine import Machine
 from toolcost.infer.values import Causes
-from toolcost.libraries.recording import recording_of
+from toolcost.libraries.shared.recording import recording_of
 from toolcost.model.cause import Cause, Origin, Varies
 from toolcost.model.request import Block, Request
 

@@ -14,13 +14,13 @@ from toolcost.infer.stdlib import jinja
 from toolcost.infer.stdlib.objects import changed_copy
 from toolcost.infer.text import concat, is_text, parts_of, sample_of
 from toolcost.infer.values import NONE, Const, Entries, Entry, Instance, Items, Map, Seq, Unknown, Value, gap, string_of
-from toolcost.libraries import frameworks
-from toolcost.libraries.frameworks import settings_of
 from toolcost.libraries.langchain.chat_models import RUN, input_of
 from toolcost.libraries.langchain.messages import CORE, listed_messages
-from toolcost.libraries.messages import message, role_and_content
-from toolcost.libraries.recording import recording_of
-from toolcost.libraries.sending import body_of
+from toolcost.libraries.shared.arguments import expanded, settings_of
+from toolcost.libraries.shared.callbacks import is_callback
+from toolcost.libraries.shared.messages import message, role_and_content
+from toolcost.libraries.shared.recording import recording_of
+from toolcost.libraries.shared.sending import body_of
 from toolcost.model.cause import Place
 
 calls = ModelTable()
@@ -95,9 +95,7 @@ def filled(machine: Machine, template: Value, given: Entries, place: Place) -> V
     }
     variables, syntax = containers.updated(replace(partial, known=known), given), settings.string("template_format")
     if (messages := settings.get("messages")) is not None:
-        items = frameworks.expanded(
-            machine, messages, place, lambda x: _message(machine, x, variables, syntax, settings.place)
-        )
+        items = expanded(machine, messages, place, lambda x: _message(machine, x, variables, syntax, settings.place))
         return machine.seq(items, place)
     inner = settings.get("prompt")
     source = settings.arg(0, "template")
@@ -111,7 +109,7 @@ def filled(machine: Machine, template: Value, given: Entries, place: Place) -> V
 
 
 def _is_called(value: Value) -> bool:
-    return frameworks.is_callback(value) or (isinstance(value, Unknown) and value.name.endswith((".now", ".today")))
+    return is_callback(value) or (isinstance(value, Unknown) and value.name.endswith((".now", ".today")))
 
 
 def _message(machine: Machine, item: Value, variables: Entries, syntax: str | None, place: Place) -> Items | Value:
@@ -147,7 +145,7 @@ def _placeholder(machine: Machine, item: Value, place: Place) -> Call | None:
 def _content(machine: Machine, content: Value, variables: Entries, syntax: str | None, place: Place) -> Value:
     def fill(value: Value) -> Value:
         if isinstance(value, Seq):
-            return machine.seq(frameworks.expanded(machine, value, place, fill), place)
+            return machine.seq(expanded(machine, value, place, fill), place)
         if isinstance(value, Map) and (text := value.value.known.get("text")):
             return machine.map(containers.updated(value.value, body_of(text.place, text=fill(text.value))), value.made)
         if not is_text(value):

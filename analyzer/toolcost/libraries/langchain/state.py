@@ -11,6 +11,7 @@ from toolcost.infer.attributes import method_of, of_unknown
 from toolcost.infer.calls import call_value, invoke
 from toolcost.infer.causes import all_causes, only, union
 from toolcost.infer.definitions import last_name
+from toolcost.infer.handlers import about_caller
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import merge, same
 from toolcost.infer.models import Call, ModelTable
@@ -33,11 +34,12 @@ from toolcost.infer.values import (
     sequence,
     string_of,
 )
-from toolcost.libraries import frameworks
 from toolcost.libraries.langchain import chains
 from toolcost.libraries.langchain.messages import listed_messages
 from toolcost.libraries.langchain.pace import trial
-from toolcost.libraries.sending import body_of
+from toolcost.libraries.shared.agent_loop import later_messages
+from toolcost.libraries.shared.arguments import given, settings_of
+from toolcost.libraries.shared.sending import body_of
 from toolcost.model.cause import Origin, Place, Varies
 from toolcost.source import ir
 
@@ -59,20 +61,20 @@ class State:
 
     @classmethod
     def opening(cls, settings: Call, schema: Value | None, run: Call | None, start: Value | None) -> "State":
-        """`settings` are those of the graph or agent, and `start` is what a run of it is given."""
+        """`settings` are those of the graph or agent, and `start` is what a run of it is passed."""
         machine, place = settings.machine, settings.place
         unknown = Unknown("it is part of the state when the program runs", place, name="state")
         start = start if isinstance(start, Map | Instance) and not is_command(start) else None
-        given = containers.entries_of(machine, start or NONE, place)
+        passed = containers.entries_of(machine, start or NONE, place)
         context = _runtime(machine, settings.get("context_schema"), run.get("context") if run else None, place)
         state = cls(machine, place, schema, context, Entries({}, (Entry(unknown, unknown, place),)))
         for key in state._conversations():
             state.set(key, machine.seq([], place), place)
-        state.apply(machine.map(Entries(given.known), place))
+        state.apply(machine.map(Entries(passed.known), place))
         cause = machine.cause(Origin.STATE, history.REPLY, place, "earlier turns are kept here")
         turns = Items((gap(replace(unknown, causes=(cause,)), place),))
         for key in state._conversations():
-            if key not in given.known or frameworks.given(settings.get("checkpointer")):
+            if key not in passed.known or given(settings.get("checkpointer")):
                 opening = containers.iterate(machine, state.get(key), place)
                 state.set(key, machine.seq(containers.chained([opening, turns]), place), place)
         return state
@@ -124,9 +126,7 @@ class State:
             x for option in options_of(result) for x in (option.value.values if isinstance(option, Seq) else [option])
         ]
         for option in results:
-            update = (
-                frameworks.settings_of(self.machine, option, self.place).get("update") if is_command(option) else option
-            )
+            update = settings_of(self.machine, option, self.place).get("update") if is_command(option) else option
             for one in options_of(update or NONE):
                 known = (
                     containers.entries_of(self.machine, one, self.place).known
@@ -160,7 +160,7 @@ class State:
         """The state at any time, so that a trial of a node takes all of its branches."""
         blank = State(self.machine, self.place, self.schema, self.runtime, Entries({}, self.entries.others))
         for key in self._conversations():
-            blank.set(key, frameworks.conversation(self.machine, None, self.place), self.place)
+            blank.set(key, later_messages(self.machine, None, self.place), self.place)
         return blank
 
     def advance(self, written: Written, pace: Varies) -> None:
@@ -222,7 +222,7 @@ def _windows(machine: Machine, added: Value, place: Place) -> Causes:
 
 def _add_messages(machine: Machine, old: Value, added: Value, place: Place) -> Value:
     before, new = containers.iterate(machine, old, place), listed_messages(machine, added, place)
-    ids = (frameworks.settings_of(machine, x, place).get("id", 0) for x in new.values if _is_removal(x))
+    ids = (settings_of(machine, x, place).get("id", 0) for x in new.values if _is_removal(x))
     if any(isinstance(x, Unknown) and x.name.endswith("REMOVE_ALL_MESSAGES") for x in ids):
         before = Items()
     items = (x for x in new.items if not _is_removal(x.value) and not any(same(x.value, y) for y in before.values))
@@ -234,9 +234,7 @@ def written_by_tools(state: State, offered: Value | None) -> Written:
     machine = state.machine
     written: Written = {}
     for tool in containers.iterate(machine, offered, state.place).values if offered else ():
-        function = (
-            frameworks.settings_of(machine, tool, state.place).get("func") if isinstance(tool, Instance) else tool
-        )
+        function = settings_of(machine, tool, state.place).get("func") if isinstance(tool, Instance) else tool
         if isinstance(function, Function) and "Command" in function.node.calls:
             with trial(machine):
                 written |= state.unknown().writes(invoke(machine, function, state.place))
@@ -245,9 +243,7 @@ def written_by_tools(state: State, offered: Value | None) -> Written:
 
 def _runtime(machine: Machine, schema: Value | None, passed: Value | None, place: Place) -> Value:
     """The context differs from caller to caller, whatever constants one local caller passes."""
-    personal = frameworks.caller_context(
-        machine, "the run's context", schema.place if isinstance(schema, Class) else place
-    )
+    personal = about_caller(machine, "the run's context", schema.place if isinstance(schema, Class) else place)
     context = (
         passed if passed is not None and all_causes(passed) else assumptions.of_type(machine, schema or NONE, personal)
     )
@@ -268,20 +264,20 @@ def config(machine: Machine, place: Place) -> Value:
 
 @calls("langgraph.**.get_config", "langchain_core.**.ensure_config")
 def _get_config(call: Call) -> Value:
-    return frameworks.given(call.get("config", 0)) or config(call.machine, call.place)
+    return given(call.get("config", 0)) or config(call.machine, call.place)
 
 
 def _configured(call: Call, key: str | None, default: Value | None) -> Value:
     is_setting = key is None or any(word in key for word in _NAMES_A_SETTING)
     if key and not is_setting and (default is None or assumptions.names_a_caller(key)):
-        return frameworks.caller_context(call.machine, f"the run's `{key}`", call.place)
+        return about_caller(call.machine, f"the run's `{key}`", call.place)
     unknown = Unknown("it is set for each run", call.place)
     return unknown if default is None else merge([default, unknown], call.place)
 
 
 @calls(f"{_CONFIGURABLE}().get")
 def _get_configured(call: Call) -> Value:
-    default = frameworks.given(call.get("", 1))
+    default = given(call.get("", 1))
     return _configured(call, call.string("", 0), None if string_of(default) == "" else default)
 
 

@@ -14,13 +14,15 @@ from toolcost.infer.conditions import truth
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call
 from toolcost.infer.values import NONE, Const, Instance, Item, Items, Map, Unknown, Value, string_of
-from toolcost.libraries import frameworks
-from toolcost.libraries.breakpoints import marked
-from toolcost.libraries.frameworks import given, name_of, settings_of
 from toolcost.libraries.langchain import tools
 from toolcost.libraries.langchain.messages import RARELY_REACHED_TOKENS, blocks_of
 from toolcost.libraries.langchain.middleware import ModelCall
-from toolcost.libraries.sending import body_of
+from toolcost.libraries.shared.arguments import given, settings_of
+from toolcost.libraries.shared.breakpoints import marked
+from toolcost.libraries.shared.callbacks import is_callback
+from toolcost.libraries.shared.sending import body_of
+from toolcost.libraries.shared.stock import stock_text
+from toolcost.libraries.shared.tool_lists import name_of, unknown_tools
 from toolcost.model.cause import Origin, Place, Varies
 from toolcost.model.request import Breakpoint, Request
 
@@ -44,12 +46,12 @@ def own_tools(machine: Machine, middleware: Value, place: Place) -> Items:
         return Items()
     settings = settings_of(machine, middleware, place)
     if settings.method == "TodoListMiddleware":
-        description = settings.get("tool_description") or frameworks.stock_text(_TODO_DESCRIPTION_TOKENS)
+        description = settings.get("tool_description") or stock_text(_TODO_DESCRIPTION_TOKENS)
         return _listed(settings, ("write_todos", description, {"todos": {"items": _TODO, "type": "array"}}))
     if settings.method == "ToolSearchMiddleware":
         return _search_tools(settings)
     if middleware.cls is None and _ADDS_TOOLS.search(settings.method):
-        return frameworks.unknown_tools(f"the tools of `{settings.method}` are not known", middleware.place)
+        return unknown_tools(f"the tools of `{settings.method}` are not known", middleware.place)
     declared = get(machine, middleware, "tools", place)
     return (
         Items() if isinstance(declared, Unknown) or declared == NONE else containers.iterate(machine, declared, place)
@@ -71,7 +73,7 @@ def _search_tools(settings: Call) -> Items:
     )
     query = {"query": {"type": "string"}}
     if loading == "native":
-        return frameworks.unknown_tools("the provider adds its own search tool", settings.place)
+        return unknown_tools("the provider adds its own search tool", settings.place)
     if loading != "dispatch":
         return _listed(
             settings,
@@ -120,7 +122,7 @@ def _add_cache_key(step: ModelCall, settings: Call) -> None:
 
 def _add_todo_prompt(step: ModelCall, settings: Call) -> None:
     machine, place = step.machine, settings.place
-    texts = given(step.get("system")), settings.get("system_prompt") or frameworks.stock_text(_TODO_PROMPT_TOKENS)
+    texts = given(step.get("system")), settings.get("system_prompt") or stock_text(_TODO_PROMPT_TOKENS)
     step.set(place, system=machine.seq(containers.chained(blocks_of(machine, x, place) for x in texts if x), place))
 
 
@@ -151,8 +153,8 @@ def _withhold_tools(step: ModelCall, settings: Call) -> None:
             shown.append(replace(item, value=machine.map(deferred, definition.made)))
         else:
             hidden.append(item)
-    if loading == "bind" and (hidden or frameworks.is_callback(settings.get("searchable_tools"))):
-        found = frameworks.unknown_tools("the tools that a search finds are added", settings.place).items
+    if loading == "bind" and (hidden or is_callback(settings.get("searchable_tools"))):
+        found = unknown_tools("the tools that a search finds are added", settings.place).items
         _vary_tools(step, settings, (*shown, *found), "a search for tools")
     else:
         step.set(place, tools=machine.seq(Items(tuple(shown), offered.causes), place))

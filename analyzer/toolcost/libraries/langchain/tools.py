@@ -10,11 +10,12 @@ from toolcost.infer.models import Call, ModelTable, matches
 from toolcost.infer.snapshot import lift
 from toolcost.infer.text import is_text
 from toolcost.infer.values import Class, Const, Instance, Items, Map, Native, Unknown, Value, options_of
-from toolcost.libraries import frameworks, schemas
-from toolcost.libraries.frameworks import given, settings_of
+from toolcost.libraries import schemas
 from toolcost.libraries.langchain.messages import CORE
-from toolcost.libraries.mcp.clients import LISTED_AT_RUN_TIME
-from toolcost.libraries.sending import body_of
+from toolcost.libraries.shared.arguments import expanded, given, settings_of
+from toolcost.libraries.shared.callbacks import is_callback
+from toolcost.libraries.shared.sending import body_of
+from toolcost.libraries.shared.tool_lists import LISTED_AT_RUN_TIME
 from toolcost.model.cause import Place
 
 calls = ModelTable()
@@ -131,7 +132,7 @@ def _converted(call: Call) -> Value | None:
 
 def as_tool(machine: Machine, value: Value, place: Place) -> Value:
     """An agent makes a tool of a plain function as `@tool` would."""
-    is_plain = frameworks.is_callback(value) or isinstance(value, Class)
+    is_plain = is_callback(value) or isinstance(value, Class)
     return _from_function(Call(machine, place), value, None) if is_plain else value
 
 
@@ -145,13 +146,13 @@ def _field(machine: Machine, tool: Instance, name: str) -> Value | None:
 
 
 def definitions(machine: Machine, listed: Value | None, place: Place) -> Items:
-    return frameworks.expanded(machine, listed, place, lambda tool: definition(machine, tool, place))
+    return expanded(machine, listed, place, lambda tool: definition(machine, tool, place))
 
 
 def definition(machine: Machine, tool: Value, place: Place) -> Value:
     if isinstance(tool, Class):
         return schemas.class_definition(machine, tool, _STYLE)
-    if frameworks.is_callback(tool):
+    if is_callback(tool):
         return schemas.function_definition(machine, tool, _PARSED_STYLE)
     if isinstance(tool, Map) and {"title", "properties"} <= tool.value.known.keys():
         return _from_json_schema(machine, tool)

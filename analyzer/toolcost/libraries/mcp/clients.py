@@ -2,10 +2,9 @@
 
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.values import Unknown, Value
+from toolcost.libraries.shared.tool_lists import LISTED_AT_RUN_TIME
 
 calls = ModelTable()
-
-LISTED_AT_RUN_TIME = "an MCP server lists its tools when the program runs"
 
 
 @calls(

@@ -8,13 +8,15 @@ from msgspec.structs import replace
 
 from toolcost.infer import attributes, containers
 from toolcost.infer.conditions import truth
+from toolcost.infer.handlers import about_caller
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, matches
 from toolcost.infer.text import concat
 from toolcost.infer.values import NONE, Const, Instance, Items, Map, Seq, Value, options_of, string_of
-from toolcost.libraries import frameworks
-from toolcost.libraries.frameworks import given, settings_of
-from toolcost.libraries.sending import Target, body_of, send
+from toolcost.libraries.shared.arguments import expanded, given, settings_of
+from toolcost.libraries.shared.callbacks import call_back
+from toolcost.libraries.shared.sending import Target, body_of, send
+from toolcost.libraries.shared.tool_lists import deduplicated, unknown_tools
 from toolcost.model.cause import Cause, Place, Varies
 from toolcost.model.request import Request
 
@@ -29,8 +31,8 @@ def strings(options: Call, keyword: str) -> set[str]:
 
 
 def _answered(machine: Machine, handler: Value, place: Place) -> Items:
-    context = frameworks.caller_context(machine, "the client's request", place)
-    answer = frameworks.call_back(machine, handler, Varies.RUN, place, context, NONE)
+    context = about_caller(machine, "the client's request", place)
+    answer = call_back(machine, handler, Varies.RUN, place, context, NONE)
     tools = attributes.get(machine, answer, "tools", place) if isinstance(answer, Instance) else answer
     return containers.iterate(machine, tools, place)
 
@@ -39,10 +41,10 @@ def _registered(machine: Machine, server: Value, place: Place, around: tuple[Val
     """Its own tools, then those of the servers mounted on it."""
     log = attributes.field_of(server, REGISTERED) if isinstance(server, Instance) and server not in around else None
     if not isinstance(log, Seq) or not isinstance(server, Instance):
-        return frameworks.unknown_tools("a mounted server is not followed", place)
+        return unknown_tools("a mounted server is not followed", place)
 
     def entries(kind: str, expand: Callable[[Value], Items | Value]) -> Items:
-        return frameworks.expanded(machine, log, place, lambda x: expand(x) if _kind(x) == kind else None)
+        return expanded(machine, log, place, lambda x: expand(x) if _kind(x) == kind else None)
 
     own = entries(TOOL, lambda tool: tool)
     mounted = entries(MOUNT, partial(_mounted, machine, (*around, server)))
@@ -73,7 +75,7 @@ def _mounted(machine: Machine, around: tuple[Value, ...], mount: Value) -> Items
             None, TOOL, machine.map(containers.updated(tool.fields.value, change), place), place, (definition,)
         )
 
-    return frameworks.expanded(machine, machine.seq(_registered(machine, other, place, around), place), place, renamed)
+    return expanded(machine, machine.seq(_registered(machine, other, place, around), place), place, renamed)
 
 
 def _filtered(tools: Items, rule: Call, is_certain: bool) -> Items:
@@ -110,10 +112,10 @@ def describe(machine: Machine, server: Instance) -> None:
         tools = _answered(machine, handler, place)
     else:
         registered = machine.seq(_registered(machine, server, place), place)
-        tools = frameworks.expanded(machine, registered, place, lambda x: x.args[0] if isinstance(x, Instance) else x)
-        tools = frameworks.deduplicated(tools, "last in first place" if matches(server.library, FASTMCP) else "first")
+        tools = expanded(machine, registered, place, lambda x: x.args[0] if isinstance(x, Instance) else x)
+        tools = deduplicated(tools, "last in first place" if matches(server.library, FASTMCP) else "first")
     if not tools.items:
-        tools = frameworks.unknown_tools("no code that gives this server a tool was found", place)
+        tools = unknown_tools("no code that gives this server a tool was found", place)
 
     def as_catalogue(request: Request) -> Request:
         if not handler:

@@ -9,11 +9,14 @@ from toolcost.infer.conditions import truth
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.text import is_text
 from toolcost.infer.values import NONE, Const, Entries, Instance, Item, Items, Map, Native, Seq, Value, string_of
-from toolcost.libraries import frameworks, schemas
-from toolcost.libraries.frameworks import given
+from toolcost.libraries import schemas
 from toolcost.libraries.mcp.listing import FASTMCP, FILTER, MOUNT, REGISTERED, TOOL, describe, strings
-from toolcost.libraries.recording import recording_of
-from toolcost.libraries.sending import body_of
+from toolcost.libraries.shared.agent_loop import note_built
+from toolcost.libraries.shared.arguments import expanded, given
+from toolcost.libraries.shared.callbacks import is_callback
+from toolcost.libraries.shared.recording import recording_of
+from toolcost.libraries.shared.sending import body_of
+from toolcost.libraries.shared.tool_lists import unknown_tools
 
 calls = ModelTable()
 
@@ -53,7 +56,7 @@ def _server(call: Call) -> Value:
     server = call.receiver
     assert isinstance(server, Instance)
     attributes.store(call.machine, server, REGISTERED, call.machine.seq([], call.place), call.place)
-    _register(call, frameworks.expanded(call.machine, call.get("tools"), call.place, partial(_as_tool, call)))
+    _register(call, expanded(call.machine, call.get("tools"), call.place, partial(_as_tool, call)))
     if given(call.get("providers")) or given(call.get("transforms")):
         _reshape(call)
     return server
@@ -64,7 +67,7 @@ def _register(call: Call, added: Items | Value) -> Value:
     if isinstance(server, Instance) and isinstance(registered := attributes.field_of(server, REGISTERED), Seq):
         items = added if isinstance(added, Items) else Items((Item(added, call.place),))
         containers.extend(call.machine, registered, items, call.place)
-        frameworks.built(call.machine, server, partial(describe, call.machine, server))
+        note_built(call.machine, server, partial(describe, call.machine, server))
     return NONE
 
 
@@ -73,7 +76,7 @@ def _as_tool(call: Call, function: Value) -> Value:
     machine, place = call.machine, call.place
     if isinstance(function, Instance) and function.library == TOOL:
         return function
-    marked = attributes.find(machine, function, _OPTIONS, place) if frameworks.is_callback(function) else None
+    marked = attributes.find(machine, function, _OPTIONS, place) if is_callback(function) else None
     keywords = containers.updated(marked.value if isinstance(marked, Map) else Entries(), call.keywords)
     options = Call(machine, place, keywords=keywords)
     definition = schemas.function_definition(
@@ -156,14 +159,14 @@ def _switch(call: Call) -> Value:
 
 @calls(f"{FASTMCP}().{{add_provider,add_transform,add_tool_transformation}}")
 def _reshape(call: Call) -> Value:
-    return _register(call, frameworks.unknown_tools("a provider or transform changes the server's tools", call.place))
+    return _register(call, unknown_tools("a provider or transform changes the server's tools", call.place))
 
 
 @calls(f"{FASTMCP}.{{from_openapi,from_fastapi,as_proxy}}", "fastmcp.**.create_proxy")
 def _generated(call: Call) -> Value:
     server = call.machine.instance("fastmcp.FastMCP", call.place, name=call.get("name") or NONE)
     _server(made := Call(call.machine, call.place, name=call.name, receiver=server))
-    _register(made, frameworks.unknown_tools(f"`{call.method}` makes its tools when the program runs", call.place))
+    _register(made, unknown_tools(f"`{call.method}` makes its tools when the program runs", call.place))
     return server
 
 

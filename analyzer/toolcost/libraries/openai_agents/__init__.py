@@ -6,15 +6,18 @@ from msgspec.structs import replace
 
 from toolcost.infer import attributes, containers
 from toolcost.infer.conditions import truth
+from toolcost.infer.handlers import about_caller
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.stdlib.objects import changed_copy
 from toolcost.infer.values import NONE, TRUE, Const, Instance, Unknown, Value, options_of
-from toolcost.libraries import frameworks, litellm_sdk
-from toolcost.libraries.frameworks import given, settings_of
+from toolcost.libraries import litellm_sdk
 from toolcost.libraries.library import Library
 from toolcost.libraries.openai_agents import tools
-from toolcost.libraries.sending import Target, body_of, model_name
+from toolcost.libraries.shared.agent_loop import later_messages, note_built, run_agent
+from toolcost.libraries.shared.arguments import given, settings_of
+from toolcost.libraries.shared.callbacks import call_back, is_callback
+from toolcost.libraries.shared.sending import Target, body_of, model_name
 from toolcost.model.cause import Varies
 from toolcost.model.request import Request
 
@@ -31,7 +34,7 @@ def _agent(call: Call) -> Value:
     for name in ("tools", "handoffs", "mcp_servers"):
         if call.get(name) is None and not call.keywords.others and attributes.field_of(agent, name) is None:
             attributes.store(call.machine, agent, name, call.machine.seq([], call.place), call.place)
-    frameworks.built(call.machine, agent, lambda: _describe(call.machine, agent, None))
+    note_built(call.machine, agent, lambda: _describe(call.machine, agent, None))
     return agent
 
 
@@ -70,7 +73,7 @@ def _filtered(agent: Call, run: Call, instructions: Value | None, conversation: 
     """What `call_model_input_filter` makes of the instructions and the conversation, at each step."""
     machine, place = agent.machine, run.place
     edit = given(settings_of(machine, run.get("run_config"), place).get("call_model_input_filter"))
-    if edit is None or not frameworks.is_callback(edit):
+    if edit is None or not is_callback(edit):
         return instructions, conversation
     data = machine.instance(
         "agents.CallModelData",
@@ -79,9 +82,9 @@ def _filtered(agent: Call, run: Call, instructions: Value | None, conversation: 
             "agents.ModelInputData", place, input=conversation, instructions=instructions or NONE
         ),
         agent=agent.this,
-        context=frameworks.caller_context(machine, "the run's context", place),
+        context=about_caller(machine, "the run's context", place),
     )
-    edited = frameworks.call_back(machine, edit, Varies.STEP, place, data)
+    edited = call_back(machine, edit, Varies.STEP, place, data)
     return attributes.get(machine, edited, "instructions", place), attributes.get(machine, edited, "input", place)
 
 
@@ -90,11 +93,9 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Un
     agent, run = settings_of(machine, instance, place), run_call or Call(machine, place)
     agent.keywords = containers.updated(agent.keywords, body_of(place, context=run.get("context")))
     instructions = given(agent.get("instructions"))
-    if instructions is not None and frameworks.is_callback(instructions):
-        instructions = frameworks.call_back(
-            machine, instructions, Varies.STEP, place, tools.run_context(agent, place), instance
-        )
-    conversation = frameworks.conversation(machine, run.get("input", 1), place)
+    if instructions is not None and is_callback(instructions):
+        instructions = call_back(machine, instructions, Varies.STEP, place, tools.run_context(agent, place), instance)
+    conversation = later_messages(machine, run.get("input", 1), place)
     instructions, conversation = _filtered(agent, run, instructions, conversation)
     handoffs = tools.handoffs_of(agent)
     target, model = _model(agent, run)
@@ -125,7 +126,7 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Un
 
     limit = run.integer("max_turns") or _MAX_TURNS
     name = agent.string("name", 0)
-    return frameworks.run_agent(
+    return run_agent(
         machine, instance, target, body, limit=limit, name=name, was_run=run_call is not None, adjust=adjust
     )
 

@@ -5,14 +5,18 @@ from dataclasses import replace as with_fields
 
 from toolcost.infer import attributes, containers
 from toolcost.infer.conditions import truth
+from toolcost.infer.handlers import about_caller
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.snapshot import lift
 from toolcost.infer.text import concat
 from toolcost.infer.values import TRUE, Const, Function, Instance, Items, Native, Value, string_of
-from toolcost.libraries import frameworks, run_state, schemas
-from toolcost.libraries.frameworks import given, settings_of
-from toolcost.libraries.mcp.clients import LISTED_AT_RUN_TIME
-from toolcost.libraries.sending import body_of
+from toolcost.libraries import schemas
+from toolcost.libraries.shared import run_state
+from toolcost.libraries.shared.arguments import expanded, given, settings_of
+from toolcost.libraries.shared.callbacks import call_back, is_callback
+from toolcost.libraries.shared.run_state import step_state
+from toolcost.libraries.shared.sending import body_of
+from toolcost.libraries.shared.tool_lists import LISTED_AT_RUN_TIME, deduplicated, offered_if, unknown_tools
 from toolcost.model.cause import Place, Varies
 
 calls = ModelTable()
@@ -121,23 +125,21 @@ def run_context(agent: Call, place: Place) -> Value:
     offered = containers.iterate(machine, given(agent.get("tools")) or machine.seq([], place), place).values
     functions = (attributes.field_of(tool, "function") for tool in offered if isinstance(tool, Instance))
     written = run_state.written_by(machine, filter(None, functions), "context")
-    about = frameworks.caller_context(machine, "the run's context", place)
+    about = about_caller(machine, "the run's context", place)
     return machine.instance(
         "agents.RunContextWrapper",
         place,
         context=run_state.caller_object(machine, None, given(agent.get("context")), about, written),
-        usage=frameworks.step_state(machine, "the usage so far", place),
+        usage=step_state(machine, "the usage so far", place),
     )
 
 
 def _if_enabled(agent: Call, options: Call, definition: Value) -> Items:
     machine, switch = agent.machine, options.get("is_enabled") or TRUE
     place = switch.place if isinstance(switch, Function) else options.place
-    if frameworks.is_callback(switch):
-        switch = frameworks.call_back(
-            machine, switch, Varies.STEP, options.place, run_context(agent, options.place), agent.this
-        )
-    return frameworks.offered_if(switch, definition, place)
+    if is_callback(switch):
+        switch = call_back(machine, switch, Varies.STEP, options.place, run_context(agent, options.place), agent.this)
+    return offered_if(switch, definition, place)
 
 
 def _tool(agent: Call, tool: Value, namespace: Value | None = None) -> Items | Value:
@@ -146,9 +148,7 @@ def _tool(agent: Call, tool: Value, namespace: Value | None = None) -> Items | V
     machine, place = agent.machine, tool.place
     options = settings_of(machine, tool, place)
     if tool.library == _NAMESPACE:
-        members = frameworks.expanded(
-            machine, options.get("tools"), place, lambda x: _tool(agent, x, options.get("name"))
-        )
+        members = expanded(machine, options.get("tools"), place, lambda x: _tool(agent, x, options.get("name")))
         group = body_of(place, type=Const("namespace"), tools=machine.seq(members, place))
         return machine.map(containers.updated(options.keywords, group), place)
     if tool.library != _TOOL and options.method != "FunctionTool":
@@ -190,14 +190,14 @@ def _transfer(agent: Call, handoff: Value) -> Items | Value:
 
 def handoffs_of(agent: Call) -> tuple[str, ...]:
     """The names of the agents that it can hand over to, empty where one is not known."""
-    handoffs = frameworks.expanded(agent.machine, agent.get("handoffs"), agent.place, lambda handoff: handoff).values
+    handoffs = expanded(agent.machine, agent.get("handoffs"), agent.place, lambda handoff: handoff).values
     return tuple((_ends_of(agent, x)[1].string("name", 0) or "") if isinstance(x, Instance) else "" for x in handoffs)
 
 
 def tools_of(agent: Call) -> Items:
     machine, place = agent.machine, agent.place
-    unlisted = frameworks.unknown_tools(LISTED_AT_RUN_TIME, place)
-    servers = frameworks.expanded(machine, agent.get("mcp_servers"), place, lambda _: unlisted)
-    own = frameworks.expanded(machine, agent.get("tools"), place, lambda tool: _tool(agent, tool))
-    transfers = frameworks.expanded(machine, agent.get("handoffs"), place, lambda handoff: _transfer(agent, handoff))
-    return frameworks.deduplicated(containers.chained([servers, own, transfers]), "last")
+    unlisted = unknown_tools(LISTED_AT_RUN_TIME, place)
+    servers = expanded(machine, agent.get("mcp_servers"), place, lambda _: unlisted)
+    own = expanded(machine, agent.get("tools"), place, lambda tool: _tool(agent, tool))
+    transfers = expanded(machine, agent.get("handoffs"), place, lambda handoff: _transfer(agent, handoff))
+    return deduplicated(containers.chained([servers, own, transfers]), "last")

@@ -9,26 +9,19 @@ from toolcost.infer.conditions import truth
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.snapshot import lift
-from toolcost.infer.values import (
-    Const,
-    Entries,
-    Instance,
-    Items,
-    Unknown,
-    Value,
-    options_of,
-    sequence,
-    string_of,
-)
-from toolcost.libraries import frameworks, run_state
-from toolcost.libraries.frameworks import given, is_callback, settings_of
+from toolcost.infer.values import Const, Entries, Instance, Items, Unknown, Value, options_of, sequence, string_of
 from toolcost.libraries.library import Library
-from toolcost.libraries.messages import message
 from toolcost.libraries.pydantic_ai import declarations, direct, models, tools
 from toolcost.libraries.pydantic_ai.capabilities import Capabilities
 from toolcost.libraries.pydantic_ai.context import Context
 from toolcost.libraries.pydantic_ai.declarations import AGENT, DECLARED, declared, one_or_many
-from toolcost.libraries.sending import body_of, model_name
+from toolcost.libraries.shared import run_state
+from toolcost.libraries.shared.agent_loop import describing, later_messages, run_agent
+from toolcost.libraries.shared.arguments import given, settings_of
+from toolcost.libraries.shared.callbacks import is_callback
+from toolcost.libraries.shared.messages import message
+from toolcost.libraries.shared.sending import body_of, model_name
+from toolcost.libraries.shared.stock import stock_text
 from toolcost.model.request import Request, ToolChoice
 from toolcost.providers.models import profile_of
 
@@ -102,7 +95,7 @@ def _messages(context: Context, extras: Capabilities) -> Value:
     earlier = given(run.get("message_history"))
     prompt = message(machine, "user", run.get("user_prompt", 0) or Const(""), run.place)
     start = [containers.iterate(machine, earlier, run.place) if earlier else Items(), sequence([prompt], run.place)]
-    messages = frameworks.conversation(machine, machine.seq(containers.chained(start), place), place)
+    messages = later_messages(machine, machine.seq(containers.chained(start), place), place)
     for process in filter(is_callback, extras.process_history):
         messages = context.call(process, messages)
     for hook in extras.before_model_request:
@@ -142,7 +135,7 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Un
     fixed, computed = _system(context, extras, toolsets)
     framing = Call(machine, place, keywords=settings).string("framing_announcement")
     if (fixed.items or computed.items) and (framing == "always" or (not framing and _ANNOUNCED_ON.search(name))):
-        fixed = containers.chained([sequence([frameworks.stock_text(_ANNOUNCEMENT_TOKENS)], place), fixed])
+        fixed = containers.chained([sequence([stock_text(_ANNOUNCEMENT_TOKENS)], place), fixed])
     system = machine.seq(containers.chained([fixed, computed]), place)
     messages = _messages(context, extras)
     if target.api == "responses" and system.value.items:  # as leading input wherever `instructions` are not cached
@@ -163,7 +156,7 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Un
             request = replace(request, tool_choice=choice, loop=replace(request.loop, ends_only_on_text=False))
         return models.as_sent(machine, request, settings, len(fixed.items))
 
-    return frameworks.run_agent(
+    return run_agent(
         machine,
         instance,
         target,
@@ -176,7 +169,7 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Un
     )
 
 
-_make, _run = frameworks.describing(_describe)
+_make, _run = describing(_describe)
 calls(AGENT)(_make)
 calls(*(f"{AGENT}().{method}" for method in _RUNS))(_run)
 

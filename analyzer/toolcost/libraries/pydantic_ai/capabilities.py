@@ -7,9 +7,10 @@ from toolcost.infer import attributes, calls, containers
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call
 from toolcost.infer.values import NONE, Const, Entries, Instance, Unknown, Value, options_of
-from toolcost.libraries.frameworks import given, is_callback, settings_of
 from toolcost.libraries.pydantic_ai.declarations import one_or_many
 from toolcost.libraries.pydantic_ai.models import caching_as_settings
+from toolcost.libraries.shared.arguments import given, settings_of
+from toolcost.libraries.shared.callbacks import is_callback
 
 _HOSTED = ("WebSearch", "WebFetch", "ImageGeneration", "XSearch")
 _OPAQUE = ("MCP", "NativeTool", "PrefixTools", "WrapperCapability", "DynamicCapability", "LocalWorkspace")

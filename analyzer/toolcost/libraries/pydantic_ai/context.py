@@ -3,10 +3,13 @@
 from dataclasses import dataclass, replace
 
 from toolcost.infer import attributes, classes
+from toolcost.infer.handlers import about_caller
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call
 from toolcost.infer.values import Bound, Const, Function, Instance, Unknown, Value
-from toolcost.libraries import frameworks, run_state
+from toolcost.libraries.shared import run_state
+from toolcost.libraries.shared.callbacks import call_back
+from toolcost.libraries.shared.run_state import step_state
 from toolcost.model.cause import Place, Varies
 
 
@@ -29,21 +32,21 @@ class Context:
         room = sum(x.kind == "positional" and x.default is None for x in parameters)
         room -= len(function.args) if isinstance(function, Bound) else 0
         first = [self._value(place)] if room > len(args) else []
-        return frameworks.call_back(self.machine, function, self.pace, place, *first, *args)
+        return call_back(self.machine, function, self.pace, place, *first, *args)
 
     def _value(self, place: Place) -> Instance:
         machine = self.machine
         fields: dict[str, Value] = {"run_step": Const(1), "retry": Const(0)}
         if self.pace is Varies.STEP:
             changing = {"run_step": "the step's number", "usage": "the usage so far", "messages": "the messages so far"}
-            fields |= {name: frameworks.step_state(machine, what, place) for name, what in changing.items()}
+            fields |= {name: step_state(machine, what, place) for name, what in changing.items()}
         for name in ("prompt", "user_id"):
-            fields[name] = frameworks.caller_context(machine, f"the run's `{name}`", place)
+            fields[name] = about_caller(machine, f"the run's `{name}`", place)
         return machine.instance("pydantic_ai.RunContext", place, deps=self._deps(place), **fields)
 
     def _deps(self, place: Place) -> Value:
         machine, is_step = self.machine, self.pace is Varies.STEP
-        about = frameworks.caller_context(machine, "data from the deps", place)
+        about = about_caller(machine, "data from the deps", place)
         kind, passed = self.agent.get("deps_type"), self.run.get("deps")
         deps = run_state.caller_object(machine, kind, passed, about, self.written if is_step else {})
         if isinstance(deps, Instance) and deps.cls and not is_step:  # no tool has run yet

@@ -9,7 +9,7 @@ from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.text import is_text
 from toolcost.infer.values import NONE, Instance, Items, Native, Seq, Value, options_of, sequence
-from toolcost.libraries.frameworks import given, place_of
+from toolcost.libraries.shared.arguments import given, place_of
 from toolcost.model.cause import Place
 
 calls = ModelTable()

@@ -3,10 +3,10 @@
 from toolcost.infer import containers
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.values import Instance, Items, Value, sequence
-from toolcost.libraries.frameworks import expanded, given, settings_of
-from toolcost.libraries.messages import message
 from toolcost.libraries.pydantic_ai import models, tools
-from toolcost.libraries.sending import body_of, send
+from toolcost.libraries.shared.arguments import expanded, given, settings_of
+from toolcost.libraries.shared.messages import message
+from toolcost.libraries.shared.sending import body_of, send
 
 calls = ModelTable()
 

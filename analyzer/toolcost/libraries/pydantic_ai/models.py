@@ -9,9 +9,10 @@ from toolcost.infer.conditions import truth
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call
 from toolcost.infer.values import Const, Entries, Instance, Value, options_of, string_of
-from toolcost.libraries.breakpoints import marked
-from toolcost.libraries.frameworks import native_api, settings_of
-from toolcost.libraries.sending import Target, body_of, model_name
+from toolcost.libraries.shared.arguments import settings_of
+from toolcost.libraries.shared.breakpoints import marked
+from toolcost.libraries.shared.model_adapters import native_api
+from toolcost.libraries.shared.sending import Target, body_of, model_name
 from toolcost.model.cause import Place
 from toolcost.model.request import Api, Breakpoint, Request, Tool
 from toolcost.providers.models import identify, profile, provider_named

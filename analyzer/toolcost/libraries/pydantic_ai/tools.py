@@ -10,24 +10,14 @@ from toolcost.infer.merge import each
 from toolcost.infer.models import Call
 from toolcost.infer.snapshot import lift
 from toolcost.infer.text import concat
-from toolcost.infer.values import (
-    NONE,
-    TRUE,
-    Class,
-    Const,
-    Instance,
-    Items,
-    Seq,
-    Unknown,
-    Value,
-    options_of,
-    string_of,
-)
-from toolcost.libraries import frameworks, schemas
-from toolcost.libraries.frameworks import expanded, given, is_callback, settings_of
+from toolcost.infer.values import NONE, TRUE, Class, Const, Instance, Items, Seq, Unknown, Value, options_of, string_of
+from toolcost.libraries import schemas
 from toolcost.libraries.pydantic_ai.context import Context
 from toolcost.libraries.pydantic_ai.declarations import WRAPPED, declared
-from toolcost.libraries.sending import body_of
+from toolcost.libraries.shared.arguments import expanded, given, settings_of
+from toolcost.libraries.shared.callbacks import is_callback
+from toolcost.libraries.shared.sending import body_of
+from toolcost.libraries.shared.tool_lists import offered_if, unknown_tools
 from toolcost.model.cause import Place
 
 
@@ -150,7 +140,7 @@ def toolset(context: Context, value: Value) -> Items:
         result = (context.at_start() if once else context).call(function)
         return toolsets(context, machine.seq([result], place))
     if not isinstance(value, Instance):
-        return frameworks.unknown_tools(value.reason if isinstance(value, Unknown) else "a toolset is not known", place)
+        return unknown_tools(value.reason if isinstance(value, Unknown) else "a toolset is not known", place)
     if declared(value, "tools") != NONE:
         return containers.chained([own_tools(context, value), toolsets(context, declared(value, "toolsets"))])
     if options.method == "CombinedToolset":
@@ -164,7 +154,7 @@ def toolset(context: Context, value: Value) -> Items:
         method, keyword = _WRAPPERS.get(options.method, ("", ""))
         return _wrapped(context, toolset(context, options.arg(0, "wrapped")), method, options.get(keyword, 1) or NONE)
     kind = "an MCP server" if "MCP" in options.method else "this toolset"
-    return frameworks.unknown_tools(f"{kind} lists its tools when the program runs", value.place)
+    return unknown_tools(f"{kind} lists its tools when the program runs", value.place)
 
 
 def _wrapped(context: Context, tools: Items, method: str, argument: Value) -> Items:
@@ -186,7 +176,7 @@ def _wrapped(context: Context, tools: Items, method: str, argument: Value) -> It
             return prepared(context, tools, argument)
         case "filtered":
             listed, at = machine.seq(tools, place), getattr(argument, "place", place)
-            return expanded(machine, listed, at, lambda x: frameworks.offered_if(context.call(argument, x), x, at))
+            return expanded(machine, listed, at, lambda x: offered_if(context.call(argument, x), x, at))
         case "prefixed":
             return changed(lambda name: {"name": concat([argument, Const("_"), name], place)})
         case "renamed":

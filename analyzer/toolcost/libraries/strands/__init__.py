@@ -6,6 +6,7 @@ from toolcost.infer import attributes, classes, containers
 from toolcost.infer.calls import invoke
 from toolcost.infer.conditions import truth
 from toolcost.infer.definitions import last_name
+from toolcost.infer.handlers import about_caller
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.values import (
@@ -23,12 +24,16 @@ from toolcost.infer.values import (
     sequence,
     string_of,
 )
-from toolcost.libraries import frameworks, litellm_sdk, run_state
-from toolcost.libraries.breakpoints import marked
-from toolcost.libraries.frameworks import given, settings_of
+from toolcost.libraries import litellm_sdk
 from toolcost.libraries.library import Library
-from toolcost.libraries.messages import message_list
-from toolcost.libraries.sending import Target, body_of
+from toolcost.libraries.shared import run_state
+from toolcost.libraries.shared.agent_loop import later_messages, note_built, run_agent
+from toolcost.libraries.shared.arguments import given, settings_of
+from toolcost.libraries.shared.breakpoints import marked
+from toolcost.libraries.shared.callbacks import call_back
+from toolcost.libraries.shared.messages import message_list
+from toolcost.libraries.shared.sending import Target, body_of
+from toolcost.libraries.shared.tool_lists import deduplicated, sorted_by_name, unknown_tools
 from toolcost.libraries.strands import tools
 from toolcost.libraries.strands.tools import AGENT
 from toolcost.model.cause import Origin, Varies
@@ -63,7 +68,7 @@ def _agent(call: Call) -> Value:
     for key in ("hooks", "plugins"):
         for provider in containers.iterate(machine, call.get(key) or NONE, place).values:
             _register(machine, registry, provider, None)
-    frameworks.built(machine, agent, lambda: _describe(machine, agent, None))
+    note_built(machine, agent, lambda: _describe(machine, agent, None))
     return agent
 
 
@@ -95,7 +100,7 @@ def _add_callback(call: Call) -> Value:
 @calls(f"{_STATE}().get")
 def _get_state(call: Call) -> Value:
     held = attributes.field_of(call.this, call.string("key", 0) or "") if isinstance(call.this, Instance) else None
-    return held or frameworks.caller_context(call.machine, "the agent's state", call.place)
+    return held or about_caller(call.machine, "the agent's state", call.place)
 
 
 @calls(f"{_STATE}().set")
@@ -135,8 +140,8 @@ def _at_a_later_step(agent: Call, run: Call) -> Call:
     earlier = given(agent.get("messages", 1))
     opening = (message_list(machine, x, place) for x in (earlier, given(run.get("prompt", 0))) if x)
     messages = machine.seq(containers.chained(containers.iterate(machine, x, place) for x in opening), place)
-    attributes.store(machine, instance, "messages", frameworks.conversation(machine, messages, place), place)
-    caller = frameworks.caller_context(machine, "the invocation's state", place)
+    attributes.store(machine, instance, "messages", later_messages(machine, messages, place), place)
+    caller = about_caller(machine, "the invocation's state", place)
     event = machine.instance("strands.HookEvent", place, agent=instance, invocation_state=caller)
     functions = containers.iterate(machine, agent.get("tools") or NONE, place).values
     for name, pace in _EVENTS.items():
@@ -146,7 +151,7 @@ def _at_a_later_step(agent: Call, run: Call) -> Call:
         for hook in containers.iterate(
             machine, attributes.get(machine, agent.get("hooks") or NONE, name, place), place
         ).values:
-            frameworks.call_back(machine, hook, pace, place, event)
+            call_back(machine, hook, pace, place, event)
     later = settings_of(machine, instance, place)
     assert isinstance(instance, Instance)
     machine.heap.write(instance.fields, agent.keywords, place)
@@ -205,11 +210,11 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Un
     place = instance.place
     run = run_call or Call(machine, place)
     agent = _at_a_later_step(settings_of(machine, instance, place), run)
-    offered = frameworks.deduplicated(tools.definitions(machine, agent.get("tools"), place), "last in first place")
+    offered = deduplicated(tools.definitions(machine, agent.get("tools"), place), "last in first place")
     if truth(agent.get("sort_tools")):
-        offered = frameworks.sorted_by_name(offered)
+        offered = sorted_by_name(offered)
     if truth(agent.get("load_tools_from_directory")):
-        offered = containers.chained([offered, frameworks.unknown_tools("tools are loaded from a folder", place)])
+        offered = containers.chained([offered, unknown_tools("tools are loaded from a folder", place)])
     output = tools.output_tool(machine, run.get("structured_output_model") or agent.get("structured_output_model"))
     target, model = _route(agent)
     params = settings_of(machine, model.get("params") or model.get("additional_request_fields"), place).keywords
@@ -231,7 +236,7 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Un
         )
         return _with_markers(litellm_sdk.with_injected_markers(machine, request, params, place), model)
 
-    return frameworks.run_agent(
+    return run_agent(
         machine,
         instance,
         target,

@@ -7,21 +7,12 @@ from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable, matches
 from toolcost.infer.snapshot import lift
 from toolcost.infer.text import concat
-from toolcost.infer.values import (
-    Bound,
-    Class,
-    Const,
-    Function,
-    Instance,
-    Items,
-    Map,
-    Module,
-    Seq,
-    Unknown,
-    Value,
-)
-from toolcost.libraries import declarations, frameworks, schemas
-from toolcost.libraries.frameworks import expanded, given, is_callback, settings_of
+from toolcost.infer.values import Bound, Class, Const, Function, Instance, Items, Map, Module, Seq, Unknown, Value
+from toolcost.libraries import schemas
+from toolcost.libraries.shared.arguments import expanded, given, settings_of
+from toolcost.libraries.shared.callbacks import is_callback
+from toolcost.libraries.shared.tool_declarations import tool_decorator, tool_options
+from toolcost.libraries.shared.tool_lists import not_followed, unknown_tools
 from toolcost.model.cause import Place
 from toolcost.model.request import Tool
 
@@ -45,7 +36,7 @@ _OUTPUT_NOTICE = (
 )
 
 
-calls("strands.**.tool")(declarations.tool_decorator)
+calls("strands.**.tool")(tool_decorator)
 
 
 @calls(f"{AGENT}().as_tool")
@@ -75,15 +66,15 @@ def definitions(machine: Machine, tools: Value | None, place: Place) -> Items:
             case Instance(cls=Class()) if tool.library.endswith(".AgentTool"):
                 return _of_spec(machine, attributes.get(machine, tool, "tool_spec", place), place)
             case Instance():
-                return declarations.not_followed(tool, place)
-        return frameworks.unknown_tools("these tools are loaded when the program runs", place)
+                return not_followed(tool, place)
+        return unknown_tools("these tools are loaded when the program runs", place)
 
     return expanded(machine, tools, place, define)
 
 
 def _of_function(machine: Machine, function: Value, place: Place) -> Value | None:
     """One without the decorator is dropped."""
-    if (options := declarations.tool_options(machine, function, place)) is None:
+    if (options := tool_options(machine, function, place)) is None:
         return None
     schema = given(options.get("inputSchema"))
     return schemas.function_definition(

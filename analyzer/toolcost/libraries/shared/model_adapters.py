@@ -7,8 +7,8 @@ from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call
 from toolcost.infer.values import NONE, Instance, Value, options_of
 from toolcost.libraries import litellm_sdk
-from toolcost.libraries.frameworks import given, native_api, settings_of
-from toolcost.libraries.sending import Target, model_name
+from toolcost.libraries.shared.arguments import given, settings_of
+from toolcost.libraries.shared.sending import Target, model_name
 from toolcost.model.cause import Place
 from toolcost.model.request import Api
 from toolcost.providers.models import identify
@@ -51,3 +51,14 @@ def adapter_of(
         route = "openai", route[1]
     enable = litellm_sdk.TARGET.enable_caching if "litellm" in path else enable
     return Adapter(Target(library=library, provider=route[0], api=route[1], enable_caching=enable), model, options)
+
+
+def native_api(provider: str | None) -> Api:
+    """The API that a framework's adapter for this provider speaks."""
+    apis: dict[str | None, Api] = {
+        "anthropic": "messages",
+        "bedrock": "converse",
+        "gemini": "generateContent",
+        "vertex": "generateContent",
+    }
+    return apis.get(provider, "chat")

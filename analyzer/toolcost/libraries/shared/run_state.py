@@ -7,7 +7,7 @@ from toolcost.infer.causes import all_causes, only
 from toolcost.infer.definitions import statements_in
 from toolcost.infer.machine import Machine
 from toolcost.infer.values import NONE, Bound, Entries, Entry, Function, Instance, Unknown, Value, string_of
-from toolcost.libraries import frameworks
+from toolcost.libraries.shared.arguments import settings_of
 from toolcost.model.cause import Origin, Place, Varies
 from toolcost.source import ir
 
@@ -100,7 +100,7 @@ def caller_object(
     place = about.place
     made = assumptions.of_type(machine, kind or (passed.cls if isinstance(passed, Instance) else None) or NONE, about)
     changing = {
-        name: entry.value for name, entry in unsteady(frameworks.settings_of(machine, passed, place).keywords).items()
+        name: entry.value for name, entry in unsteady(settings_of(machine, passed, place).keywords).items()
     } | written
     if not isinstance(made, Instance):
         if not changing:
@@ -109,3 +109,9 @@ def caller_object(
     for name, value in changing.items():
         attributes.store(machine, made, name, value, place)
     return made
+
+
+def step_state(machine: Machine, what: str, place: Place) -> Unknown:
+    """Something that the framework updates at every step, such as the messages so far or a step's number."""
+    cause = machine.cause(Origin.STATE, what, place, "it changes at every step", Varies.STEP)
+    return Unknown("the framework fills it in at each step", place, (cause,), "state")

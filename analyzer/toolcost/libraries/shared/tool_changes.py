@@ -9,7 +9,7 @@ from toolcost.infer.causes import only, passing, without
 from toolcost.infer.expressions import written_at
 from toolcost.infer.machine import LoopRun, Machine
 from toolcost.infer.values import Causes, Entries, Instance, Map, Seq
-from toolcost.libraries.recording import recording_of
+from toolcost.libraries.shared.recording import recording_of
 from toolcost.model.cause import Cause, Hop, Origin, Place, Varies
 from toolcost.model.request import Request
 

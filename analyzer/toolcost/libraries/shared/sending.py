@@ -29,9 +29,9 @@ from toolcost.infer.values import (
     options_of,
     string_of,
 )
-from toolcost.libraries import breakpoints, tool_changes
-from toolcost.libraries.messages import message_list
-from toolcost.libraries.recording import recording_of
+from toolcost.libraries.shared import breakpoints, tool_changes
+from toolcost.libraries.shared.messages import message_list
+from toolcost.libraries.shared.recording import recording_of
 from toolcost.model.cause import Cause, Hop, Origin, Place, Varies
 from toolcost.model.request import Api, Loop, Request, Tool
 from toolcost.model.traced import facts_of

@@ -1,0 +1,91 @@
+"""A framework's agent: where it is made, where it is run, and one step of its loop.
+
+The agent is a library object whose fields are its constructor's keywords. A framework's file describes it in one
+function, which is called where the agent is run or, failing that, once it is complete.
+"""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from toolcost.infer import containers, history
+from toolcost.infer.machine import Machine
+from toolcost.infer.models import Call, Model
+from toolcost.infer.values import (
+    Entries,
+    Instance,
+    Items,
+    Unknown,
+    Value,
+    gap,
+)
+from toolcost.libraries.shared.messages import message_list
+from toolcost.libraries.shared.recording import recording_of
+from toolcost.libraries.shared.run_state import step_state
+from toolcost.libraries.shared.sending import Target, send
+from toolcost.model.cause import Place
+from toolcost.model.request import Loop, Request
+
+
+def note_built(machine: Machine, agent: Instance, describe: Callable[[], object]) -> None:
+    """Note an agent or a server that was made, or added to. `describe` is called unless it is seen to be run."""
+    recording = recording_of(machine)
+    (recording.built_at_import if machine.importing else recording.built)[agent] = describe
+
+
+def later_messages(machine: Machine, opening: Value | None, place: Place) -> Value:
+    """The messages of a later step: what the run was started with, then any number of turns."""
+    start = message_list(machine, opening, place) if opening is not None else None
+    contents = containers.iterate(machine, start, place) if start is not None else Items()
+    turns = Items((gap(step_state(machine, history.REPLY, place), place),))
+    return machine.seq(containers.chained([contents, turns]), place)
+
+
+def _without_idle_loop(request: Request) -> Request:
+    """An agent that has no tools, and is given no history, answers in one step."""
+    turns = [block for block in request.messages if block.history]
+    if request.tools or request.tool_gaps or request.history_causes or len(turns) > 1:
+        return request
+    messages = tuple(block for block in request.messages if not block.history)
+    return replace(request, messages=messages, loop=request.loop and replace(request.loop, kind="batch"))
+
+
+def run_agent(
+    machine: Machine,
+    agent: Instance,
+    target: Target,
+    body: Entries,
+    *,
+    limit: int | None,
+    name: str | None = None,
+    was_run: bool = False,
+    adjust: Callable[[Request], Request] = lambda request: request,
+    convert: Callable[[Value], Value] = lambda value: value,
+) -> Unknown:
+    """Record one step of the agent's loop, at the place where the agent is made."""
+    if was_run:
+        recording_of(machine).run.add(agent.place)
+
+    def named(request: Request) -> Request:
+        return _without_idle_loop(adjust(replace(request, name=name or agent.label or request.name)))
+
+    loop = Loop(limit=limit, ends_only_on_text=True, place=agent.place)
+    return send(machine, agent.place, target, body, loop=loop, adjust=named, convert=convert, agent=agent)
+
+
+def describing(describe: Callable[[Machine, Instance, Call | None], Value | None]) -> tuple[Model, Model]:
+    """The models of a constructor and of the method that runs what it makes. `describe` is given that call, if any."""
+
+    def make(call: Call) -> Value:
+        agent = call.receiver
+        assert isinstance(agent, Instance)
+        note_built(call.machine, agent, lambda: describe(call.machine, agent, None))
+        return agent
+
+    def run(call: Call) -> Value | None:
+        if not isinstance(call.receiver, Instance):
+            return None
+        recording_of(call.machine).run.add(call.receiver.place)
+        return describe(call.machine, call.receiver, call)
+
+    return make, run

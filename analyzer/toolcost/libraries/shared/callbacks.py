@@ -1,0 +1,27 @@
+"""The user's functions that a framework calls."""
+
+from functools import partial
+
+from toolcost.infer import calls, widening
+from toolcost.infer.machine import Machine
+from toolcost.infer.values import (
+    Bound,
+    Function,
+    Value,
+)
+from toolcost.model.cause import Place, Varies
+
+
+def is_callback(value: Value | None) -> bool:
+    return isinstance(value, Function | Bound)
+
+
+def call_back(machine: Machine, function: Value, pace: Varies, place: Place, *args: Value) -> Value:
+    """Call the user's function as often as the framework does, with as many of the arguments as it takes."""
+    target = function.function if isinstance(function, Bound) else function
+    if isinstance(target, Function) and all(x.kind != "*" for x in target.node.parameters):
+        taken = sum(x.kind == "positional" for x in target.node.parameters)
+        args = args[: taken - (len(function.args) if isinstance(function, Bound) else 0)]
+    step = partial(calls.invoke, machine, function, place, *args)
+    with machine.paced(pace):
+        return widening.counting_on(machine, step) if pace is Varies.STEP else step()

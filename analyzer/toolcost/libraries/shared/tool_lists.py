@@ -1,0 +1,68 @@
+"""Lists of tool definitions: their gaps, switches, repeats and order."""
+
+from typing import Literal
+
+from msgspec.structs import replace
+
+from toolcost.infer import attributes
+from toolcost.infer.conditions import as_condition, truth
+from toolcost.infer.values import (
+    Instance,
+    Item,
+    Items,
+    Map,
+    Unknown,
+    Value,
+    gap,
+    string_of,
+)
+from toolcost.model.cause import Origin, Place
+
+LISTED_AT_RUN_TIME = "an MCP server lists its tools when the program runs"
+
+
+def unknown_tools(reason: str, place: Place) -> Items:
+    return Items((gap(Unknown(reason, place), place),))
+
+
+def not_followed(tool: Value, place: Place) -> Items | Value:
+    """What is left when a tool is neither a function nor of a class that is understood."""
+    if not isinstance(tool, Instance):
+        return tool if isinstance(tool, Unknown | Map) else unknown_tools("this tool is not followed", place)
+    kind = tool.library.rpartition(".")[2] or "this object"
+    return unknown_tools(
+        LISTED_AT_RUN_TIME if "MCP" in kind else f"`{kind}` is defined outside the project", tool.place
+    )
+
+
+def offered_if(condition: Value, tool: Value, place: Place) -> Items:
+    """A tool behind a switch. One that is thrown in the middle of a run changes the tool list."""
+    answer = truth(condition)
+    if answer is not None:
+        return Items((Item(tool, place),) if answer else ())
+    test = as_condition(condition, place)
+    return Items(
+        (Item(tool, place, optional=True),),
+        attributes.choice_by(test, test.place if isinstance(test, Unknown) else place),
+    )
+
+
+def name_of(tool: Value) -> str | None:
+    entry = tool.value.known.get("name") if isinstance(tool, Map) else None
+    return string_of(entry.value) if entry else None
+
+
+def deduplicated(tools: Items, keep: Literal["first", "last", "last in first place"]) -> Items:
+    found: dict[object, Item] = {}
+    for item in tools.items:
+        key = name_of(item.value) or object()
+        if key in found and keep == "first":
+            continue
+        earlier = found.pop(key, None) if keep == "last" else found.get(key)
+        found[key] = replace(item, optional=item.optional and (earlier is None or earlier.optional))
+    return Items(tuple(found.values()), tools.causes)
+
+
+def sorted_by_name(tools: Items) -> Items:
+    causes = tuple(cause for cause in tools.causes if cause.origin is not Origin.ORDER)
+    return Items(tuple(sorted(tools.items, key=lambda item: name_of(item.value) or "\uffff")), causes)
