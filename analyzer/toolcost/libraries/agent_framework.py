@@ -16,8 +16,9 @@ from toolcost.infer.text import concat
 from toolcost.infer.values import NONE, Const, Function, Instance, Items, Map, Seq, Value, sequence, string_of
 from toolcost.libraries import schemas
 from toolcost.libraries.library import Library
+from toolcost.libraries.schemas.shaping import close_root
 from toolcost.libraries.shared.agent_loop import describing, later_messages, run_agent
-from toolcost.libraries.shared.arguments import expanded, given, settings_of
+from toolcost.libraries.shared.arguments import expanded, given, object_from, settings_of
 from toolcost.libraries.shared.callbacks import call_back, is_callback
 from toolcost.libraries.shared.model_adapters import adapter_of
 from toolcost.libraries.shared.sending import body_of
@@ -40,11 +41,7 @@ _STYLE = schemas.Style(
 )
 
 
-def _close(draft: schemas.Draft) -> None:
-    draft.parameters = draft.parameters and draft.parameters | {"additionalProperties": False}
-
-
-_RESPONSES_STYLE = with_fields(_STYLE, finish=_close)
+_RESPONSES_STYLE = with_fields(_STYLE, finish=close_root)
 
 
 def _listed(machine: Machine, value: Value | None, place: Place) -> Items:
@@ -181,8 +178,7 @@ calls("agent_framework.**.{tool,ai_function}")(tool_decorator)
 
 @calls("agent_framework.*Client().{as_agent,create_agent}")
 def _as_agent(call: Call) -> Value | None:
-    fields = call.machine.map(call.keywords, call.place)
-    return _make(with_fields(call, receiver=Instance(None, "agent_framework.Agent", fields, call.place, (call.this,))))
+    return _make(with_fields(call, receiver=object_from(call, "agent_framework.Agent", call.this)))
 
 
 @calls("agent_framework.*Client{,()}.get_{web_search,code_interpreter,file_search,image_generation,mcp}_tool")

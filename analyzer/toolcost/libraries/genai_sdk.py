@@ -22,7 +22,8 @@ from toolcost.infer.values import (
 from toolcost.libraries import schemas
 from toolcost.libraries.library import Library
 from toolcost.libraries.schemas.signatures import signature_of
-from toolcost.libraries.shared.recording import recording_of
+from toolcost.libraries.shared.arguments import object_from
+from toolcost.libraries.shared.recording import note_run, recording_of
 from toolcost.libraries.shared.sending import Target, body_of, send
 from toolcost.libraries.shared.tool_lists import LISTED_AT_RUN_TIME
 from toolcost.model.request import Loop
@@ -106,7 +107,7 @@ def _create_chat(call: Call) -> Value | None:
     if call.get("model") is None:
         return None
     machine = call.machine
-    chat = Instance(None, _CHAT, machine.map(call.keywords, call.place), call.place, (call.receiver or NONE,))
+    chat = object_from(call, _CHAT, call.receiver or NONE)
     recording_of(machine).built[chat] = lambda: _send_message(Call(machine, call.place, receiver=chat))
     return chat
 
@@ -115,7 +116,7 @@ def _create_chat(call: Call) -> Value | None:
 def _send_message(call: Call) -> Value:
     chat, machine = call.receiver, call.machine
     assert isinstance(chat, Instance)
-    recording_of(machine).run.add(chat.place)
+    note_run(machine, chat.place)
     earlier = attributes.field_of(chat, "history") or NONE
     turns = Unknown("the chat keeps its own history", call.place, all_causes(history.reply(machine, call.place)))
     start = containers.iterate(machine, earlier, call.place) if earlier != NONE else Items()

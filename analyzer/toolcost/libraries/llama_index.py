@@ -13,12 +13,13 @@ from toolcost.infer.text import concat
 from toolcost.infer.values import Class, Const, Instance, Items, Value, sequence, string_of
 from toolcost.libraries import schemas
 from toolcost.libraries.library import Library
+from toolcost.libraries.schemas.shaping import close_root
 from toolcost.libraries.shared.agent_loop import describing, later_messages, run_agent
-from toolcost.libraries.shared.arguments import expanded, given, is_on, objects_in, place_of, settings_of
+from toolcost.libraries.shared.arguments import expanded, given, is_on, object_from, objects_in, place_of, settings_of
 from toolcost.libraries.shared.callbacks import is_callback
 from toolcost.libraries.shared.messages import message_list
 from toolcost.libraries.shared.model_adapters import Adapter, adapter_of
-from toolcost.libraries.shared.recording import recording_of
+from toolcost.libraries.shared.recording import note_run
 from toolcost.libraries.shared.sending import body_of, send
 from toolcost.libraries.shared.stock import in_prose, stock_text
 from toolcost.libraries.shared.tool_declarations import declared
@@ -38,11 +39,6 @@ _ENABLE = (
 )
 
 
-def _finish(draft: schemas.Draft) -> None:
-    if draft.parameters:
-        draft.parameters["additionalProperties"] = False
-
-
 _STYLE = schemas.Style(
     description="signature",
     parameter_text=("field", "bare", "docstring"),
@@ -51,7 +47,7 @@ _STYLE = schemas.Style(
     hidden_types=("Context",),
     titles="below root",
     class_docstring=False,
-    finish=_finish,
+    finish=close_root,
 )
 
 
@@ -79,8 +75,7 @@ def _of_strings(machine: Machine, name: object, description: object, keys: list[
 
 @calls("llama_index.**.{Function,QueryEngine,Retriever}Tool.from_defaults")
 def _from_defaults(call: Call) -> Value:
-    fields = call.machine.map(call.keywords, call.place)
-    return Instance(None, call.name.rpartition(".")[0], fields, call.place, tuple(call.args.values))
+    return object_from(call, call.name.rpartition(".")[0], *call.args.values)
 
 
 @calls("llama_index.*ToolSpec().to_tool_list")
@@ -207,7 +202,7 @@ calls(f"{_WORKFLOW}().run")(_run_workflow)
 @calls(_WORKFLOW)
 def _workflow(call: Call) -> Value | None:
     assert isinstance(call.receiver, Instance)
-    recording_of(call.machine).run.update(agent.place for agent in _members(call.machine, call.receiver))
+    note_run(call.machine, *(agent.place for agent in _members(call.machine, call.receiver)))
     return _make_workflow(call)
 
 

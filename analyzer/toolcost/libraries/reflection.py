@@ -10,6 +10,7 @@ from toolcost.libraries.schemas import known_types
 from toolcost.libraries.schemas.annotations import arguments_of, kind_of, unwrapped
 from toolcost.libraries.schemas.records import CREATED_MODEL, MODELS, record_of
 from toolcost.libraries.schemas.signatures import signature_of
+from toolcost.libraries.shared.arguments import object_from
 
 calls, attributes = ModelTable(), ModelTable()
 
@@ -26,7 +27,7 @@ _KINDS = {"positional": "POSITIONAL_OR_KEYWORD", "keyword": "KEYWORD_ONLY", "*":
 @calls("pydantic.**.create_model", *(f"pydantic.**.{name}" for name in known_types.CONSTRAINED))
 def _made_type(call: Call) -> Value:
     library = CREATED_MODEL if call.method == "create_model" else call.name
-    return Instance(None, library, call.machine.map(call.keywords, call.place), call.place, tuple(call.args.values))
+    return object_from(call, library, *call.args.values)
 
 
 @calls("*.model_json_schema", f"{MODELS}{{,()}}.schema", f"{CREATED_MODEL}().schema")

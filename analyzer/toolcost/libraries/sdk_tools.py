@@ -4,12 +4,13 @@ import re
 
 from toolcost.infer import containers
 from toolcost.infer.models import Call, ModelTable
-from toolcost.infer.values import TRUE, Class, Const, Entries, Instance, Native, Value
+from toolcost.infer.values import TRUE, Class, Const, Entries, Instance, Value
 from toolcost.libraries import anthropic_sdk, openai_sdk, schemas
 from toolcost.libraries.library import Library
 from toolcost.libraries.schemas.shaping import properties_of
 from toolcost.libraries.shared.agent_loop import later_messages
 from toolcost.libraries.shared.arguments import expanded, given, settings_of
+from toolcost.libraries.shared.callbacks import as_decorator
 from toolcost.libraries.shared.sending import body_of, send
 from toolcost.libraries.shared.tool_lists import unknown_tools
 from toolcost.model.request import Loop
@@ -44,7 +45,7 @@ def _beta_tool(call: Call) -> Value:
         fields = {str(key): entry.value for key, entry in (options | sent).items()}
         return Instance(None, _BETA_TOOL, call.machine.map(fields, definition.made), definition.made)
 
-    return make(call.arg(0, "func")) if call.get("func", 0) else Native(lambda inner: make(inner.arg(0)))
+    return as_decorator(call, make)
 
 
 @calls(f"{_BETA_TOOL}().to_dict")

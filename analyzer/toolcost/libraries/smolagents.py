@@ -50,9 +50,7 @@ def _finish(draft: schemas.Draft) -> None:
         if node.get("anyOf") and all(x.keys() == {"type"} for x in node["anyOf"]):
             node["type"] = sorted(x["type"] for x in node.pop("anyOf"))
         node.setdefault("type", "string")
-    for node in shaping.nodes(draft.parameters or {}):
-        for key in node.keys() & {"minItems", "maxItems"}:
-            del node[key]
+    shaping.drop_keys(draft.parameters or {}, "minItems", "maxItems")
 
 
 _STYLE = schemas.Style(

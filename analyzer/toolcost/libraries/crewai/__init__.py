@@ -21,7 +21,7 @@ from toolcost.libraries.shared.arguments import given, is_on, objects_in, or_def
 from toolcost.libraries.shared.breakpoints import marked
 from toolcost.libraries.shared.callbacks import call_back
 from toolcost.libraries.shared.model_adapters import adapter_of
-from toolcost.libraries.shared.recording import recording_of
+from toolcost.libraries.shared.recording import note_run
 from toolcost.libraries.shared.sending import body_of
 from toolcost.libraries.shared.stock import stock_text, time_of_run
 from toolcost.libraries.shared.tool_declarations import tool_decorator
@@ -195,7 +195,7 @@ def _crew(call: Call) -> Value | None:
     attributes.store(machine, call.this, _OWNER, owner or NONE, place)
     crew = settings_of(machine, call.this, place)
     manager = settings_of(machine, crew.get("manager_agent"), place)
-    recording_of(machine).run.update(x.place for x in (*_members(crew, "agents"), manager) if x.receiver)
+    note_run(machine, *(x.place for x in (*_members(crew, "agents"), manager) if x.receiver))
     return _make_crew(call)
 
 

@@ -35,9 +35,7 @@ _ELSEWHERE = {
 
 
 def _drop_limits(draft: schemas.Draft) -> None:
-    for node in shaping.nodes(draft.parameters or {}):
-        for key in _LIMITS & node.keys():
-            del node[key]
+    shaping.drop_keys(draft.parameters or {}, *_LIMITS)
 
 
 _STYLE = schemas.Style(

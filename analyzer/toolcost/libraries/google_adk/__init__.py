@@ -19,12 +19,12 @@ from toolcost.libraries.google_adk import state, tools, tree
 from toolcost.libraries.library import Library
 from toolcost.libraries.shared import run_state
 from toolcost.libraries.shared.agent_loop import later_messages, note_built, run_agent
-from toolcost.libraries.shared.arguments import given, settings_of
+from toolcost.libraries.shared.arguments import given, object_among, settings_of
 from toolcost.libraries.shared.breakpoints import marked
 from toolcost.libraries.shared.callbacks import call_back, is_callback
 from toolcost.libraries.shared.messages import message
 from toolcost.libraries.shared.model_adapters import native_api
-from toolcost.libraries.shared.recording import recording_of
+from toolcost.libraries.shared.recording import note_run
 from toolcost.libraries.shared.sending import Target, body_of, model_name
 from toolcost.libraries.shared.stock import stock_text
 from toolcost.model.cause import Place, Varies
@@ -75,7 +75,7 @@ def _run(call: Call) -> Value:
     machine, place = call.machine, call.place
     runner = settings_of(machine, call.receiver, place)
     app = settings_of(machine, given(runner.get("app")) or call.receiver, place)
-    recording_of(machine).run.add(app.place)
+    note_run(machine, app.place)
     limit = settings_of(machine, call.get("run_config"), place).integer("max_llm_calls") or 0
     run = _Run(app, limit if limit > 0 else _MAX_LLM_CALLS, call.get("new_message", 0))
     _describe_all(machine, app.get("root_agent") or runner.get("agent", 0), run)
@@ -118,7 +118,7 @@ def _describe_all(machine: Machine, root: Value | None, run: _Run) -> None:
 def _route(lineage: list[Call], default: Value) -> tuple[Target, Value, Entries]:
     """The target, the model's name, and what else is passed to LiteLLM."""
     model = next((x.get("model") for x in lineage if truth(x.get("model")) is not False), None) or default
-    chosen = next((x for x in options_of(model) if isinstance(x, Instance)), None)
+    chosen = object_among(model)
     options = settings_of(lineage[0].machine, chosen, lineage[0].place)
     model = options.arg(0, "model") if chosen else model
     name = model_name(model) or ""

@@ -18,10 +18,10 @@ from toolcost.libraries.langchain.middleware import ModelCall
 from toolcost.libraries.langchain.pace import once_a_run, trial
 from toolcost.libraries.langchain.state import State, Written, written_by_tools
 from toolcost.libraries.shared.agent_loop import later_messages, note_built, run_agent
-from toolcost.libraries.shared.arguments import expanded, given, settings_of
+from toolcost.libraries.shared.arguments import expanded, given, object_from, settings_of
 from toolcost.libraries.shared.callbacks import is_callback
 from toolcost.libraries.shared.messages import message
-from toolcost.libraries.shared.recording import recording_of, stepping
+from toolcost.libraries.shared.recording import note_run, stepping
 from toolcost.libraries.shared.sending import body_of
 from toolcost.libraries.shared.tool_lists import deduplicated
 from toolcost.model.cause import Varies
@@ -213,7 +213,7 @@ def _older_agent(call: Call) -> Value:
 @calls(_EXECUTOR, f"{_EXECUTOR}.from_agent_and_tools")
 def _executor(call: Call) -> Value:
     machine, library = call.machine, call.name.removesuffix(".from_agent_and_tools")
-    executor = Instance(None, library, machine.map(call.keywords, call.place), call.place, tuple(call.args.values))
+    executor = object_from(call, library, *call.args.values)
     chains.superseded(machine, call.get("agent", 0))
     note_built(
         machine, executor, lambda: _execute(machine, executor, Unknown("nothing is seen to run the agent", call.place))
@@ -225,7 +225,7 @@ def _executor(call: Call) -> Value:
 def _run_executor(call: Call) -> Value | None:
     if (executor := chat_models.own_receiver(call)) is None:
         return None
-    recording_of(call.machine).run.add(executor.place)
+    note_run(call.machine, executor.place)
     return _execute(call.machine, executor, input_of(call))
 
 

@@ -12,8 +12,8 @@ from toolcost.libraries.langchain.chat_models import RUN, input_of, is_model, ow
 from toolcost.libraries.langchain.messages import CORE
 from toolcost.libraries.langchain.pace import running
 from toolcost.libraries.shared.agent_loop import note_built
-from toolcost.libraries.shared.arguments import settings_of
-from toolcost.libraries.shared.recording import recording_of
+from toolcost.libraries.shared.arguments import object_from, settings_of
+from toolcost.libraries.shared.recording import note_run, recording_of
 from toolcost.model.cause import Origin, Place
 
 calls = ModelTable()
@@ -82,7 +82,7 @@ def _llm_chain(call: Call) -> Value:
 
 @calls(f"{CORE}.RunnablePassthrough{{,()}}.assign", f"{_RUNNABLE}().assign")
 def _assign(call: Call) -> Value:
-    step = Instance(None, _ASSIGN, call.machine.map(call.keywords, call.place), call.place)
+    step = object_from(call, _ASSIGN)
     return chain(call.machine, call.place, this, step) if (this := own_receiver(call)) else step
 
 
@@ -99,7 +99,7 @@ def _invoke(call: Call) -> Value | None:
     settings = settings_of(machine, this, place)
     match settings.method.removeprefix("Runnable"):
         case "Sequence":
-            recording_of(machine).run.add(this.place)
+            note_run(machine, this.place)
             with running(machine):
                 return _run_steps(machine, this, value)
         case "Lambda":

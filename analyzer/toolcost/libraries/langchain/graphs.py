@@ -11,8 +11,8 @@ from toolcost.libraries.langchain.graph_layout import Layout, Node
 from toolcost.libraries.langchain.pace import once_a_run, running
 from toolcost.libraries.langchain.state import State, Written
 from toolcost.libraries.shared.agent_loop import note_built
-from toolcost.libraries.shared.arguments import settings_of
-from toolcost.libraries.shared.recording import recording_of, stepping
+from toolcost.libraries.shared.arguments import object_from, settings_of
+from toolcost.libraries.shared.recording import note_run, recording_of, stepping
 from toolcost.model.cause import Hop, Origin, Varies
 from toolcost.model.request import Loop
 
@@ -39,7 +39,7 @@ def _add(call: Call) -> Value | None:
     machine, graph = call.machine, call.receiver
     if not isinstance(graph, Instance) or not isinstance(made := attributes.field_of(graph, "calls"), Seq):
         return None
-    kept = Instance(None, call.name, machine.map(call.keywords, call.place), call.place, tuple(call.args.values))
+    kept = object_from(call, call.name, *call.args.values)
     containers.extend(machine, made, machine.seq([kept], call.place).value, call.place)
     note_built(machine, graph, lambda: _describe(machine, graph, None))
     return graph
@@ -61,7 +61,7 @@ def _configure(call: Call) -> Value:
 def _invoke(call: Call) -> Value | None:
     if not isinstance(graph := call.receiver, Instance):
         return None
-    recording_of(call.machine).run.add(graph.place)
+    note_run(call.machine, graph.place)
     with running(call.machine):
         result = _describe(call.machine, graph, call)
     return result if call.method.endswith("invoke") else call.unknown()

@@ -16,6 +16,7 @@ from toolcost.infer.stdlib.objects import changed_copy
 from toolcost.infer.values import NONE, Const, Entries, Instance, Items, Native, Value
 from toolcost.libraries.langchain.messages import text_of
 from toolcost.libraries.shared.arguments import settings_of
+from toolcost.libraries.shared.callbacks import as_decorator
 from toolcost.libraries.shared.sending import body_of
 from toolcost.model.cause import Place
 from toolcost.model.request import Request
@@ -34,7 +35,7 @@ def _decorator(call: Call) -> Value:
         fields = containers.updated(call.keywords, body_of(call.place, **{call.method: function}))
         return Instance(None, _HOOKED, call.machine.map(fields, call.place), call.place)
 
-    return make(call.arg(0, "func")) if call.get("func", 0) else Native(lambda inner: make(inner.arg(0)))
+    return as_decorator(call, make)
 
 
 def hook(machine: Machine, middleware: Value, name: str) -> Value | None:

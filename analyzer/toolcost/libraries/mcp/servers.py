@@ -12,9 +12,9 @@ from toolcost.infer.values import NONE, Const, Entries, Instance, Item, Items, M
 from toolcost.libraries import schemas
 from toolcost.libraries.mcp.listing import FASTMCP, FILTER, MOUNT, REGISTERED, TOOL, describe, strings
 from toolcost.libraries.shared.agent_loop import note_built
-from toolcost.libraries.shared.arguments import expanded, given
+from toolcost.libraries.shared.arguments import expanded, given, object_from
 from toolcost.libraries.shared.callbacks import is_callback
-from toolcost.libraries.shared.recording import recording_of
+from toolcost.libraries.shared.recording import note_run
 from toolcost.libraries.shared.sending import body_of
 from toolcost.libraries.shared.tool_lists import unknown_tools
 
@@ -139,7 +139,7 @@ def _mount(call: Call) -> Value:
     if string_of(other) is not None:  # the prefix came first before 2.8
         other, namespace = call.get("server") or namespace, other
     if isinstance(other, Instance):
-        recording_of(call.machine).run.add(other.place)
+        note_run(call.machine, other.place)
     names = call.get("tool_names") or NONE
     return _register(call, call.machine.instance(MOUNT, call.place, other, namespace, names))
 
@@ -153,7 +153,7 @@ def _remove(call: Call) -> Value:
 @calls(f"{FASTMCP}().{{disable,enable}}")
 def _switch(call: Call) -> Value:
     if call.method == "disable" or truth(call.get("only") or NONE):
-        _register(call, Instance(None, FILTER, call.machine.map(call.keywords, call.place), call.place))
+        _register(call, object_from(call, FILTER))
     return call.this
 
 

@@ -9,11 +9,11 @@ from toolcost.infer.handlers import about_caller
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.snapshot import lift
 from toolcost.infer.text import concat
-from toolcost.infer.values import TRUE, Const, Function, Instance, Items, Native, Value, string_of
+from toolcost.infer.values import TRUE, Const, Function, Instance, Items, Value, string_of
 from toolcost.libraries import schemas
 from toolcost.libraries.shared import run_state
-from toolcost.libraries.shared.arguments import expanded, given, settings_of
-from toolcost.libraries.shared.callbacks import call_back, is_callback
+from toolcost.libraries.shared.arguments import expanded, given, object_from, settings_of
+from toolcost.libraries.shared.callbacks import as_decorator, call_back, is_callback
 from toolcost.libraries.shared.run_state import step_state
 from toolcost.libraries.shared.sending import body_of
 from toolcost.libraries.shared.tool_lists import LISTED_AT_RUN_TIME, deduplicated, offered_if, unknown_tools
@@ -72,7 +72,7 @@ def _function_tool(call: Call) -> Value:
             function=function,
         )
 
-    return make(call.arg(0, "func")) if call.get("func", 0) else Native(lambda inner: make(inner.arg(0)))
+    return as_decorator(call, make)
 
 
 @calls("agents.**.FunctionTool")
@@ -110,13 +110,13 @@ def _as_identifier(call: Call, prefix: str, name: Value | None) -> Value:
 
 @calls("agents.**.tool_namespace")
 def _namespace(call: Call) -> Value:
-    group = Instance(None, _NAMESPACE, call.machine.map(call.keywords, call.place), call.place)
+    group = object_from(call, _NAMESPACE)
     return call.machine.seq([group], call.place)
 
 
 @calls("agents.**.handoff")
 def _handoff(call: Call) -> Value:
-    return Instance(None, _HANDOFF, call.machine.map(call.keywords, call.place), call.place, tuple(call.args.values))
+    return object_from(call, _HANDOFF, *call.args.values)
 
 
 def run_context(agent: Call, place: Place) -> Value:

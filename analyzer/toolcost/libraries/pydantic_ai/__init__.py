@@ -163,7 +163,6 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Un
         containers.updated(models.wire_settings(settings), body),
         limit=settings_of(machine, run.get("usage_limits"), place).integer("request_limit") or _REQUEST_LIMIT,
         name=agent.string("name"),
-        was_run=run_call is not None,
         adjust=adjust,
         convert=lambda value: tools.as_sent(machine, value),
     )

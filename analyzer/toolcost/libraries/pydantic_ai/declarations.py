@@ -1,15 +1,14 @@
 """What is given to an agent, a toolset or a capability, by keyword or by decorator."""
 
-from collections.abc import Callable
-
 from msgspec.structs import replace
 
 from toolcost.infer import attributes, containers
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.text import is_text
-from toolcost.infer.values import NONE, Instance, Items, Native, Seq, Value, options_of, sequence
-from toolcost.libraries.shared.arguments import given, place_of
+from toolcost.infer.values import NONE, Instance, Items, Seq, Value, options_of, sequence
+from toolcost.libraries.shared.arguments import given, object_from, place_of
+from toolcost.libraries.shared.callbacks import as_decorator
 from toolcost.model.cause import Place
 
 calls = ModelTable()
@@ -55,22 +54,13 @@ def _add(call: Call, kind: str, value: Value) -> None:
         containers.extend(call.machine, held, sequence([value], call.place), call.place)
 
 
-def _decorator(call: Call, register: Callable[[Value], None]) -> Value:
-    def decorate(function: Value) -> Value:
-        register(function)
-        return function
-
-    function = call.get("func", 0)
-    return decorate(function) if function else Native(lambda inner: decorate(inner.arg(0)))
-
-
 @calls(f"{HOLDERS}().{{tool,tool_plain,add_function,toolset,instructions,system_prompt}}")
 def _declare(call: Call) -> Value:
-    def register(function: Value) -> None:
-        options = call.machine.map(call.keywords, call.place)
-        _add(call, _LIST_OF.get(call.method, "tools"), Instance(None, DECLARED, options, call.place, (function,)))
+    def register(function: Value) -> Value:
+        _add(call, _LIST_OF.get(call.method, "tools"), object_from(call, DECLARED, function))
+        return function
 
-    return _decorator(call, register)
+    return as_decorator(call, register)
 
 
 @calls(f"{HOLDERS}().add_tool")
@@ -81,9 +71,11 @@ def _add_tool(call: Call) -> Value:
 
 @calls("pydantic_ai.**.Hooks().on.*")
 def _hook(call: Call) -> Value:
-    return _decorator(
-        call, lambda function: attributes.store(call.machine, call.this, call.method, function, call.place)
-    )
+    def register(function: Value) -> Value:
+        attributes.store(call.machine, call.this, call.method, function, call.place)
+        return function
+
+    return as_decorator(call, register)
 
 
 @calls("pydantic_ai.**.Tool.from_schema")

@@ -8,8 +8,8 @@ from toolcost.infer import containers
 from toolcost.infer.conditions import truth
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call
-from toolcost.infer.values import Const, Entries, Instance, Value, options_of, string_of
-from toolcost.libraries.shared.arguments import settings_of
+from toolcost.infer.values import Const, Entries, Value, string_of
+from toolcost.libraries.shared.arguments import object_among, settings_of
 from toolcost.libraries.shared.breakpoints import marked
 from toolcost.libraries.shared.model_adapters import native_api
 from toolcost.libraries.shared.sending import Target, body_of, model_name
@@ -38,7 +38,7 @@ _WIRE_NAMES = {
 
 def route(machine: Machine, model: Value, place: Place) -> tuple[Target, Value, Entries]:
     """The target, the model's name, and the settings that the model object holds."""
-    chosen = next((x for x in options_of(model) if isinstance(x, Instance)), None)
+    chosen = object_among(model)
     options = settings_of(machine, chosen, place)
     if options.method in ("FallbackModel", "InstrumentedModel", "WrapperModel"):
         machine.spend()

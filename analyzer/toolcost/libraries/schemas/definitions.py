@@ -15,6 +15,7 @@ from toolcost.libraries.schemas.rebuilding import rebuilder_of
 from toolcost.libraries.schemas.records import Member, Record, record_of
 from toolcost.libraries.schemas.signatures import Signature, printed, signature_of
 from toolcost.libraries.schemas.style import Draft, Json, Style
+from toolcost.libraries.shared.arguments import given
 from toolcost.model.cause import Place
 
 
@@ -39,14 +40,14 @@ def function_definition(
         own = None if isinstance(function, Instance) else attributes.find(machine, function, key, place)
         return own or attributes.get(machine, signature.function, key, place)
 
-    docstring = docstrings.parse(held.text(_given(attribute("__doc__")) or Const(""), place), style.markups)
-    title = held.text(_given(name) or attribute("__name__"), place)
-    draft = Draft(title, docstrings.worded(docstring, style.description), None, docstring, bool(_given(description)))
+    docstring = docstrings.parse(held.text(given(attribute("__doc__")) or Const(""), place), style.markups)
+    title = held.text(given(name) or attribute("__name__"), place)
+    draft = Draft(title, docstrings.worded(docstring, style.description), None, docstring, bool(given(description)))
     members = _shown(machine, signature, style, hidden) if signature else {}
     if signature and style.description == "signature":
         left_out = {x.name for x in signature.parameters if "*" not in x.kind} - set(members)
         draft.description = f"{title}{held.text(printed(signature, left_out), place)}\n{draft.description}".strip()
-    schema = _given(schema)
+    schema = given(schema)
     if schema is None and style.lone_model and len(members) == 1:
         (only,) = members.values()
         schema = only.annotation if only.annotation and record_of(machine, only.annotation) else None
@@ -65,8 +66,8 @@ def class_definition(
     held, record, place = rebuilder_of(machine).held, record_of(machine, cls), _place_of(machine, cls)
     if record is None:
         return function_definition(machine, cls, style, name=name, description=description)
-    docstring = docstrings.parse(held.text(_given(record.doc) or Const(""), place), style.markups)
-    draft = Draft(held.text(_given(name) or Const(record.name), place), "", None, docstring, bool(_given(description)))
+    docstring = docstrings.parse(held.text(given(record.doc) or Const(""), place), style.markups)
+    draft = Draft(held.text(given(name) or Const(record.name), place), "", None, docstring, bool(given(description)))
     draft.description = docstring.raw if style.description == "raw" else ""
     _take_class(machine, draft, cls, style, place)
     return _finished(machine, draft, style, description, place)
@@ -83,10 +84,6 @@ def reshaped(machine: Machine, schema: Value, style: Style, place: Place) -> Val
     held = rebuilder_of(machine).held
     written = held.json(schema, place)
     return held.restored(shaping.shape(written, style), place) if isinstance(written, dict) else schema
-
-
-def _given(value: Value | None) -> Value | None:
-    return None if value is None or value == NONE else attributes.not_none(value)
 
 
 def _place_of(machine: Machine, value: Value) -> Place:
@@ -165,7 +162,7 @@ def _finished(
     machine: Machine, draft: Draft, style: Style, description: Value | None, place: Place, schema: Value | None = None
 ) -> Map:
     held = rebuilder_of(machine).held
-    if text := _given(description):
+    if text := given(description):
         draft.description = held.text(text, place)
     elif not draft.description:
         draft.description = {"empty": "", "left out": None, "name": draft.name}[style.no_docstring]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
 
-from toolcost.libraries.schemas.style import Json, Style
+from toolcost.libraries.schemas.style import Draft, Json, Style
 
 _NULL = {"type": "null"}
 _MOST_COPIES = 200  # of definitions; inlining can double a schema at every level
@@ -18,8 +18,7 @@ def shape(schema: Json, style: Style) -> Json:
     if style.references != "kept":
         _inline(schema, everywhere=style.references == "inlined")
     if not style.defaults:
-        for node in nodes(schema):
-            node.pop("default", None)
+        drop_keys(schema, "default")
     if style.strict:
         _make_strict(schema)
     if style.empty_required:
@@ -47,6 +46,18 @@ def nodes(schema: Json, *, definitions: bool = True) -> Iterator[Json]:
     yield schema
     for child in (*_children(schema), *_schemas_in(schema.get("$defs") if definitions else None).values()):
         yield from nodes(child)
+
+
+def drop_keys(schema: Json, *keys: str) -> None:
+    for node in nodes(schema):
+        for key in keys:
+            node.pop(key, None)
+
+
+def close_root(draft: Draft) -> None:
+    """A `finish` that forbids other keys, also where the root is a model's own schema."""
+    if draft.parameters:
+        draft.parameters["additionalProperties"] = False
 
 
 def _drop_titles(schema: Json, style: Style) -> None:

@@ -20,7 +20,7 @@ from toolcost.infer.values import (
     gap,
 )
 from toolcost.libraries.shared.messages import message_list
-from toolcost.libraries.shared.recording import recording_of
+from toolcost.libraries.shared.recording import note_run, recording_of
 from toolcost.libraries.shared.run_state import step_state
 from toolcost.libraries.shared.sending import Target, send
 from toolcost.model.cause import Place
@@ -64,7 +64,7 @@ def run_agent(
 ) -> Unknown:
     """Record one step of the agent's loop, at the place where the agent is made."""
     if was_run:
-        recording_of(machine).run.add(agent.place)
+        note_run(machine, agent.place)
 
     def named(request: Request) -> Request:
         return _without_idle_loop(adjust(replace(request, name=name or agent.label or request.name)))
@@ -85,7 +85,7 @@ def describing(describe: Callable[[Machine, Instance, Call | None], Value | None
     def run(call: Call) -> Value | None:
         if not isinstance(call.receiver, Instance):
             return None
-        recording_of(call.machine).run.add(call.receiver.place)
+        note_run(call.machine, call.receiver.place)
         return describe(call.machine, call.receiver, call)
 
     return make, run

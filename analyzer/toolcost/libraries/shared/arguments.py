@@ -79,3 +79,13 @@ def expanded(
 def objects_in(machine: Machine, value: Value | None, place: Place) -> list[Instance]:
     """The objects that a list may hold, such as the members of a team."""
     return [x for x in expanded(machine, value, place, lambda item: item).values if isinstance(x, Instance)]
+
+
+def object_among(value: Value | None) -> Instance | None:
+    """The first object that the value may be."""
+    return next((option for option in options_of(value or NONE) if isinstance(option, Instance)), None)
+
+
+def object_from(call: Call, library: str, *args: Value) -> Instance:
+    """A library object that keeps the call's keywords as its fields."""
+    return Instance(None, library, call.machine.map(call.keywords, call.place), call.place, args)

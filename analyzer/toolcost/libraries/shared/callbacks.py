@@ -1,12 +1,15 @@
 """The user's functions that a framework calls."""
 
+from collections.abc import Callable
 from functools import partial
 
 from toolcost.infer import calls, widening
 from toolcost.infer.machine import Machine
+from toolcost.infer.models import Call
 from toolcost.infer.values import (
     Bound,
     Function,
+    Native,
     Value,
 )
 from toolcost.model.cause import Place, Varies
@@ -25,3 +28,9 @@ def call_back(machine: Machine, function: Value, pace: Varies, place: Place, *ar
     step = partial(calls.invoke, machine, function, place, *args)
     with machine.paced(pace):
         return widening.counting_on(machine, step) if pace is Varies.STEP else step()
+
+
+def as_decorator(call: Call, decorate: Callable[[Value], Value]) -> Value:
+    """The result of a decorator that may stand bare or be given options first."""
+    function = call.get("func", 0)
+    return decorate(function) if function else Native(lambda inner: decorate(inner.arg(0)))

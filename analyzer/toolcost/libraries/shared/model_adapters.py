@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call
-from toolcost.infer.values import NONE, Instance, Value, options_of
+from toolcost.infer.values import Value
 from toolcost.libraries import litellm_sdk
-from toolcost.libraries.shared.arguments import given, settings_of
+from toolcost.libraries.shared.arguments import given, object_among, settings_of
 from toolcost.libraries.shared.sending import Target, model_name
 from toolcost.model.cause import Place
 from toolcost.model.request import Api
@@ -39,7 +39,7 @@ def adapter_of(
     machine: Machine, value: Value | None, place: Place, library: str, key: str, enable: str = ""
 ) -> Adapter:
     """`key` is the argument that names the model, and `enable` says how to switch caching on for Claude."""
-    chosen = next((x for x in options_of(value or NONE) if isinstance(x, Instance)), None)
+    chosen = object_among(value)
     options = settings_of(machine, chosen, place)
     model = given(options.get(key, 0) if chosen else value)
     path = options.name.lower()

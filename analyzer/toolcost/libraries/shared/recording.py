@@ -46,6 +46,11 @@ def recording_of(machine: Machine) -> Recording:
     return recording
 
 
+def note_run(machine: Machine, *places: Place) -> None:
+    """What was made at these places is seen to be run, so it needs no description from its arguments alone."""
+    recording_of(machine).run.update(places)
+
+
 def _ends_only_on_text(loop: LoopRun) -> bool:
     reasons = [cause.what for test in loop.endings for cause in own_causes(test)]
     return any(history.REPLY in what for what in reasons) and not any(history.TOOL_CALL in what for what in reasons)

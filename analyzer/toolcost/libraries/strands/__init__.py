@@ -28,7 +28,7 @@ from toolcost.libraries import litellm_sdk
 from toolcost.libraries.library import Library
 from toolcost.libraries.shared import run_state
 from toolcost.libraries.shared.agent_loop import later_messages, note_built, run_agent
-from toolcost.libraries.shared.arguments import given, settings_of
+from toolcost.libraries.shared.arguments import given, object_among, settings_of
 from toolcost.libraries.shared.breakpoints import marked
 from toolcost.libraries.shared.callbacks import call_back
 from toolcost.libraries.shared.messages import message_list
@@ -196,7 +196,7 @@ def _route(agent: Call) -> tuple[Target, Call]:
     """The target, and the model's options. A name alone, or none, means Bedrock."""
     machine, place = agent.machine, agent.place
     value = given(agent.get("model", 0)) or Const(_DEFAULT_MODEL)
-    if chosen := next((x for x in options_of(value) if isinstance(x, Instance)), None):
+    if chosen := object_among(value):
         model = settings_of(machine, chosen, place)
     else:
         is_name = any(string_of(x) for x in options_of(value))

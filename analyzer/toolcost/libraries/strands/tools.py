@@ -9,7 +9,7 @@ from toolcost.infer.snapshot import lift
 from toolcost.infer.text import concat
 from toolcost.infer.values import Bound, Class, Const, Function, Instance, Items, Map, Module, Seq, Unknown, Value
 from toolcost.libraries import schemas
-from toolcost.libraries.shared.arguments import expanded, given, settings_of
+from toolcost.libraries.shared.arguments import expanded, given, object_from, settings_of
 from toolcost.libraries.shared.callbacks import is_callback
 from toolcost.libraries.shared.tool_declarations import tool_decorator, tool_options
 from toolcost.libraries.shared.tool_lists import not_followed, unknown_tools
@@ -41,7 +41,7 @@ calls("strands.**.tool")(tool_decorator)
 
 @calls(f"{AGENT}().as_tool")
 def _as_tool(call: Call) -> Value:
-    return Instance(None, _AGENT_TOOL, call.machine.map(call.keywords, call.place), call.place, (call.this,))
+    return object_from(call, _AGENT_TOOL, call.this)
 
 
 def definitions(machine: Machine, tools: Value | None, place: Place) -> Items:
