@@ -1,7 +1,7 @@
 """The Microsoft Agent Framework."""
 
+import dataclasses
 import re
-from dataclasses import replace as with_fields
 
 from msgspec.structs import replace
 
@@ -41,7 +41,7 @@ _STYLE = schemas.Style(
 )
 
 
-_RESPONSES_STYLE = with_fields(_STYLE, finish=close_root)
+_RESPONSES_STYLE = dataclasses.replace(_STYLE, finish=close_root)
 
 
 def _listed(machine: Machine, value: Value | None, place: Place) -> Items:
@@ -178,7 +178,7 @@ calls("agent_framework.**.{tool,ai_function}")(tool_decorator)
 
 @calls("agent_framework.*Client().{as_agent,create_agent}")
 def _as_agent(call: Call) -> Value | None:
-    return _make(with_fields(call, receiver=object_from(call, "agent_framework.Agent", call.this)))
+    return _make(dataclasses.replace(call, receiver=object_from(call, "agent_framework.Agent", call.this)))
 
 
 @calls("agent_framework.*Client{,()}.get_{web_search,code_interpreter,file_search,image_generation,mcp}_tool")

@@ -21,11 +21,9 @@ def target(call: Call) -> Target:
 def _create(call: Call) -> Value | None:
     """Any client will do if the arguments fit, as its construction is often out of sight."""
     fits = call.get("messages") is not None and (call.get("model") or call.get("max_tokens") or call.keywords.others)
-    return (
-        send(call.machine, call.place, target(call), call.keywords)
-        if fits or call.name.startswith("anthropic.")
-        else None
-    )
+    if not fits and not call.name.startswith("anthropic."):
+        return None
+    return send(call.machine, call.place, target(call), call.keywords)
 
 
 @calls("{anthropic,openai}.types.**.*Param")

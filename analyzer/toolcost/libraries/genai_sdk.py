@@ -42,12 +42,10 @@ def _target(client: Value | None) -> Target:
 
 def enum_as_text(value: Value) -> Value:
     """`types.Type.OBJECT` is sent as "OBJECT"."""
-    is_member = (
-        isinstance(value, Unknown)
-        and value.name.startswith("google.genai.")
-        and value.name.rpartition(".")[2].isupper()
-    )
-    return Const(value.name.rpartition(".")[2]) if is_member and isinstance(value, Unknown) else value
+    if not isinstance(value, Unknown) or not value.name.startswith("google.genai."):
+        return value
+    member = value.name.rpartition(".")[2]
+    return Const(member) if member.isupper() else value
 
 
 def _declared(machine: Machine, function: Value) -> Value:

@@ -1,7 +1,8 @@
 """LiteLLM, which takes OpenAI's format and converts it for the provider that the model's name points to."""
 
 import re
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from toolcost.infer import containers
 from toolcost.infer.machine import Machine

@@ -1,7 +1,7 @@
 """LlamaIndex: its agents, their workflows, and a model that is called directly."""
 
+import dataclasses
 import re
-from dataclasses import replace as with_fields
 
 from msgspec.structs import replace
 
@@ -96,11 +96,8 @@ def _tool(machine: Machine, tool: Value, place: Place) -> Items | Value:
         return not_followed(tool, place)
     metadata = given(options.get("metadata") or options.get("tool_metadata"))
     about = settings_of(machine, metadata, place) if metadata else options
-    name, description, schema = (
-        about.get("name", 1),
-        about.get("description", 0 if metadata else 2),
-        about.get("fn_schema"),
-    )
+    name, description = about.get("name", 1), about.get("description", 0 if metadata else 2)
+    schema = about.get("fn_schema")
     function = given(options.get("fn", 0)) or options.arg(0, "async_fn")
     if isinstance(schema, Class) or (options.method == "FunctionTool" and not metadata):
         hidden = [str(key) for key in settings_of(machine, options.get("partial_params"), place).keywords.known]
@@ -189,7 +186,8 @@ def _members(machine: Machine, workflow: Instance) -> list[Instance]:
 
 def _describe_workflow(machine: Machine, workflow: Instance, run: Call | None) -> Value | None:
     team = _members(machine, workflow)
-    return next(iter([_describe(machine, agent, run, team) for agent in team]), None)
+    replies = [_describe(machine, agent, run, team) for agent in team]
+    return replies[0] if replies else None
 
 
 _make, _run = describing(_describe)
@@ -215,7 +213,7 @@ def _single_agent(call: Call) -> Value | None:
         system_prompt=call.get("system_prompt", 2),
     )
     fields = call.machine.map(containers.updated(call.keywords, named), call.place)
-    return _make(with_fields(call, receiver=Instance(None, "llama_index.FunctionAgent", fields, call.place)))
+    return _make(dataclasses.replace(call, receiver=Instance(None, "llama_index.FunctionAgent", fields, call.place)))
 
 
 @calls("llama_index.llms.*().{,a}{,stream_}chat{,_with_tools}", "llama_index.llms.*().{,a}predict_and_call")

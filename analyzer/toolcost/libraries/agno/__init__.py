@@ -1,7 +1,5 @@
 """agno: one step of an agent or of a team's leader."""
 
-from dataclasses import replace as with_fields
-
 from msgspec.structs import replace
 
 from toolcost.infer import attributes, containers
@@ -39,9 +37,9 @@ def _adapter(agent: Call) -> Adapter:
     model = or_default(agent, "model", _DEFAULT_MODEL)
     adapter = adapter_of(agent.machine, model, agent.place, "agno", "id", _ENABLE)
     if (string_of(model) or "").startswith(("openai:", "openai-responses:")):
-        return with_fields(adapter, target=with_fields(adapter.target, api="responses"))
+        return replace(adapter, target=replace(adapter.target, api="responses"))
     default = _DEFAULT_IDS.get(adapter.options.name)
-    return with_fields(adapter, model=Const(default)) if default and adapter.model is None else adapter
+    return replace(adapter, model=Const(default)) if default and adapter.model is None else adapter
 
 
 def _marker(model: Call, switch: str, ttl: str | None = None) -> Breakpoint:

@@ -87,6 +87,10 @@ def _register(call: Call) -> Value:
     return NONE
 
 
+def _names(listed: Value | None) -> list[str | None]:
+    return [string_of(name) for name in listed.value.values] if isinstance(listed, Seq) else []
+
+
 def functions_in(machine: Machine, tools: Value | None, place: Place) -> Items:
     """The list with each toolkit replaced by the functions that it offers."""
 
@@ -94,14 +98,11 @@ def functions_in(machine: Machine, tools: Value | None, place: Place) -> Items:
         if not isinstance(tool, Instance) or not tool.library.endswith(".Toolkit"):
             return tool
         kit = settings_of(machine, tool, place)
-        only, barred = (
-            [string_of(x) for x in names.value.values] if isinstance(names := kit.get(key), Seq) else None
-            for key in ("include_tools", "exclude_tools")
-        )
+        only, barred = _names(kit.get("include_tools")), _names(kit.get("exclude_tools"))
 
         def offered(function: Value) -> Value | None:
             name = string_of(attributes.find(machine, function, "__name__", place))
-            return None if name and (name in (barred or ()) or name not in (only or [name])) else function
+            return None if name and (name in barred or (only and name not in only)) else function
 
         return expanded(machine, kit.get("tools", 1), place, offered)
 

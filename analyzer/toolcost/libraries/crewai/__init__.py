@@ -1,8 +1,8 @@
 """CrewAI: one step of each agent of a crew, on its first task and on any task that brings its own tools."""
 
+import dataclasses
 import re
 from dataclasses import dataclass, field
-from dataclasses import replace as with_fields
 
 from msgspec.structs import replace
 
@@ -92,12 +92,12 @@ def _work(agent: Call, task: Call, kickoff: _Kickoff, message: Value | None = No
     machine, place, instance = agent.machine, agent.place, agent.receiver
     assert isinstance(instance, Instance)
     adapter = adapter_of(machine, or_default(agent, "llm", _DEFAULT_MODEL), place, "crewai", "model", _ENABLE)
-    target = (
-        with_fields(adapter.target, api="responses") if adapter.options.string("api") == "responses" else adapter.target
-    )
+    target = adapter.target
+    if adapter.options.string("api") == "responses":
+        target = replace(target, api="responses")
     coworkers = [x for x in kickoff.team if is_on(agent, "allow_delegation") and _identity(x) != _identity(agent)]
     if _has_tools(task):
-        instance = with_fields(instance, place=task.place)
+        instance = dataclasses.replace(instance, place=task.place)
     offered = tools.offered(
         agent,
         (task if _has_tools(task) else agent).get("tools"),

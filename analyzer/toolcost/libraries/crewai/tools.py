@@ -1,8 +1,8 @@
 """A CrewAI agent's tools: its own, and those for delegating and remembering."""
 
+import dataclasses
 import re
 from collections import Counter
-from dataclasses import replace as with_fields
 from hashlib import sha256
 
 from msgspec.structs import replace
@@ -41,7 +41,7 @@ def _drop_limits(draft: schemas.Draft) -> None:
 _STYLE = schemas.Style(
     description="raw", titles="none", references="inlined", defaults=False, strict=True, class_docstring=False
 )
-_CLAUDE_STYLE = with_fields(_STYLE, finish=_drop_limits)
+_CLAUDE_STYLE = dataclasses.replace(_STYLE, finish=_drop_limits)
 
 
 def _sent_name(name: Value) -> Value:

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from dataclasses import replace as with_fields
 
 from msgspec.structs import replace
 
@@ -123,12 +122,12 @@ def _route(lineage: list[Call], default: Value) -> tuple[Target, Value, Entries]
     model = options.arg(0, "model") if chosen else model
     name = model_name(model) or ""
     if options.method == "LiteLlm" or ("/" in name and "models/" not in name):
-        return with_fields(_TARGET, api="chat"), model, options.keywords
+        return replace(_TARGET, api="chat"), model, options.keywords
     if options.method in ("Claude", "AnthropicLlm") or name.startswith("claude"):
         provider = "anthropic" if options.method == "AnthropicLlm" else "vertex"
-        return with_fields(_TARGET, api="messages", provider=provider), model, Entries()
+        return replace(_TARGET, api="messages", provider=provider), model, Entries()
     api = native_api(identify(name)[0] or "gemini")
-    return with_fields(_TARGET, api="responses" if "Responses" in options.method else api), model, Entries()
+    return replace(_TARGET, api="responses" if "Responses" in options.method else api), model, Entries()
 
 
 def _callbacks(agent: Call, app: Call, name: str) -> list[Value]:

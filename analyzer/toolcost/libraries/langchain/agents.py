@@ -1,7 +1,5 @@
 """The ready-made agents: `create_agent`, LangGraph's `create_react_agent`, and the older AgentExecutor."""
 
-from dataclasses import replace as with_fields
-
 from msgspec.structs import replace
 
 from toolcost.infer import attributes, containers
@@ -52,9 +50,8 @@ def _create(call: Call) -> Value:
 
 @calls(*(f"{x}().with_{{config,retry}}" for x in (_AGENT, _REACT_AGENT, _EXECUTOR)))
 def _configure(call: Call) -> Value:
-    limit = call.get("recursion_limit") or settings_of(call.machine, call.get("config", 0), call.place).get(
-        "recursion_limit"
-    )
+    config = settings_of(call.machine, call.get("config", 0), call.place)
+    limit = call.get("recursion_limit") or config.get("recursion_limit")
     attributes.store(call.machine, call.this, "recursion_limit", limit or NONE, call.place)
     return call.this
 
@@ -104,7 +101,7 @@ def _describe(machine: Machine, agent: Instance, run: Call | None) -> Value:
     return run_agent(
         machine,
         agent,
-        target if is_react or target.provider != "anthropic" else with_fields(target, enable_caching=_ENABLE_CACHING),
+        target if is_react or target.provider != "anthropic" else replace(target, enable_caching=_ENABLE_CACHING),
         body,
         limit=min(limit, step.limit or limit),
         name=settings.string("name"),

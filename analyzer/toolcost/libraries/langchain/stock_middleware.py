@@ -38,6 +38,14 @@ _TODO = {
 }
 _TODO_PROMPT_TOKENS, _TODO_DESCRIPTION_TOKENS = 285, 824
 _SEARCH = "Search for more tools by describing the capability you need. "
+_BOUND = "Tools it finds become available on your next turn."
+_DISPATCHED = "Run the tools it finds with call_tool(name, arguments)."
+_ARGUMENTS = {"anyOf": [{"additionalProperties": True, "type": "object"}, {"type": "null"}], "default": None}
+_CALL_TOOL = (
+    "call_tool",
+    "Run a tool found by tool_search. Pass the tool's name and its arguments as an object.",
+    {"name": {"type": "string"}, "arguments": _ARGUMENTS},
+)
 
 
 def own_tools(machine: Machine, middleware: Value, place: Place) -> Items:
@@ -67,38 +75,13 @@ def _listed(settings: Call, *rows: tuple[Value | str, Value | str, dict[str, Any
 
 
 def _search_tools(settings: Call) -> Items:
-    name, loading = (
-        settings.get("search_tool_name") or "tool_search",
-        string_of(settings.get("loading") or Const("bind")),
-    )
-    query = {"query": {"type": "string"}}
+    loading = string_of(settings.get("loading") or Const("bind"))
     if loading == "native":
         return unknown_tools("the provider adds its own search tool", settings.place)
-    if loading != "dispatch":
-        return _listed(
-            settings,
-            (
-                name,
-                settings.get("search_tool_description")
-                or _SEARCH + "Tools it finds become available on your next turn.",
-                query,
-            ),
-        )
-    arguments = {"anyOf": [{"additionalProperties": True, "type": "object"}, {"type": "null"}], "default": None}
-    return _listed(
-        settings,
-        (
-            name,
-            settings.get("search_tool_description")
-            or _SEARCH + "Run the tools it finds with call_tool(name, arguments).",
-            query,
-        ),
-        (
-            "call_tool",
-            "Run a tool found by tool_search. Pass the tool's name and its arguments as an object.",
-            {"name": {"type": "string"}, "arguments": arguments},
-        ),
-    )
+    name = settings.get("search_tool_name") or "tool_search"
+    text = settings.get("search_tool_description") or _SEARCH + (_DISPATCHED if loading == "dispatch" else _BOUND)
+    search = name, text, {"query": {"type": "string"}}
+    return _listed(settings, search, _CALL_TOOL) if loading == "dispatch" else _listed(settings, search)
 
 
 def _mark(step: ModelCall, settings: Call) -> None:

@@ -1,7 +1,7 @@
 """What a server answers to tools/list, from the record of what was registered on it, mounted and removed."""
 
+import dataclasses
 from collections.abc import Callable
-from dataclasses import replace as with_fields
 from functools import partial
 
 from msgspec.structs import replace
@@ -134,5 +134,5 @@ def describe(machine: Machine, server: Instance) -> None:
         )
 
     target = Target(library=server.library.partition(".")[0])
-    version = with_fields(server)  # each entry point may add other tools, and merging joins their lists
+    version = dataclasses.replace(server)  # each entry point may add other tools, and merging joins their lists
     send(machine, place, target, body_of(place, tools=machine.seq(tools, place)), adjust=as_catalogue, agent=version)

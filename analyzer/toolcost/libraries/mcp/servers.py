@@ -1,7 +1,7 @@
 """How tools get onto a server: FastMCP of mcp 1.x, MCPServer of 2.x, their low-level Server, and fastmcp."""
 
 from collections.abc import Callable
-from dataclasses import replace as with_fields
+from dataclasses import replace
 from functools import partial
 
 from toolcost.infer import attributes, containers
@@ -26,7 +26,7 @@ _OPTIONS = "<tool options>"
 _FIRST_STYLE = schemas.Style(
     description="raw", untyped="str", root_title="{function}Arguments", hidden_types=("Context",)
 )
-_SECOND_STYLE = with_fields(_FIRST_STYLE, titles="below root", field_titles=False)
+_SECOND_STYLE = replace(_FIRST_STYLE, titles="below root", field_titles=False)
 _FASTMCP_STYLE = schemas.Style(
     description="prose",
     no_docstring="left out",
@@ -97,7 +97,7 @@ def _decorating(call: Call, apply: Callable[[Call, Value], Value]) -> Value:
     first = given(call.get("name_or_fn", 0))
     if first is not None and call.name.startswith("fastmcp") and not is_text(first) and string_of(first) is None:
         return apply(call, first)
-    named = with_fields(call, keywords=containers.updated(call.keywords, body_of(call.place, name=first)))
+    named = replace(call, keywords=containers.updated(call.keywords, body_of(call.place, name=first)))
     return Native(lambda inner: apply(named, inner.arg(0)))
 
 
@@ -123,7 +123,7 @@ def _mark(call: Call) -> Value:
 @calls("{mcp,fastmcp}.**.{Tool,FunctionTool}.from_function")
 def _from_function(call: Call) -> Value:
     keywords = containers.updated(call.keywords, body_of(call.place, name=call.get("name", 1)))
-    return _as_tool(with_fields(call, keywords=keywords), call.get("tool") or call.arg(0, "fn"))
+    return _as_tool(replace(call, keywords=keywords), call.get("tool") or call.arg(0, "fn"))
 
 
 @calls(*_methods("add_tool"))

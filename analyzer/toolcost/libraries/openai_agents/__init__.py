@@ -1,6 +1,6 @@
 """The OpenAI Agents SDK."""
 
-from dataclasses import replace as with_fields
+import dataclasses
 
 from msgspec.structs import replace
 
@@ -43,30 +43,29 @@ def _clone(call: Call) -> Value:
     clone = changed_copy(call, call.this, call.keywords)
     assert isinstance(clone, Instance)
     clone.place = call.place
-    _agent(with_fields(call, receiver=clone))
+    _agent(dataclasses.replace(call, receiver=clone))
     return clone
 
 
 @calls("agents.**.Runner{,()}.{run,run_sync,run_streamed}", "agents.**.run_demo_loop")
 def _run(call: Call) -> Value | None:
     agents = [x for x in options_of(call.arg(0, "starting_agent")) if isinstance(x, Instance)]
-    return next(iter([_describe(call.machine, agent, call) for agent in agents]), None)
+    replies = [_describe(call.machine, agent, call) for agent in agents]
+    return replies[0] if replies else None
 
 
 def _model(agent: Call, run: Call) -> tuple[Target, Value]:
-    chosen = given(settings_of(agent.machine, run.get("run_config"), run.place).get("model")) or given(
-        agent.get("model")
-    )
+    config = settings_of(agent.machine, run.get("run_config"), run.place)
+    chosen = given(config.get("model")) or given(agent.get("model"))
     if not isinstance(chosen, Instance):
         name = model_name(chosen) or ""
         if name.startswith("litellm/"):
-            return with_fields(litellm_sdk.TARGET, library=_TARGET.library), Const(name.removeprefix("litellm/"))
-        return with_fields(_TARGET, provider=None if name else "openai"), chosen or Const(_DEFAULT_MODEL)
+            return replace(litellm_sdk.TARGET, library=_TARGET.library), Const(name.removeprefix("litellm/"))
+        return replace(_TARGET, provider=None if name else "openai"), chosen or Const(_DEFAULT_MODEL)
     target = litellm_sdk.TARGET if "Litellm" in chosen.library else _TARGET
     api = "chat" if "ChatCompletions" in chosen.library else target.api
-    return with_fields(target, library=_TARGET.library, api=api), settings_of(agent.machine, chosen, agent.place).arg(
-        0, "model"
-    )
+    name_given = settings_of(agent.machine, chosen, agent.place).arg(0, "model")
+    return replace(target, library=_TARGET.library, api=api), name_given
 
 
 def _filtered(agent: Call, run: Call, instructions: Value | None, conversation: Value) -> tuple[Value | None, Value]:

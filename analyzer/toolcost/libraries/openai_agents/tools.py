@@ -1,7 +1,7 @@
 """The tools and handoffs of the OpenAI Agents SDK."""
 
 import re
-from dataclasses import replace as with_fields
+from dataclasses import replace
 
 from toolcost.infer import attributes, containers
 from toolcost.infer.conditions import truth
@@ -52,10 +52,10 @@ def _declared(call: Call, place: Place, **fields: Value | None) -> Value:
 
 @calls("agents.**.{function_tool,tool}")
 def _function_tool(call: Call) -> Value:
-    style = with_fields(_STYLE, strict=_is_on(call, "strict_mode"))
+    style = replace(_STYLE, strict=_is_on(call, "strict_mode"))
     description = given(call.get("description_override"))
     if not _is_on(call, "use_docstring_info"):
-        style, description = with_fields(style, parameter_text=("bare", "field")), description or Const("")
+        style, description = replace(style, parameter_text=("bare", "field")), description or Const("")
 
     def make(function: Value) -> Value:
         definition = schemas.function_definition(

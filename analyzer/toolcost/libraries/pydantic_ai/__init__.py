@@ -1,6 +1,7 @@
 """Pydantic AI: one step of an agent's run."""
 
 import re
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -164,7 +165,7 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Un
         limit=settings_of(machine, run.get("usage_limits"), place).integer("request_limit") or _REQUEST_LIMIT,
         name=agent.string("name"),
         adjust=adjust,
-        convert=lambda value: tools.as_sent(machine, value),
+        convert=partial(tools.as_sent, machine),
     )
 
 

@@ -18,6 +18,7 @@ from toolcost.infer.values import (
     Items,
     Value,
     options_of,
+    sequence,
 )
 from toolcost.model.cause import Place
 
@@ -62,17 +63,12 @@ def expanded(
     for item in contents.items:
         options = [option for option in options_of(item.value) if option != NONE]
         optional = item.optional or len(options_of(item.value)) > 1
+        picked_by = item.value.causes if isinstance(item.value, Either) else ()
         for option in options:
-            result = expand(option)
-            inner = (
-                result
-                if isinstance(result, Items)
-                else Items((Item(result, item.place),) if result is not None else ())
-            )
-            items = (replace(x, optional=x.optional or optional, many=x.many or item.many) for x in inner.items)
-            pieces.append(
-                Items(tuple(items), union(inner.causes, item.value.causes if isinstance(item.value, Either) else ()))
-            )
+            if not isinstance(result := expand(option), Items):
+                result = sequence([] if result is None else [result], item.place)
+            items = (replace(x, optional=x.optional or optional, many=x.many or item.many) for x in result.items)
+            pieces.append(Items(tuple(items), union(result.causes, picked_by)))
     return containers.chained(pieces)
 
 

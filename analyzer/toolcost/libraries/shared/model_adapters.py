@@ -1,7 +1,8 @@
 """A framework's model object. Its import path says whose API it speaks, as in `agno.models.anthropic.Claude`."""
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call
@@ -28,8 +29,7 @@ _ROUTES: dict[str, tuple[str | None, Api]] = {
 }
 
 
-@dataclass(frozen=True)
-class Adapter:
+class Adapter(Struct, frozen=True):
     target: Target
     model: Value | None
     options: Call

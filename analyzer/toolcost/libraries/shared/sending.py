@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import PurePosixPath
-from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from toolcost.infer import history
@@ -45,8 +45,7 @@ _IGNORED_KEYS = ("metadata", "extra_headers", "timeout", "stream", "user", "api_
 _LEFT_OUT = ("NOT_GIVEN", "not_given", "omit", "OMIT", "UNSET")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Target:
+class Target(Struct, frozen=True, kw_only=True):
     """Who sends a request, and where to."""
 
     library: str
@@ -178,8 +177,9 @@ class _Pace:
     def loop(self) -> Loop | None:
         if self.framework or self.run is None:
             return self.framework
-        kind: Any = "conversation" if self.conversation else "batch"
-        return Loop(kind=kind, limit=self.run.limit if self.conversation else None, place=self.run.place)
+        if self.conversation:
+            return Loop(kind="conversation", limit=self.run.limit, place=self.run.place)
+        return Loop(kind="batch", limit=None, place=self.run.place)
 
     def settle(self, cause: Cause) -> Cause | None:
         """What was made again after a conversation's first request changes at every step."""

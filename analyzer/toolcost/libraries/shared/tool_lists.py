@@ -41,10 +41,8 @@ def offered_if(condition: Value, tool: Value, place: Place) -> Items:
     if answer is not None:
         return Items((Item(tool, place),) if answer else ())
     test = as_condition(condition, place)
-    return Items(
-        (Item(tool, place, optional=True),),
-        attributes.choice_by(test, test.place if isinstance(test, Unknown) else place),
-    )
+    choice = attributes.choice_by(test, test.place if isinstance(test, Unknown) else place)
+    return Items((Item(tool, place, optional=True),), choice)
 
 
 def name_of(tool: Value) -> str | None:

@@ -148,9 +148,8 @@ def _at_a_later_step(agent: Call, run: Call) -> Call:
         if pace is Varies.STEP:
             for key, changed in run_state.written_by(machine, functions, "state").items():
                 attributes.store(machine, agent.get("state") or NONE, key, changed, place)
-        for hook in containers.iterate(
-            machine, attributes.get(machine, agent.get("hooks") or NONE, name, place), place
-        ).values:
+        hooks = attributes.get(machine, agent.get("hooks") or NONE, name, place)
+        for hook in containers.iterate(machine, hooks, place).values:
             call_back(machine, hook, pace, place, event)
     later = settings_of(machine, instance, place)
     assert isinstance(instance, Instance)
