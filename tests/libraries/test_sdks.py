@@ -136,3 +136,15 @@ def test_a_tool_that_a_helper_builds_is_placed_where_it_is_asked_for(project):
     """
     project({"agent.py": source})
     assert [(finding.rule, finding.location.line) for finding in toolcost.check().findings] == [("oversized-tool", 6)]
+
+
+def test_a_wrapper_that_relays_a_known_request_is_not_listed_again(project):
+    source = """
+    import openai, tracing
+    def answer():
+        request = dict(model="gpt-4.1", messages=[{"role": "system", "content": "Be brief."}])
+        tracing.observe(**request)
+        openai.chat.completions.create(**request)
+    """
+    project({"agent.py": source})
+    assert [agent.library for agent in toolcost.check().agents] == ["openai"]

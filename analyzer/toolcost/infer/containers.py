@@ -143,7 +143,7 @@ def all_entries(entries: Entries) -> list[Entry]:
 
 
 def entry_items(entries: Entries, values: list[Value]) -> Items:
-    """One value for each of `all_entries`, as uncertain as its entry. An unknown key may be one that is already there."""
+    """One value for each of `all_entries`, as uncertain as its entry. An unknown key may repeat another."""
     known = len(entries.known)
     items = (
         Item(value, entry.place, entry.optional or index >= known, many=index >= known and entry.optional)

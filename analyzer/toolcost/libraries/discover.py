@@ -57,7 +57,8 @@ def requests_from(
     machine = Machine(project, outside)
     walk_route(machine, route, partial(_describe_what_was_built, machine))
     requests = distinct(recording_of(machine).requests())
-    if is_cut_short(machine, route) and not any(request.place and request.place.path == path for request in requests):
+    places = (place for x in requests for place in (x.place, *(hop.place for hop in x.route)) if place)
+    if anchors and is_cut_short(machine, route) and all(place.path != path for place in places):
         project.skipped[path] = "its code takes too many steps to follow"
     return requests
 

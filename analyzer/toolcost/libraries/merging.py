@@ -24,7 +24,7 @@ def distinct(requests: Iterable[Request]) -> list[Request]:
         for place in sorted(by_place, key=lambda x: x or Place(""))
         for request in _from_one_place(by_place[place])
     ]
-    return _without_followed_prompts(_without_twins(kept))
+    return _without_followed_prompts(_without_relays(_without_twins(kept)))
 
 
 def _causes(request: Request) -> list[Cause]:
@@ -105,8 +105,9 @@ def _named_apart(requests: list[Request]) -> list[Request]:
 
 
 def _own_name(request: Request, others: list[Request]) -> str:
-    own = (hop.note for hop in reversed(request.route) if any(hop not in other.route for other in others))
-    return next(filter(None, own), request.name)
+    callers = [{hop.note for hop in other.route} for other in others if other is not request]
+    own = [hop.note for hop in reversed(request.route) if hop.note and any(hop not in other.route for other in others)]
+    return min(own, key=lambda name: sum(name in names for names in callers), default=request.name)
 
 
 def _without_twins(requests: list[Request]) -> list[Request]:
@@ -116,6 +117,20 @@ def _without_twins(requests: list[Request]) -> list[Request]:
         best.setdefault((request.place and request.place.path, _prefix(request), _faults(request)), request)
     kept = set(map(id, best.values()))
     return [request for request in requests if id(request) in kept]
+
+
+def _without_relays(requests: list[Request]) -> list[Request]:
+    """A tracing or retry wrapper that hands on the prefix of a known request is no agent of its own."""
+
+    def content(request: Request) -> Hashable:
+        return tuple(tool.name for tool in request.tools), tuple(block.text for block in request.system)
+
+    known = {content(request) for request in requests if request.library != "unknown"}
+    return [
+        x
+        for x in requests
+        if x.library != "unknown" or x.prompt_only or not _knowledge(x)[1] or content(x) not in known
+    ]
 
 
 def _without_followed_prompts(requests: list[Request]) -> list[Request]:
