@@ -1,6 +1,6 @@
 """Storing into names, attributes and items."""
 
-from toolcost.infer import attributes, containers, expressions, history, operators, scopes, subscripts
+from toolcost.infer import attributes, containers, expressions, history, operators, scopes, slices, subscripts
 from toolcost.infer.causes import passed, union
 from toolcost.infer.machine import Machine
 from toolcost.infer.values import Const, Field, Instance, Items, Map, Seq, Unknown, Value, options_of
@@ -64,7 +64,7 @@ def _unpack(machine: Machine, targets: list[ir.Expr], value: Value, place: Place
     star = next((index for index, target in enumerate(targets) if isinstance(target, ir.Star)), len(targets))
     for index, target in enumerate(targets):
         if isinstance(target, ir.Star):
-            rest = subscripts.sliced(contents, index, index + 1 - len(targets) or None)
+            rest = slices.sliced(contents, index, index + 1 - len(targets) or None)
             by_age = history.recency(machine, place) if index + 1 < len(targets) and history.is_open(contents) else ()
             assign(machine, target.value, machine.seq(Items(rest.items, union(rest.causes, by_age)), place))
         else:

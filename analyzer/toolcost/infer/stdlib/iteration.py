@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from toolcost.infer import attributes, conditions, containers, limits, operators, subscripts
+from toolcost.infer import attributes, conditions, containers, limits, operators, slices, subscripts
 from toolcost.infer import calls as calling
 from toolcost.infer.causes import CHANGE_MID_RUN, all_causes, only, own_causes, passing, union, without
 from toolcost.infer.merge import merge
@@ -63,7 +63,7 @@ def _set(call: Call) -> Value:
 
 @calls("builtins.reversed")
 def _reversed(call: Call) -> Value:
-    return subscripts.slice_of(call.machine, _list(call, walked(call)), (NONE, NONE, Const(-1)), call.place)
+    return slices.slice_of(call.machine, _list(call, walked(call)), (NONE, NONE, Const(-1)), call.place)
 
 
 def _sort_key(value: Value) -> Any:
@@ -189,7 +189,7 @@ def flattened(call: Call, groups: Items) -> Seq:
 def _islice(call: Call) -> Value:
     bounds = call.args.values[1:]
     lower, upper, step = [NONE, *bounds, NONE] if len(bounds) == 1 else [*bounds, NONE, NONE, NONE][:3]
-    return subscripts.slice_of(call.machine, _list(call, walked(call)), (lower, upper, step), call.place)
+    return slices.slice_of(call.machine, _list(call, walked(call)), (lower, upper, step), call.place)
 
 
 @calls("itertools.count")
@@ -258,10 +258,10 @@ def _operator(call: Call) -> Value:
 @calls("heapq.{nlargest,nsmallest}")
 def _top(call: Call) -> Value:
     ranked = _list(call, in_order(call, walked(call, 1)))
-    best = subscripts.slice_of(
+    best = slices.slice_of(
         call.machine, ranked, (NONE, NONE, Const(-1 if call.method == "nlargest" else 1)), call.place
     )
-    return subscripts.slice_of(call.machine, best, (NONE, call.arg(0), NONE), call.place)
+    return slices.slice_of(call.machine, best, (NONE, call.arg(0), NONE), call.place)
 
 
 @calls("builtins.sum")

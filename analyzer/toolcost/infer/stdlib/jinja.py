@@ -6,7 +6,17 @@ import posixpath
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from toolcost.infer import attributes, comparisons, conditions, containers, formatting, loops, operators, subscripts
+from toolcost.infer import (
+    attributes,
+    comparisons,
+    conditions,
+    containers,
+    formatting,
+    loops,
+    operators,
+    slices,
+    subscripts,
+)
 from toolcost.infer import calls as calling
 from toolcost.infer.causes import all_causes, put_into_text
 from toolcost.infer.heap import Cell
@@ -209,7 +219,7 @@ class _Walk:
                 lower, upper, step = (
                     self.value(x) if x else NONE for x in (node.arg.start, node.arg.stop, node.arg.step)
                 )
-                return subscripts.slice_of(machine, self.value(node.node), (lower, upper, step), place)
+                return slices.slice_of(machine, self.value(node.node), (lower, upper, step), place)
             case "Getitem":
                 return subscripts.item_of(machine, self.value(node.node), self.value(node.arg), place)
             case "Call":

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from toolcost.infer import comparisons, containers, history, operators, subscripts
+from toolcost.infer import comparisons, containers, history, operators, slices, subscripts
 from toolcost.infer.attributes import choice_by
 from toolcost.infer.causes import union
 from toolcost.infer.models import Call, ModelTable
@@ -97,7 +97,7 @@ def _sort(call: Call) -> Value:
 
 @calls("builtins.list().reverse")
 def _reverse(call: Call) -> Value:
-    return _write(call, subscripts.sliced(_seq(call).value, None, None, -1))
+    return _write(call, slices.sliced(_seq(call).value, None, None, -1))
 
 
 @calls("builtins.list().{index,count}")
