@@ -4,7 +4,7 @@ import operator as python
 from collections.abc import Callable
 from typing import Any
 
-from toolcost.infer import attributes, calls, conditions, containers, history, operators
+from toolcost.infer import attributes, calls, conditions, containers, operators, roles
 from toolcost.infer.causes import own_causes, union, without
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import same
@@ -135,11 +135,6 @@ def _ordered(operator: str, left: Value, right: Value) -> bool | None:
     return answers.pop() if len(answers) == 1 else None
 
 
-def _asks_for_system(value: Value) -> bool:
-    wanted = value.value.values if isinstance(value, Seq) else [value]
-    return bool(wanted) and all(string_of(role) in history.SYSTEM_ROLES for role in wanted)
-
-
 def compare(machine: Machine, operator: str, left: Value, right: Value, place: Place) -> Value:
     if operator in _ORDERINGS:
         answer = _ordered(operator, left, right)
@@ -147,12 +142,7 @@ def compare(machine: Machine, operator: str, left: Value, right: Value, place: P
         answer = _contains(machine, left, right, place)
     else:
         answer = _identical(left, right) if operator.startswith("is") else equal(left, right)
-    if (
-        answer is None
-        and operator not in _ORDERINGS
-        and _asks_for_system(right)
-        and history.is_never_system(machine, left)
-    ):
+    if answer is None and operator not in _ORDERINGS and roles.rules_out_system(machine, left, right):
         answer = False
     if answer is not None:
         return TRUE if answer != (operator in ("!=", "not in", "is not")) else FALSE

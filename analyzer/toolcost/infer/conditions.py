@@ -2,10 +2,10 @@
 
 from msgspec.structs import replace
 
-from toolcost.infer import expressions, history, scopes
+from toolcost.infer import expressions, roles, scopes
 from toolcost.infer.causes import CONTENTS, choice_under, own_causes, union
 from toolcost.infer.machine import Machine, Way
-from toolcost.infer.values import Class, Const, Either, Instance, Map, Seq, Text, Unknown, Value, key_of, options_of
+from toolcost.infer.values import Class, Const, Either, Instance, Map, Seq, Text, Unknown, Value, key_of
 from toolcost.model.cause import Place
 from toolcost.source import ir
 
@@ -103,7 +103,7 @@ def _narrow(machine: Machine, test: ir.Expr, outcome: bool) -> None:
         for part in test.values:
             _narrow(machine, part, outcome)
     if outcome:
-        _confirm_system_message(machine, test)
+        roles.confirm_system_message(machine, test)
     cell = scopes.find(machine.frame.scope, subject_of(test) or "")
     if cell is None or not isinstance(value := cell.value, Either):
         return
@@ -118,21 +118,3 @@ def _narrow(machine: Machine, test: ir.Expr, outcome: bool) -> None:
     if 0 < len(kept) < len(value.options):
         left = kept[0] if len(kept) == 1 and not value.causes else Either(tuple(kept), value.causes)
         machine.heap.write(cell, left, cell.place)
-
-
-def _confirm_system_message(machine: Machine, test: ir.Expr) -> None:
-    """Where `messages[0]` is found to be a system message, one that only some paths put there is present."""
-    match test:
-        case ir.Compare(first=role, rest=[("==", ir.Constant(value="system" | "developer"))]):
-            while isinstance(role, ir.Call | ir.Attribute | ir.Subscript):
-                if isinstance(role, ir.Subscript) and isinstance(role.index, ir.Constant) and role.index.value == 0:
-                    for seq in options_of(expressions.evaluate(machine, role.value)):
-                        _confirm_first(machine, seq)
-                role = role.func if isinstance(role, ir.Call) else role.value
-
-
-def _confirm_first(machine: Machine, seq: Value) -> None:
-    if isinstance(seq, Seq) and seq.value.items:
-        first, *rest = seq.value.items
-        if first.optional and not first.many and all(map(history.is_system, options_of(first.value))):
-            machine.heap.write(seq, replace(seq.value, items=(replace(first, optional=False), *rest)), seq.place)

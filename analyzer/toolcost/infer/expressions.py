@@ -15,6 +15,7 @@ from toolcost.infer import (
     history,
     loops,
     operators,
+    roles,
     scopes,
     subscripts,
 )
@@ -180,27 +181,15 @@ def _dict(machine: Machine, node: ir.DictDisplay) -> Value:
         if key is None:
             entries = containers.updated(entries, containers.entries_of(machine, value, place))
         else:
-            stub, test = _stub_in(machine, value_node)
+            stub, test = history.stub_in(machine, value_node)
             entries = history.noting_edit(machine, entries, key, value, place, stub=stub, test=test)
             entries = containers.with_entry(entries, key, value, place)
             machine.steps += len(entries.known) // 64
     mapping = machine.map(entries, machine.place(node))
-    frame = machine.frame
-    describes_object = isinstance(frame.receiver, Instance) and "role" not in entries.known and len(entries.known) > 1
-    mapping.asked_for = (
-        frame.receiver.place if describes_object and isinstance(frame.receiver, Instance) else frame.place
-    )
+    owner = machine.frame.receiver
+    is_record = len(entries.known) > 1 and not roles.is_message(mapping)
+    mapping.asked_for = owner.place if isinstance(owner, Instance) and is_record else machine.frame.place
     return mapping
-
-
-def _stub_in(machine: Machine, node: ir.Expr) -> tuple[bool, Value | None]:
-    """Whether the expression is, or may give, text that is written out; and the comparison that decides it."""
-    match node:
-        case ir.Constant(value=str()):
-            return True, None
-        case ir.Conditional(test=ir.Compare()) if any(_stub_in(machine, x)[0] for x in (node.then, node.otherwise)):
-            return True, evaluate(machine, node.test)
-    return False, None
 
 
 def _walrus(machine: Machine, node: ir.Walrus) -> Value:

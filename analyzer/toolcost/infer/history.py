@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from toolcost.infer import statements
+from toolcost.infer import expressions, roles, statements
 from toolcost.infer.causes import all_causes, only, own_causes, union
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import same
@@ -11,7 +11,6 @@ from toolcost.infer.values import (
     Causes,
     Const,
     Entries,
-    Instance,
     Items,
     Map,
     Seq,
@@ -22,10 +21,10 @@ from toolcost.infer.values import (
     string_of,
 )
 from toolcost.model.cause import Origin, Place
+from toolcost.source import ir
 
 REPLY = "a model's reply"
 TOOL_CALL = "a tool call"
-SYSTEM_ROLES = ("system", "developer")
 OLDER, NEWEST_FIRST = "the older messages", "the messages from the newest back"
 THRESHOLDS = frozenset({"<", "<=", ">", ">="})
 _TOOL_CALL_FIELDS = frozenset({"name", "input", "arguments", "args", "id", "call_id", "toolUseId"})
@@ -46,28 +45,6 @@ def within_reply(causes: Causes, field: str) -> Causes:
     if field not in _TOOL_CALL_FIELDS:
         return causes
     return tuple(replace(cause, what=TOOL_CALL) if cause.what == REPLY else cause for cause in causes)
-
-
-def is_never_system(machine: Machine, value: Value) -> bool:
-    """Code that sorts a history by role must not seem to put its unknown turns into the system text."""
-    options = options_of(value)
-    if any(
-        string_of(option) in SYSTEM_ROLES or (isinstance(option, Instance) and not option.assumed) for option in options
-    ):
-        return False
-    return bool(only(own_causes(value), Origin.STATE)) or any(loop.in_history for loop in machine.loops)
-
-
-def is_message(value: Value) -> bool:
-    if isinstance(value, Instance):
-        return "role" in value.fields.value.known or "Message" in (value.cls.node.name if value.cls else value.library)
-    return isinstance(value, Map) and "role" in value.value.known
-
-
-def is_system(value: Value) -> bool:
-    fields = value.fields if isinstance(value, Instance) else value
-    role = fields.value.known.get("role") if isinstance(fields, Map) else None
-    return role is not None and string_of(role.value) in SYSTEM_ROLES
 
 
 def accumulating(seq: Seq, added: Items) -> Items:
@@ -165,6 +142,16 @@ def _leaves_room(test: Unknown, kept: Value | None) -> bool:
     return kept is None or not any(same(kept, value) for value in (limits[0], *getattr(limits[0], "operands", ())))
 
 
+def stub_in(machine: Machine, node: ir.Expr) -> tuple[bool, Value | None]:
+    """Whether the expression is, or may give, text that is written out; and the comparison that decides it."""
+    match node:
+        case ir.Constant(value=str()):
+            return True, None
+        case ir.Conditional(test=ir.Compare()) if any(stub_in(machine, x)[0] for x in (node.then, node.otherwise)):
+            return True, expressions.evaluate(machine, node.test)
+    return False, None
+
+
 def noting_edit(
     machine: Machine,
     entries: Entries,
@@ -185,7 +172,7 @@ def noting_edit(
     )
     if string_of(key) not in _CONTENT_KEYS or not (stub or is_fixed or is_text(value) or isinstance(value, Unknown)):
         return entries
-    if (role := entries.known.get("role")) and string_of(role.value) in SYSTEM_ROLES:
+    if (role := entries.known.get("role")) and string_of(role.value) in roles.SYSTEM_ROLES:
         return entries  # system text is judged by what it holds
     old = entries.known.get(string_of(key))
     if (old is None and not stub and not entries.others) or (old and same(old.value, value)):

@@ -13,7 +13,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from toolcost.infer import assignments, conditions, containers, expressions, history, statements, widening
+from toolcost.infer import assignments, conditions, containers, expressions, roles, statements, widening
 from toolcost.infer.causes import CONTENTS, only, own_causes, tainted, union
 from toolcost.infer.definitions import statements_in
 from toolcost.infer.heap import Cell, Mark
@@ -93,7 +93,7 @@ def walk_items(machine: Machine, loop: LoopRun, contents: Items, visit: Visit) -
 
 def _walk(machine: Machine, loop: LoopRun, contents: Items, visit: Visit) -> Value | None:
     # A history grows at every step, but that decides nothing about what is made from its earlier messages.
-    is_history = not contents.certain and any(map(history.is_message, contents.values))
+    is_history = not contents.certain and any(map(roles.is_message, contents.values))
     for index, item in enumerate(contents.items):
 
         def body(value: Value = item.value) -> Value | None:

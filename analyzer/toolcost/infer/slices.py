@@ -7,17 +7,7 @@ from toolcost.infer.causes import SHUFFLING, all_causes, union, without
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import merge
 from toolcost.infer.text import Stencil, is_text, parts_of, sample_of
-from toolcost.infer.values import (
-    NONE,
-    Causes,
-    Const,
-    Items,
-    Seq,
-    Text,
-    Unknown,
-    Value,
-    integer_of,
-)
+from toolcost.infer.values import NONE, Causes, Const, Items, Seq, Text, Unknown, Value, integer_of
 from toolcost.model.cause import Place
 from toolcost.source import ir
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from toolcost.infer import attributes, containers, formatting, limits
+from toolcost.infer import attributes, containers, formatting, limits, roles
 from toolcost.infer.causes import ABOUT_HISTORY, SHUFFLING, all_causes, only, union, without
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import any_entries, same
@@ -114,14 +114,8 @@ class Snapshot:
             causes = union(causes, chosen_by)
             for option in options:
                 one = self.take(option.value, option.place, depth + 1)
-                if (
-                    isinstance(option.value, Map)
-                    and made[option.value.made] > 1
-                    and "role" not in option.value.value.known
-                ):
-                    one = self._with(
-                        one, place=option.value.asked_for or option.value.made
-                    )  # one of a helper's results
+                if isinstance(held := option.value, Map) and made[held.made] > 1 and not roles.is_message(held):
+                    one = self._with(one, place=held.asked_for or held.made)  # one of a helper's results
                 if isinstance(one, dict) and len(one) == 1 and _is_flat(next(iter(one.values()))):
                     one = self._with(one, place=option.place)  # a marker that is an item of its own
                 taken.append(

@@ -16,11 +16,11 @@ from toolcost.infer import (
     history,
     loops,
     modules,
+    roles,
 )
 from toolcost.infer.causes import passed
-from toolcost.infer.definitions import nodes_in
 from toolcost.infer.machine import Machine, Way
-from toolcost.infer.values import NONE, Either, Instance, Seq, Unknown, Value
+from toolcost.infer.values import NONE, Instance, Seq, Unknown, Value
 from toolcost.model.cause import Varies
 from toolcost.source import ir
 
@@ -30,34 +30,11 @@ EXCEPTION = "except"  # the name of the undecided test that stands for "somethin
 def run_block(machine: Machine, body: list[ir.Stmt]) -> bool:
     for index, statement in enumerate(body):
         machine.spend()
-        if isinstance(statement, ir.Assign) and (ways := _ways_for_each_message(machine, body, index)):
+        if isinstance(statement, ir.Assign) and (ways := roles.ways_for_each_message(machine, body, index)):
             return machine.fork(NONE, ways, machine.place(statement)) is not None
         if _RUNNERS[type(statement)](machine, statement) is False:
             return False
     return True
-
-
-def _ways_for_each_message(machine: Machine, body: list[ir.Stmt], index: int) -> list[Way]:
-    """Code that reads one of several messages and writes it back is walked for each, or their texts would mix."""
-    match body[index]:
-        case ir.Assign(
-            value=ir.Subscript(value=ir.Name(id=name)) | ir.Call(func=ir.Attribute(value=ir.Name(id=name), attr="get"))
-        ):
-            cell = machine.frame.scope.variables.get(name)
-        case _:
-            return []
-    if cell is None or not isinstance(held := cell.value, Either) or sum(map(history.is_message, held.options)) < 2:
-        return []
-    rest = body[index:]
-    targets = (target for node in nodes_in(rest) if isinstance(node, ir.Assign) for target in node.targets)
-    if not any(isinstance(x, ir.Subscript) and isinstance(x.value, ir.Name) and x.value.id == name for x in targets):
-        return []
-
-    def walk(option: Value) -> Value | None:
-        machine.heap.write(cell, option, cell.place)
-        return block_way(machine, rest)
-
-    return [partial(walk, option) for option in held.options]
 
 
 def block_way(machine: Machine, *bodies: list[ir.Stmt]) -> Value | None:

@@ -1,6 +1,6 @@
 """Built-in functions that convert or test one value."""
 
-from toolcost.infer import attributes, classes, clocks, conditions, containers, formatting, history, operators
+from toolcost.infer import attributes, classes, clocks, conditions, containers, formatting, history, operators, roles
 from toolcost.infer import calls as calling
 from toolcost.infer.causes import own_causes, without
 from toolcost.infer.merge import each
@@ -128,7 +128,7 @@ def _is_kind(call: Call, value: Value, kind: Value) -> bool | None:
     if isinstance(value, Instance) and (answer := classes.is_instance(call.machine, value, kind)) is not None:
         return answer
     if wanted is None or (actual := _type_name(value)) is None:
-        return False if wanted and "System" in wanted and history.is_never_system(call.machine, value) else None
+        return False if wanted and "System" in wanted and roles.is_never_system(call.machine, value) else None
     related = {"int": {"bool"}, "frozenset": {"set"}, "Callable": {"function"}, **_ABSTRACT}.get(wanted, set())
     if isinstance(value, Unknown) and wanted == "NoneType":
         return None
