@@ -37,6 +37,7 @@ from toolcost.source import ir
 _NAMES_A_CALLER = re.compile(
     r"user|customer|member|tenant|account|client|session|caller|visitor|profile", re.IGNORECASE
 )
+_ORMS = ("sqlalchemy.", "django.", "peewee.", "tortoise.")
 _MOST_FILES, _MOST_DEFINITIONS = 12, 3
 _BUILT_IN_METHODS = frozenset(dir(str) + dir(list) + dir(dict) + dir(set))
 
@@ -62,11 +63,13 @@ def of_type(machine: Machine, kind: Value, unknown: Unknown) -> Value:
             return of_type(machine, first.value.values[0] if isinstance(first, Seq) else first, unknown)
         case Unknown(name="builtins.str" | "builtins.list" | "builtins.dict") if unknown.name.startswith("?"):
             return typed(unknown, kind.name.removeprefix("builtins."))
-        case Unknown(name=name) if name.rpartition(".")[2][:1].isupper() and not name.startswith(
-            ("typing", "collections", "?")
-        ):
+        case Unknown(name=name) if _is_library_class(name):
             return Unknown(unknown.reason, unknown.place, unknown.causes, f"{name}()")
     return unknown
+
+
+def _is_library_class(name: str) -> bool:
+    return name.rpartition(".")[2][:1].isupper() and not name.startswith(("typing", "collections", "?"))
 
 
 def typed(unknown: Unknown, builtin: str) -> Unknown:
@@ -96,14 +99,9 @@ def assume(machine: Machine, cls: Class, unknown: Unknown) -> Value:
 
 def is_column(value: Value | None) -> bool:
     """What an ORM or a validator puts in a class body describes a field, and is not its value."""
-    is_orm = isinstance(value, Instance) and value.library.startswith(
-        ("sqlalchemy.", "django.", "peewee.", "tortoise.")
-    )
-    return (
-        is_orm
-        or classes.is_field_specifier(value)
-        or (isinstance(value, Unknown) and value.name.startswith("sqlalchemy."))
-    )
+    if isinstance(value, Unknown):
+        return value.name.startswith("sqlalchemy.")
+    return classes.is_field_specifier(value) or (isinstance(value, Instance) and value.library.startswith(_ORMS))
 
 
 def names_a_caller(name: str) -> bool:

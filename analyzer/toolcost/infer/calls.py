@@ -38,6 +38,7 @@ from toolcost.model.cause import Origin, Place
 from toolcost.source import ir
 
 _LOGGERS = ("logging.", "loguru.", "structlog.", "warnings.")  # their arguments are not worth the steps
+_UNKNOWN_ORIGINS = ("?", "reply")  # how a name starts if no import stands behind it
 _GROWS = {"append": Seq, "extend": Seq, "insert": Seq, "setdefault": Map}
 
 
@@ -117,7 +118,7 @@ def _call_outside(machine: Machine, callee: Unknown, call: Call) -> Value:
     if method == "__init__" and isinstance(callee.receiver, Instance):
         classes.initialise(machine, callee.receiver, call)
         return NONE
-    if method[:1].isupper() and method.isidentifier() and not name.startswith(("?", "reply")):
+    if method[:1].isupper() and method.isidentifier() and not name.startswith(_UNKNOWN_ORIGINS):
         made = classes.initialise(machine, Instance(None, name, machine.map(Entries(), call.place), call.place), call)
         return made if machine.outside.calls.find(name) else machine.outside.unmodelled(call) or made
     if call.receiver is None and "." in name and callee.causes:
@@ -135,6 +136,6 @@ def _unknown_result(callee: Unknown, call: Call) -> Unknown:
     """A look-up by the caller's id is as personal as the id, but a clock among the arguments proves nothing."""
     inputs = Call(call.machine, call.place, call.args, call.keywords) if isinstance(callee.receiver, Instance) else call
     carried = union(callee.causes, only(inputs.causes, Origin.USER, Origin.STATE))
-    reason = callee.reason if callee.name.startswith(("?", "reply")) else ""
+    reason = callee.reason if callee.name.startswith(_UNKNOWN_ORIGINS) else ""
     result = call.unknown(reason, passing(carried, call.place, "passed through a call here"))
     return replace(result, receiver=callee.receiver)

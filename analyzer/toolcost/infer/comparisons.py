@@ -2,6 +2,7 @@
 
 import operator as python
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 from toolcost.infer import attributes, calls, conditions, containers, operators, roles
@@ -76,12 +77,7 @@ def _equal_containers(left: Seq | Map, right: Seq | Map) -> bool | None:
         return False if differ else None
     if not (isinstance(left, Seq) and isinstance(right, Seq)) or left.kind != right.kind:
         return None
-    if (
-        not (left.value.certain and right.value.certain)
-        or left.kind == "set"
-        or left.value.causes
-        or right.value.causes
-    ):
+    if left.kind == "set" or any(side.value.causes or not side.value.certain for side in (left, right)):
         return None
     if len(left.value.items) != len(right.value.items):
         return False
@@ -123,15 +119,14 @@ def _contains(machine: Machine, value: Value, container: Value, place: Place) ->
 
 
 def _ordered(operator: str, left: Value, right: Value) -> bool | None:
-    answers: set[bool | None] = set()
-    for a in options_of(left):
-        for b in options_of(right):
-            try:
-                answers.add(
-                    _ORDERINGS[operator](a.value, b.value) if isinstance(a, Const) and isinstance(b, Const) else None
-                )
-            except TypeError:
-                answers.add(None)
+    answers = set()
+    for a, b in product(options_of(left), options_of(right)):
+        if not (isinstance(a, Const) and isinstance(b, Const)):
+            return None
+        try:
+            answers.add(_ORDERINGS[operator](a.value, b.value))
+        except TypeError:
+            return None
     return answers.pop() if len(answers) == 1 else None
 
 

@@ -18,7 +18,7 @@ from toolcost.infer.causes import CONTENTS, only, own_causes, tainted, union
 from toolcost.infer.definitions import statements_in
 from toolcost.infer.heap import Cell, Mark
 from toolcost.infer.machine import LoopRun, Machine, Way
-from toolcost.infer.values import NONE, Entries, Item, Items, Map, Scope, Seq, Unknown, Value, integer_of
+from toolcost.infer.values import NONE, Entries, Item, Items, Map, Scope, Seq, SeqKind, Unknown, Value, integer_of
 from toolcost.model.cause import Origin, Place, Varies
 from toolcost.source import ir
 
@@ -223,11 +223,8 @@ def _leave_unbounded(machine: Machine, loop: LoopRun, node: ir.While, start: Mar
 
 def comprehend(machine: Machine, node: ir.Comprehension) -> Value:
     place, frame = machine.place(node), machine.frame
-    result: Any = (
-        machine.map(Entries(), place)
-        if node.kind == "dict"
-        else machine.seq([], place, "set" if node.kind == "set" else "list")
-    )
+    kind: SeqKind = "set" if node.kind == "set" else "list"
+    result: Any = machine.map(Entries(), place) if node.kind == "dict" else machine.seq([], place, kind)
 
     def add() -> Value:
         value, where = expressions.evaluate(machine, node.element), machine.place(node.element)
@@ -260,9 +257,8 @@ def comprehend(machine: Machine, node: ir.Comprehension) -> Value:
             return walk_items(machine, loop, contents, visit)
 
     outer = frame.scope
-    frame.scope = Scope(
-        outer.module, outer if outer.owner is None else Scope(outer.module, outer.parent, outer.variables)
-    )
+    visible = outer if outer.owner is None else Scope(outer.module, outer.parent, outer.variables)
+    frame.scope = Scope(outer.module, visible)
     try:
         run(node.clauses)
     finally:

@@ -111,9 +111,8 @@ def _with(machine: Machine, node: ir.With) -> bool:
         if isinstance(value, Seq) and value.value.items:  # a generator under @contextmanager
             value = value.value.items[0].value
         elif isinstance(value, Instance) and value.cls:
-            enter = attributes.method_of(machine, value, "__enter__") or attributes.method_of(
-                machine, value, "__aenter__"
-            )
+            methods = (attributes.method_of(machine, value, name) for name in ("__enter__", "__aenter__"))
+            enter = next(filter(None, methods), None)
             value = calls.invoke(machine, enter, place) if enter else value
         if target:
             assignments.assign(machine, target, value)

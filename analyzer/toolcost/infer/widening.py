@@ -142,9 +142,9 @@ def _inheriting(machine: Machine, old: Any, new: Any, place: Place, causes: Caus
     if isinstance(old, Seq) and isinstance(new, Seq) and new.kind != "set":
         return machine.seq(_inheriting(machine, old.value, new.value, place, causes), new.made, new.kind)
     if _is_textual(old) and _is_textual(new):
-        start, _, added = split_common(parts_of(old, place), parts_of(new, place))
-        if added:
-            return text_from((*start, hole(causes), *added), place)
+        start, _, rest = split_common(parts_of(old, place), parts_of(new, place))
+        if rest:
+            return text_from((*start, hole(causes), *rest), place)
     return new
 
 

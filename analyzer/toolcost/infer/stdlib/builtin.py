@@ -117,14 +117,14 @@ def _any_kind(call: Call, value: Value, kinds: list[Value]) -> bool | None:
     return True if True in answers else None if None in answers else False
 
 
+def _name_of_kind(kind: Value) -> str | None:
+    if isinstance(kind, Class):
+        return kind.node.name
+    return kind.name.rpartition(".")[2] if isinstance(kind, Unknown) else None
+
+
 def _is_kind(call: Call, value: Value, kind: Value) -> bool | None:
-    wanted = (
-        kind.node.name
-        if isinstance(kind, Class)
-        else kind.name.rpartition(".")[2]
-        if isinstance(kind, Unknown)
-        else None
-    )
+    wanted = _name_of_kind(kind)
     if isinstance(value, Instance) and (answer := classes.is_instance(call.machine, value, kind)) is not None:
         return answer
     if wanted is None or (actual := _type_name(value)) is None:

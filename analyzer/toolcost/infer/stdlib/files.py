@@ -155,9 +155,9 @@ def _package_folder(call: Call) -> Value | None:
     here = machine.frame.scope.module.path
     name = string_of(package)
     path = package.path if isinstance(package, Module) else machine.project.resolve_import(name, here) if name else here
-    return (
-        path and _path(call, f"{PROJECT_FOLDER}/{posixpath.dirname(path) if path.endswith('.py') else path}")
-    ) or None
+    if not path:
+        return None
+    return _path(call, f"{PROJECT_FOLDER}/{posixpath.dirname(path) if path.endswith('.py') else path}")
 
 
 @calls(f"{PATH}().{{exists,is_file,is_dir}}", "os.path.{exists,isfile,isdir}")
