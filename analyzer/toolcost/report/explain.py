@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import click
 
+from toolcost.report.wrapping import WIDTH
 from toolcost_rules.rule import Rule
-
-WIDTH = 80
 
 
 def render(rules: Sequence[Rule], format_name: str, *, in_full: bool) -> str:

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from click import style
 
 from toolcost.report.escape import terminal
+from toolcost.report.wrapping import WIDTH
 from toolcost.results.replay import Accuracy, Agent, Cause, RequestRow, Routing, Summary, Tokens, Totals
 from toolcost.results.wording import counted, dollars
 
-WIDTH = 80
 MOST_ROWS = 20
 _MOST_ITEMS = 10
 _ENOUGH_REPEATS = 15

@@ -1,24 +1,26 @@
 """`toolcost tools` for a terminal. By default each catalogue takes about one screen, with what to do first."""
 
-import textwrap
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TypeVar
 
 from click import style
 
 from toolcost.report.escape import terminal
+from toolcost.report.wrapping import wrapped
 from toolcost.results.tools import Architecture, Catalogue, Dollars, ListedTool, Selection, ToolsResult, TrimItem
 from toolcost.results.wording import counted, dollars
 
 T = TypeVar("T")
 
-WIDTH = 100
 TOP = 3  # entries of each ranked list, without --all
 SHORT = 20  # tools; a catalogue of up to this many is listed whole
 NOTHING_FOUND = (
     "No tool catalogue was found. toolcost looked for tools passed to an SDK or an agent framework, and for MCP "
     "servers. To read a saved tool list, name its JSON file."
 )
+
+_wrapped = partial(wrapped, width=100)
 
 
 def render(result: ToolsResult, everything: bool) -> str:
@@ -190,16 +192,3 @@ def _top(entries: Sequence[T], everything: bool) -> Sequence[T]:
 
 def _heading(title: str, remark: str = "") -> str:
     return style(title, bold=True) + (f": {remark}" if remark else "")
-
-
-def _wrapped(text: str, lead: str = "", max_lines: int | None = None) -> str:
-    return textwrap.fill(
-        terminal(text),
-        WIDTH,
-        initial_indent=lead,
-        subsequent_indent=" " * len(lead),
-        break_long_words=False,
-        break_on_hyphens=False,
-        max_lines=max_lines,
-        placeholder=" ...",
-    )

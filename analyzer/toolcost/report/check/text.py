@@ -1,16 +1,15 @@
-import textwrap
 from collections.abc import Iterator
-from unicodedata import combining, east_asian_width
 
 from click import style
+from rich.cells import cell_len
 
 from toolcost.model.fault import Severity
 from toolcost.report.check import wording
 from toolcost.report.escape import terminal
+from toolcost.report.wrapping import WIDTH, wrapped
 from toolcost.results.check import Comparison, Report, ReportedAgent, ReportedFinding
 from toolcost.results.wording import counted
 
-WIDTH = 80
 MOST_GAPS = 3
 COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
 
@@ -21,34 +20,23 @@ def render(report: Report) -> str:
         sections.append(list(_changes(report.base)))
     elif report.agents:
         sections.append([style("Agents", bold=True), *(line for agent in report.agents for line in _agent(agent))])
-    sections.append(list(map(_wrapped, [*wording.summary(report), *_advice(report)])))
+    sections.append(list(map(wrapped, [*wording.summary(report), *_advice(report)])))
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
-
-
-def _wrapped(text: str, lead: str = "", indent: int | None = None) -> str:
-    return textwrap.fill(
-        terminal(text),
-        WIDTH,
-        initial_indent=lead,
-        subsequent_indent=" " * (len(lead) if indent is None else indent),
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
 
 
 def _finding(finding: ReportedFinding) -> Iterator[str]:
     at, colour = finding.location, COLOURS[finding.severity]
     yield f"{style(f'{finding.severity}[{finding.rule}]', fg=colour, bold=True)} {terminal(f'{at}:{at.column}')}"
-    yield _wrapped(finding.message, "  ")
+    yield wrapped(finding.message, "  ")
     yield from _source(finding, colour)
     if any(str(step) != str(at) for step in finding.trace):
         for number, step in enumerate(finding.trace):
-            yield _wrapped(f"{step}  {step.note}", " " * 10 if number else "  trace   ", indent=12)
+            yield wrapped(f"{step}  {step.note}", " " * 10 if number else "  trace   ", indent=12)
     if finding.varies:
         yield f"  varies  {wording.HOW_OFTEN[finding.varies]}"
     if price := wording.price(finding):
-        yield _wrapped(price, "  cost    ")
-    yield _wrapped(finding.help + " `--fix` does this." * bool(finding.sort_at), "  remedy  ")
+        yield wrapped(price, "  cost    ")
+    yield wrapped(finding.help + " `--fix` does this." * bool(finding.sort_at), "  remedy  ")
 
 
 def _source(finding: ReportedFinding, colour: str) -> Iterator[str]:
@@ -66,12 +54,8 @@ def _source(finding: ReportedFinding, colour: str) -> Iterator[str]:
     shown = shown if len(shown) <= room else shown[: room - 3] + "..."
     yield f"{at.line:>7} | {shown}"
     if cause:
-        marks = "^" * _columns(shown[start : start + len(terminal(cause))])
-        yield f"{'|':>9} {' ' * _columns(shown[:start])}{style(marks, fg=colour)}"
-
-
-def _columns(text: str) -> int:
-    return sum(2 if east_asian_width(letter) in "WF" else 1 for letter in text if not combining(letter))
+        marks = "^" * cell_len(shown[start : start + len(terminal(cause))])
+        yield f"{'|':>9} {' ' * cell_len(shown[:start])}{style(marks, fg=colour)}"
 
 
 def _agent(agent: ReportedAgent) -> Iterator[str]:
@@ -80,22 +64,22 @@ def _agent(agent: ReportedAgent) -> Iterator[str]:
         tools = f"at least {tools}" if agent.tools else "tools unknown"
     facts = ", ".join(filter(None, [agent.library, agent.model or "model unknown", tools]))
     line = f"  {terminal(agent.name)}  {terminal(str(agent.location))}"
-    yield f"{line}  {terminal(facts)}" if len(line + facts) + 2 <= WIDTH else f"{line}\n{_wrapped(facts, '    ')}"
+    yield f"{line}  {terminal(facts)}" if len(line + facts) + 2 <= WIDTH else f"{line}\n{wrapped(facts, '    ')}"
     for gap in agent.unresolved[:MOST_GAPS]:
-        yield _wrapped(f"{gap.location}  {gap.reason}", "    unresolved: ", indent=6)
+        yield wrapped(f"{gap.location}  {gap.reason}", "    unresolved: ", indent=6)
     if len(agent.unresolved) > MOST_GAPS:
         yield f"    and {len(agent.unresolved) - MOST_GAPS:,} more, listed by --format json"
     if agent.wrapper:
-        yield _wrapped(f"To resolve its request, describe {agent.wrapper} under `wrappers` in the settings.", "    ")
+        yield wrapped(f"To resolve its request, describe {agent.wrapper} under `wrappers` in the settings.", "    ")
     elif not agent.complete:
         yield "    To count all its tools, list them under `tool-files` in the settings."
 
 
 def _changes(base: Comparison) -> Iterator[str]:
     if headline := wording.headline(base):
-        yield style(_wrapped(headline), bold=True)
+        yield style(wrapped(headline), bold=True)
     for change in wording.changed_agents(base):
-        yield _wrapped(wording.change_sentence(change), "  ", indent=4)
+        yield wrapped(wording.change_sentence(change), "  ", indent=4)
 
 
 def _advice(report: Report) -> Iterator[str]:

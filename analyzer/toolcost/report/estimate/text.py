@@ -1,4 +1,3 @@
-import textwrap
 from collections.abc import Iterator
 
 from click import style
@@ -8,8 +7,7 @@ from toolcost.jobs.estimate import Report
 from toolcost.report.escape import terminal
 from toolcost.report.estimate.outline import Section, outline
 from toolcost.report.estimate.tables import Table
-
-WIDTH = 80
+from toolcost.report.wrapping import WIDTH, wrapped
 
 
 def render(report: Report) -> str:
@@ -18,15 +16,15 @@ def render(report: Report) -> str:
     blocks = [block for section in said.sections for block in _section(section, said.assumptions if alone else [])]
     if said.assumptions and not alone:
         blocks.append([style("Assumptions throughout", bold=True), *_bullets(said.assumptions)])
-    blocks.append([_wrapped(said.key)] if said.key else [])
+    blocks.append([wrapped(said.key)] if said.key else [])
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
 def _section(section: Section, shared: list[str]) -> Iterator[list[str]]:
     yield [
         f"{style(terminal(section.title), bold=True)}  {terminal(section.where)}".rstrip(),
-        *(_wrapped(fact, "  ", "    ") for fact in section.facts),
-        *(style(_wrapped(warning, "  ! ", "    "), fg="yellow") for warning in section.warnings),
+        *(wrapped(fact, "  ", indent=4) for fact in section.facts),
+        *(style(wrapped(warning, "  ! "), fg="yellow") for warning in section.warnings),
     ]
     yield from map(_table, section.tables)
     for heading, lines in (("Advice", section.advice), ("Assumptions", shared + section.assumptions)):
@@ -34,18 +32,7 @@ def _section(section: Section, shared: list[str]) -> Iterator[list[str]]:
 
 
 def _bullets(lines: list[str]) -> list[str]:
-    return [_wrapped(line, "  - ", "    ") for line in lines]
-
-
-def _wrapped(text: str, lead: str = "", indent: str = "") -> str:
-    return textwrap.fill(
-        terminal(text),
-        WIDTH,
-        initial_indent=lead,
-        subsequent_indent=indent,
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
+    return [wrapped(line, "  - ") for line in lines]
 
 
 def _table(table: Table) -> list[str]:
@@ -53,7 +40,7 @@ def _table(table: Table) -> list[str]:
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     # Names that would push the figures past the edge go on lines of their own.
     stacked = table.labels and sum(widths) + 2 * len(widths) > WIDTH
-    lines = [_wrapped(table.caption, "  ", "    ")] if table.caption else []
+    lines = [wrapped(table.caption, "  ", indent=4)] if table.caption else []
     for at, row in enumerate(rows):
         pads = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
         cells = [
