@@ -7,7 +7,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from toolcost.config.settings import Settings, first_problem, nearest_place, stray_key
+from toolcost.config.problems import first_problem, stray_key
+from toolcost.config.settings import Settings, nearest_place
 from toolcost.model.cause import Place
 from toolcost.model.errors import ToolcostError
 

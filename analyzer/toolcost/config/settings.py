@@ -20,6 +20,7 @@ from pydantic import (
 )
 
 from toolcost.config import numbers
+from toolcost.config.problems import KeyProblem, first_problem
 from toolcost.model.cause import Place
 from toolcost.model.errors import ToolcostError
 
@@ -78,12 +79,6 @@ RuleNames = Annotated[tuple[str, ...], BeforeValidator(_rule_names)]
 Tokens = Annotated[Count, Field(le=10**9)]
 
 
-class _KeyProblem(ValueError):
-    def __init__(self, key: str, message: str) -> None:
-        super().__init__(message)
-        self.key = key
-
-
 class Table(BaseModel):
     model_config = ConfigDict(
         frozen=True, alias_generator=key_of, validate_by_name=True, str_strip_whitespace=True, defer_build=True
@@ -97,12 +92,12 @@ class Table(BaseModel):
             if key_of(key) in known:
                 continue
             if key_of(key) in map(key_of, Settings.model_fields):
-                raise _KeyProblem(key, f"{key!r} cannot be set in this table; move it to the top level")
+                raise KeyProblem(key, f"{key!r} cannot be set in this table; move it to the top level")
             if isinstance(data[key], dict) and "agents" not in known:
-                raise _KeyProblem(key, f'unknown key {key!r}; a name with a point in it needs quotes, as in "gpt-5.4"')
+                raise KeyProblem(key, f'unknown key {key!r}; a name with a point in it needs quotes, as in "gpt-5.4"')
             nearest = get_close_matches(key.lower(), known, n=1, cutoff=0.4)
             hint = f"did you mean {nearest[0]!r}?" if nearest else f"the keys are {', '.join(known)}"
-            raise _KeyProblem(key, f"unknown key {key!r}; {hint}")
+            raise KeyProblem(key, f"unknown key {key!r}; {hint}")
         return data
 
     def given(self) -> dict[str, Any]:
@@ -268,35 +263,3 @@ def names_agent(pattern: str, name: str, path: str) -> bool:
 
 def nearest_place(places: Mapping[tuple[str, ...], Place], keys: tuple[str, ...]) -> Place | None:
     return next((places[keys[:size]] for size in range(len(keys), -1, -1) if keys[:size] in places), None)
-
-
-def stray_key(error: ValidationError) -> tuple[str, ...]:
-    """The unknown key, if the first thing wrong is one."""
-    cause = error.errors()[0].get("ctx", {}).get("error")
-    return (cause.key,) if isinstance(cause, _KeyProblem) else ()
-
-
-def first_problem(error: ValidationError) -> tuple[tuple[str, ...], str]:
-    """The keys that lead to the first thing wrong, and what is wrong with it."""
-    detail = error.errors()[0]
-    keys = tuple(key for key in detail["loc"] if isinstance(key, str))
-    context = detail.get("ctx", {})
-    match detail["type"]:
-        case "value_error":
-            return keys, str(context["error"])
-        case "missing":
-            return keys, "this key is required"
-        case "string_too_short":
-            return keys, "must not be empty"
-        case "less_than_equal":
-            limit = context["le"]
-            if isinstance(limit, int):
-                limit = f"{limit:.0%}" if str(detail["input"]).endswith("%") else f"{limit:,}"
-            return keys, f"{detail['input']} is over the limit of {limit}"
-        case "greater_than_equal":
-            return keys, f"must be at least {context['ge']}"
-        case "model_type" | "dict_type":
-            return keys, f"expected a table, not {detail['input']!r}"
-        case "tuple_type":
-            return keys, f"expected a list, not {detail['input']!r}"
-    return keys, f"{detail['msg'].replace('Input should be', 'expected')}, not {detail['input']!r}"

@@ -57,7 +57,7 @@ class Measures:
         billed = record.reply.billed
         if billed and predicted.cache_read_tokens and not profile(record.request).max_breakpoints:
             self.hits.add(billed.cache_read_tokens > 0)
-        self._add_tools(record, segments, bill)
+        self._add_tools(segments, bill)
 
     def result(self, name: str) -> Agent:
         tools = [
@@ -114,15 +114,14 @@ class Measures:
             self.replies_seen += 1
             self.calls.update(called_tools(record.request.messages[sent.newest_turn :]))
 
-    def _add_tools(self, record: Record, segments: list[Segment], bill: Bill | None) -> None:
+    def _add_tools(self, segments: list[Segment], bill: Bill | None) -> None:
         start = 0
         for segment in segments:
             if (tool := segment.tool) and not tool.hosted:
                 self.tool_tokens[tool.name] += segment.tokens
                 if bill:
-                    self.tool_dollars[tool.name] = self.tool_dollars.get(tool.name, 0) + bill.between(
-                        start, start + segment.tokens
-                    )
+                    paid = bill.between(start, start + segment.tokens)
+                    self.tool_dollars[tool.name] = self.tool_dollars.get(tool.name, 0) + paid
             start += segment.tokens
 
     def _settings(self) -> dict[str, int | float | str]:
