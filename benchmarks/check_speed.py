@@ -22,6 +22,7 @@ from pathlib import Path
 
 PEERS = ("pcdlint==0.3.0", "cachedrift==0.1.0")
 EDITED = "examples/basic/tools.py"
+NEW_AGENT = 'Agent(name="Edited", instructions="Answer in {} words.", tools=[get_weather])\n'
 COPIES = 10
 MOST_BYTES = 1.5e9
 
@@ -86,17 +87,19 @@ def main() -> int:
         for number in range(COPIES):
             copy_code(options.checkout, tenfold / f"copy{number}")
 
-        check = [Path(sys.executable).with_name("toolcost"), "check"]
+        check: list[str | Path] = [Path(sys.executable).with_name("toolcost"), "check"]
         caches = (scratch / f"cache{number}" for number in itertools.count())
         rounds = []
         for number in range(options.rounds):  # interleaved, so that a busy spell slows every tool
             cache = next(caches)
             times = [measure([peers / "bin" / peer, "."], code, cache)[0] for peer in ("pcdlint", "cachedrift")]
             times.append(measure(check, code, cache)[0])
-            with (code / EDITED).open("a") as file:
-                file.write(f"edited = {number}\n")
-            rounds.append([*times, measure(check, code, cache)[0], measure(check, code, cache)[0]])
-        pcdlint, cachedrift, cold, edited, unchanged = map(statistics.median, zip(*rounds, strict=True))
+            for edit in (f"edited = {number}\n", NEW_AGENT.format(number), ""):
+                with (code / EDITED).open("a") as file:
+                    file.write(edit)
+                times.append(measure(check, code, cache)[0])
+            rounds.append(times)
+        pcdlint, cachedrift, cold, edited, new_agent, unchanged = map(statistics.median, zip(*rounds, strict=True))
         large, peak = measure(check, tenfold, next(caches))
 
     lines = sum(file.read_bytes().count(b"\n") for file in files)
@@ -104,7 +107,8 @@ def main() -> int:
     print("| `toolcost check` | Seconds | Ratio | Target |\n|---|---|---|---|")
     rows = [
         ("Cold", cold, pcdlint, "pcdlint's", 0.5),
-        ("After one file is edited", edited, cachedrift, "cachedrift's", 0.5),
+        ("After an edit that changes no agent", edited, cachedrift, "cachedrift's", 0.5),
+        ("After an edit that adds an agent", new_agent, cachedrift, "cachedrift's", 0.5),
         ("With nothing changed", unchanged, cachedrift, "cachedrift's", 0.15),
         ("Cold, on ten times the code", large, cold, "the cold run's", 12),
     ]

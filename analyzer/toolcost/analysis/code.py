@@ -17,6 +17,7 @@ def analyse_code(project: Project, paths: list[str], wrappers: Mapping[str, Wrap
     if (stored := decode(cache.get("project", key))) and stored.is_current(answers):
         return stored
 
+    project.modules.expect_parsing()
     # These imports are most of the start-up time.
     from toolcost.analysis.inference import infer_all
     from toolcost.analysis.starts import starting_files

@@ -66,7 +66,9 @@ def requests_from(
 def may_hold_anchor(text: str, wrappers: Iterable[str]) -> bool:
     """Judged by the text alone, so that most files which merely mention a library are never parsed."""
     code = _NOT_CODE.sub("", text)
-    parts = (anchor.rpartition(".") for anchor in _anchors_for(text, wrappers))
+    parts = [anchor.rpartition(".") for anchor in _anchors_for(text, wrappers)]
+    if any(f"from {word} import" in text and name in code for word, _, name in parts if word in _LANDMARKS):
+        return True  # a function that is imported by name may be passed on
     names = {name for word, _, name in parts if word in code}
     # Called, an attribute, a decorator, or the string for a `getattr`.
     uses = (

@@ -1,7 +1,7 @@
 """Token counts in OpenAI's o200k_base, from the table that ships with the package."""
 
 import gzip
-from base64 import b64decode
+from binascii import a2b_base64
 from functools import cache
 from hashlib import blake2b
 from importlib.resources import files
@@ -46,7 +46,7 @@ def rank_table() -> bytes:
 def _encoding() -> "Encoding":
     from tiktoken import Encoding
 
-    ranks = {b64decode(token): int(rank) for token, rank in map(bytes.split, BytesIO(rank_table()))}
+    ranks = {a2b_base64(token): int(rank) for token, rank in map(bytes.split, BytesIO(rank_table()))}
     encoding = Encoding("o200k_base", pat_str=_PIECES, mergeable_ranks=ranks, special_tokens={})
     ranks.clear()  # 25 MB; the encoder has made its own copy
     return encoding

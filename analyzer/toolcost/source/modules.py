@@ -41,6 +41,9 @@ class Modules:
             problem=_CRASHED if path in self.crashed else str(self._files.read(path))
         )
 
+    def expect_parsing(self) -> None:
+        workers.start_ahead(_PARSE)
+
     def prefetch(self, paths: Iterable[str]) -> None:
         if self.parse is not _parse_in_worker:  # this is a worker, and the other cores are busy
             return

@@ -28,6 +28,8 @@ def main() -> None:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a stray print must not corrupt the answers
+    for name in sys.argv[1:]:
+        resolve_name(name)
     send(answers, b"ready")
     while (function := receive(sys.stdin.buffer)) and (job := receive(sys.stdin.buffer)) is not None:
         send(answers, resolve_name(function.decode())(job))

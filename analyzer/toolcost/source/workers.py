@@ -35,12 +35,12 @@ def receive(stream: IO[bytes]) -> bytes | None:
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, *functions: str) -> None:
         # The current folder may be the checked project, whose code must never be imported.
         search = [entry for entry in sys.path if os.path.abspath(entry) != os.getcwd()]
         try:
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "toolcost.source.worker"],
+                [sys.executable, "-P", "-m", "toolcost.source.worker", *functions],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=None if os.environ.get("TOOLCOST_DEBUG") else subprocess.DEVNULL,
@@ -50,10 +50,15 @@ class _Worker:
             raise ToolcostError(f"cannot start a worker process: {error.strerror}") from None
         assert self.process.stdin and self.process.stdout
         self.jobs, self.answers = self.process.stdin, self.process.stdout
+        self._is_ready = False
         _alive.add(self)
-        if receive(self.answers) is None:
+
+    def ready(self) -> "_Worker":
+        if not self._is_ready and receive(self.answers) is None:
             self.stop()
             raise ToolcostError("a worker process did not start; set TOOLCOST_DEBUG=1 to see why")
+        self._is_ready = True
+        return self
 
     def stop(self) -> None:
         _alive.discard(self)
@@ -62,6 +67,12 @@ class _Worker:
         for stream in (self.jobs, self.answers):
             with suppress(OSError):
                 stream.close()
+
+
+def start_ahead(function: str) -> None:
+    """Have a spare core start a worker and import this function, while the caller gets its jobs together."""
+    if not _alive and cores() > 1:
+        _idle.append(_Worker(function))
 
 
 def run(function: str, job: bytes) -> bytes | None:
@@ -108,8 +119,8 @@ def _borrow() -> _Worker:
     with suppress(IndexError):
         while (worker := _idle.pop()).process.poll() is not None:
             worker.stop()
-        return worker
-    return _Worker()
+        return worker.ready()
+    return _Worker().ready()
 
 
 @atexit.register
