@@ -78,3 +78,10 @@ def test_every_entry_has_a_source_and_a_date_and_known_fields():
         assert entry.pop("source")
         assert isinstance(entry.pop("date"), date)
         assert entry.keys() - {"when"} <= set(ModelProfile.__struct_fields__)
+
+
+def test_every_entry_names_a_listed_family_and_line():
+    table = tomllib.loads(files("toolcost.providers").joinpath("models.toml").read_text())
+    lines = {f"{key}-{line}" for key, family in table["families"].items() for line in family.get("lines", ())}
+    named = {name for entry in table["facts"] for name in entry["when"].get("models", ())}
+    assert named - lines - table["families"].keys() <= {"gpt-legacy", "gpt-o"}  # these two are told by version

@@ -25,7 +25,7 @@ class Lifetime(Struct, frozen=True, forbid_unknown_fields=True):
 class ModelProfile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The defaults describe a model of which nothing is known."""
 
-    family: str = ""  # claude, gpt, gemini, nova, deepseek, grok, mistral or llama; empty if unknown
+    family: str = ""  # one of those in models.toml; empty if unknown
     confirmed: bool = False  # false if the cache's figures are borrowed from similar models
 
     caching: Literal["opt-in", "automatic", "none"] = "automatic"
@@ -108,25 +108,6 @@ _PREFIXES = {
     "mistralai": "mistral",
     "openrouter": "openrouter",
 }
-_FAMILIES = {
-    "claude": r"claude",
-    "gpt": r"gpt-?\d|gpt-chat|(^|[/:])o[134](-|$)",
-    "gemini": r"gemini",
-    "nova": r"amazon[./]nova|^nova-",
-    "deepseek": r"deepseek",
-    "grok": r"grok",
-    "mistral": r"(mi[sx]|code|dev|magi|mini|pix)s?tral",
-    "llama": r"llama",
-}
-_MAKERS = {
-    "claude": "anthropic",
-    "gpt": "openai",
-    "gemini": "gemini",
-    "nova": "bedrock",
-    "deepseek": "deepseek",
-    "grok": "xai",
-    "mistral": "mistral",
-}
 _USUAL_FAMILIES = {"anthropic": "claude", "openai": "gpt", "azure": "gpt", "gemini": "gemini"}
 _API_FAMILIES = {"messages": "claude", "generateContent": "gemini"}
 _BEDROCK_ID = re.compile(r"arn:aws|([a-z-]+\.)?(anthropic|amazon|meta|mistral|cohere|deepseek|openai|qwen|ai21)\.[a-z]")
@@ -151,7 +132,7 @@ def identify(name: str) -> tuple[str | None, str]:
         return "vertex", model
     # What is left of a prefix names a host of its own, as in "groq/deepseek-r1".
     elsewhere = re.match(r"(?!ft:)[\w-]+[/:]", model)
-    return provider or (None if elsewhere else _MAKERS.get(family)), model
+    return provider or (_families()[family].provider if family and not elsewhere else None), model
 
 
 def provider_named(name: str) -> str | None:
@@ -178,7 +159,7 @@ def profile_of(provider: str | None, api: Api | None, model: str | None) -> Mode
 
 
 def _family(name: str) -> str:
-    return next((family for family, pattern in _FAMILIES.items() if re.search(pattern, name)), "")
+    return next((key for key, family in _families().items() if re.search(family.pattern, name)), "")
 
 
 def _line_and_version(family: str, name: str) -> tuple[str, Version | None]:
@@ -186,9 +167,17 @@ def _line_and_version(family: str, name: str) -> tuple[str, Version | None]:
         return "o", (4, 9)  # the o-series came between GPT-4.1 and GPT-5
     if family == "gpt" and re.search(r"gpt-?(3\.?5|4(-|$))", name):
         return "legacy", (4, 0)
-    line = re.search(r"opus|sonnet|haiku|fable|mythos|flash|pro", name)
-    version = re.search(rf"{family}[a-z-]*?(\d)(?!\d)(?:[.-](\d)(?!\d))?", name) if family else None
+    if not family:
+        return "", None
+    line = re.search("|".join(_families()[family].lines), name)
+    version = re.search(rf"{family}[a-z-]*?(\d)(?!\d)(?:[.-](\d)(?!\d))?", name)
     return line[0] if line else "", (int(version[1]), int(version[2] or 0)) if version else None
+
+
+class _Family(Struct, frozen=True, forbid_unknown_fields=True):
+    pattern: str
+    provider: str | None = None
+    lines: tuple[str, ...] = ()
 
 
 class _When(Struct, frozen=True, forbid_unknown_fields=True):
@@ -213,11 +202,20 @@ def _version(text: str) -> Version:
 
 
 @cache
+def _table() -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath("models.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def _families() -> dict[str, _Family]:
+    return msgspec.convert(_table()["families"], dict[str, _Family])
+
+
+@cache
 def _entries() -> list[tuple[_When, dict[str, Any]]]:
-    table = tomllib.loads(files(__package__).joinpath("models.toml").read_text(encoding="utf-8"))
     return [
         (msgspec.convert(entry["when"], _When), {key: entry[key] for key in entry if key not in _ABOUT_THE_ENTRY})
-        for entry in table["facts"]
+        for entry in _table()["facts"]
     ]
 
 
