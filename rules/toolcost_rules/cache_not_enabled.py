@@ -137,7 +137,8 @@ Reports a prefix that is sent again and again, but never cached:
 
 It is a note when the prefix is under the model's minimum, when nothing shows that the request repeats, or when
 breakpoints cover the static text but never the conversation. A tool loop whose tool list or whole prompt is unknown is
-taken to reach the minimum; a single unknown tool, or a detail in a known prompt, counts as 128 tokens.
+taken to reach the minimum; a single unknown tool, or a detail in a known prompt, counts as 128 tokens. A request
+counts as repeated if it is in a loop or a web handler, has tools, or `runs-per-day` is 288 or more.
 
 ## Why it matters
 
