@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from toolcost.infer import limits
 from toolcost.infer.definitions import Definition, definitions_in, statements_in
@@ -95,10 +96,8 @@ def _files(project: Project, name: str, home: str, owner: ir.Class | None, calle
     chosen = [path for path in others if path in naming]
     if not owner or len(set(project.files_mentioning(name)) - {home}) <= 2 * limits.CALLER_FILES:
         chosen += [path for path in others if path not in naming and not _has_own(project, path, name, owner)]
-    chosen = [
-        path for path in chosen[: 16 * limits.CALLER_FILES] if owner or not _imports_another(project, path, name, home)
-    ]
-    return [home, *chosen[: limits.CALLER_FILES * (1 if called else 4)]]
+    meant = (path for path in chosen if not _means_another(project, path, owner.name if owner else name, home))
+    return [home, *islice(meant, limits.CALLER_FILES * (1 if called else 4))]
 
 
 def _has_own(project: Project, path: str, method: str, owner: ir.Class | None) -> bool:
@@ -108,12 +107,15 @@ def _has_own(project: Project, path: str, method: str, owner: ir.Class | None) -
     return project.holds(path, rf"def {method}\(") and not project.holds(path, rf"\.{method}\b(?<!self\.{method})")
 
 
-def _imports_another(project: Project, path: str, name: str, home: str) -> bool:
-    """Whether the name that the file imports is defined in a module other than `home`."""
-    homes = re.findall(rf"from (\.*)([\w.]*) import (?:\([^)]*|[^\n(]*)\b{name}\b", project.read_text(path) or "")
-    paths = {project.resolve_import(module, path, len(dots)) for dots, module in homes}
-    defines = rf"(?m)^(?:(?:async )?def {name}\(|{name}(?::[^=\n]*)? ?=)"
-    return bool(paths) and all(x and x != home and project.holds(x, defines) for x in paths)
+def _means_another(project: Project, path: str, name: str, home: str) -> bool:
+    """Whether the name, as this file has it, is defined somewhere other than in `home`."""
+    imports = re.findall(rf"from (\.*)([\w.]*) import (?:\([^)]*|[^\n(]*)\b{name}\b", project.read_text(path) or "")
+    if not imports and project.holds(path, rf"\.{name}\b"):
+        return False
+    sources = {project.resolve_import(module, path, len(dots)) for dots, module in imports} or {path}
+    # A class whose base has a like name may be a subclass of the one in `home`.
+    defines = rf"\n(?:(?:async )?def {name}\b|class {name}\b(?!\([^)]*{name})|{name}(?::[^=\n]*)? ?=)"
+    return all(source and source != home and project.holds(source, defines) for source in sources)
 
 
 # Each pattern starts with plain text, which `re` finds tens of times faster than a `\b` or a choice.
