@@ -34,6 +34,10 @@ HOSTILE = {
     "endless loops": {"hostile.py": "X = []\nwhile True:\n    for i in range(10**18):\n        for j in range(500):\n            for k in range(500):\n                X.append(k)"},
     "import cycles": {"hostile.py": "from b import *\nfrom b import Y as X", "b.py": "from hostile import *\nfrom hostile import X as Y"},
     "a class that inherits from itself": {"hostile.py": "class A(B): pass\nclass B(A):\n    def __str__(self): return str(self)\nX = B()"},
+    "objects that set one another up": {
+        "hostile.py": "class Node:\n    def link(self, other: 'Node'):\n        self.next = other.next\n"
+        "    def walk(self, other: 'Node'):\n        return other.next\nX = Node().walk(elsewhere)"
+    },
     "spaces and special tokens": {"hostile.py": "X = ' ' * 1_000_000 + '<|endoftext|>'"},
     "a backtracking pattern": {"hostile.py": "import re\nX = re.sub('(a+)+b', '', 'a' * 100)"},
     "yaml aliases": {"hostile.py": "import yaml\nX = yaml.safe_load(open('bomb.yaml'))", "bomb.yaml": BOMB},

@@ -93,6 +93,7 @@ class Machine:
         self.heap = Heap()
         self.frames: list[Frame] = []
         self.modules: dict[str, Module] = {}
+        self.buried = 0  # frames that wait for something that is evaluated on demand
         self.importing = 0
         self.steps = 0
         self.awaits = 0
@@ -169,6 +170,7 @@ class Machine:
     def at_start_up(self, scope: Scope) -> Iterator[None]:
         """Evaluate on demand what the program evaluates once, apart from the current stack and its budget."""
         outer = self.frames, self.deadline, self.root_deadline, self.steps, self.last_sent
+        self.buried += len(self.frames)
         self.frames, self.last_sent = [], Cell(Const(0), Place(""))
         self.deadline = self.root_deadline = min(self.steps, limits.FILE_STEPS) + limits.ROOT_STEPS
         try:
@@ -176,6 +178,7 @@ class Machine:
                 yield
         finally:
             self.frames, deadline, root_deadline, start, self.last_sent = outer
+            self.buried -= len(self.frames)
             self.deadline, self.root_deadline = deadline + self.steps - start, root_deadline + self.steps - start
 
     def fork(self, condition: Value, ways: Sequence[Way], place: Place) -> Value | None:

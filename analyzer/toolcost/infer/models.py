@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from itertools import product
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
 
@@ -18,6 +18,13 @@ from toolcost.model.cause import Place
 
 if TYPE_CHECKING:
     from toolcost.infer.machine import Machine
+
+
+T = TypeVar("T")
+
+
+class OtherReceiverError(Exception):
+    """The model does not apply to this call after all."""
 
 
 @dataclass(slots=True)
@@ -53,6 +60,12 @@ class Call:
     @property
     def this(self) -> Value:
         return self.receiver or self.unknown("it has no receiver")
+
+    def receiver_as(self, kind: type[T]) -> T:
+        """A name does not prove the receiver's kind: it may be a subclass, or known only by its annotation."""
+        if not isinstance(self.receiver, kind):
+            raise OtherReceiverError
+        return self.receiver
 
     @property
     def causes(self) -> Causes:
@@ -107,7 +120,13 @@ class ModelTable:
         return self._found[name]
 
     def apply(self, call: Call) -> Value | None:
-        return next((value for model in self.find(call.name) if (value := model(call)) is not None), None)
+        for model in self.find(call.name):
+            try:
+                if (value := model(call)) is not None:
+                    return value
+            except OtherReceiverError:
+                continue
+        return None
 
 
 @cache

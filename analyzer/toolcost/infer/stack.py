@@ -56,7 +56,7 @@ def call_function(machine: Machine, function: Function, call: Call, *, unseen_ca
     depth = 0 if on_route else machine.frame.side_depth + (1 if not repeats or machine.frame.side_depth < 2 else 0)
     is_blind = on_route or any(isinstance(x, Unknown) for value in call.args.values for x in options_of(value))
     most = limits.BLIND_RECURSION if is_blind else limits.RECURSION
-    if depth > limits.SIDE_DEPTH or len(machine.frames) > limits.CALL_DEPTH or repeats >= most:
+    if depth > limits.SIDE_DEPTH or machine.buried + len(machine.frames) > limits.CALL_DEPTH or repeats >= most:
         return _given_up(function, call, "is nested too deeply in other calls")
     outer, start, mark = machine.deadline, machine.steps, machine.heap.mark()
     if depth <= 1:

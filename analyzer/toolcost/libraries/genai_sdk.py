@@ -112,8 +112,7 @@ def _create_chat(call: Call) -> Value | None:
 
 @calls(f"{_CHAT}().send_message{{,_stream}}")
 def _send_message(call: Call) -> Value:
-    chat, machine = call.receiver, call.machine
-    assert isinstance(chat, Instance)
+    chat, machine = call.receiver_as(Instance), call.machine
     note_run(machine, chat.place)
     earlier = attributes.field_of(chat, "history") or NONE
     turns = Unknown("the chat keeps its own history", call.place, all_causes(history.reply(machine, call.place)))

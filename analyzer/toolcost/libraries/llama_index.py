@@ -199,8 +199,8 @@ calls(f"{_WORKFLOW}().run")(_run_workflow)
 
 @calls(_WORKFLOW)
 def _workflow(call: Call) -> Value | None:
-    assert isinstance(call.receiver, Instance)
-    note_run(call.machine, *(agent.place for agent in _members(call.machine, call.receiver)))
+    this = call.receiver_as(Instance)
+    note_run(call.machine, *(agent.place for agent in _members(call.machine, this)))
     return _make_workflow(call)
 
 

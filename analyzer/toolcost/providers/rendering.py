@@ -9,6 +9,8 @@ from toolcost.model.request import Tool
 _MOST_INLINED = 200  # references that refer to each other could otherwise grow a small schema without bound
 _RESPONSE_KEYS = ("response", "responseJsonSchema", "response_json_schema")
 
+_DEEPEST = 60  # levels of a schema; far past what any provider accepts
+
 
 def as_json(tool: Tool) -> str:
     examples = {key: value for key, value in tool.extras.items() if key == "input_examples"}
@@ -91,17 +93,21 @@ def _notes(schema: Any) -> str:
     return _comment(schema.get("title")) + _comment(schema.get("description")) if isinstance(schema, dict) else ""
 
 
-def _type(schema: Any) -> str:
-    match schema:
+def _type(schema: Any, depth: int = 0) -> str:
+    match schema if depth < _DEEPEST else None:
         case {"enum": list(values)}:
             return " | ".join(map(_dumps, values))
         case {"anyOf": list(options)} | {"oneOf": list(options)}:
-            return " | ".join(map(_type, options))
+            return " | ".join(_type(option, depth + 1) for option in options)
         case {"properties": dict(properties)}:
             required = set(map(str, schema["required"])) if isinstance(schema.get("required"), list) else set()
-            return "{\n" + "".join(_member(name, properties[name], name in required) for name in properties) + "}"
+            return (
+                "{\n"
+                + "".join(_member(name, properties[name], name in required, depth + 1) for name in properties)
+                + "}"
+            )
         case {"type": "array", "items": items}:
-            return f"{_type(items)}[]"
+            return f"{_type(items, depth + 1)}[]"
         case {"type": list(names)}:
             return " | ".join(map(str, names))
         case {"type": str(name)}:
@@ -109,6 +115,6 @@ def _type(schema: Any) -> str:
     return "any"
 
 
-def _member(name: str, schema: Any, required: bool) -> str:
+def _member(name: str, schema: Any, required: bool, depth: int = 0) -> str:
     default = f" // default: {schema['default']}" if isinstance(schema, dict) and "default" in schema else ""
-    return f"{_notes(schema)}{name}{'' if required else '?'}: {_type(schema)},{default}\n"
+    return f"{_notes(schema)}{name}{'' if required else '?'}: {_type(schema, depth)},{default}\n"

@@ -119,8 +119,7 @@ def _map(call: Call) -> Value:
 
 @calls("threading.Thread().start")
 def _start(call: Call) -> Value:
-    thread = call.receiver
-    assert isinstance(thread, Instance)
+    thread = call.receiver_as(Instance)
     given = Call(call.machine, call.place, keywords=thread.fields.value)
     args = containers.iterate(call.machine, given.get("args") or call.machine.seq([], call.place), call.place)
     _as_task(

@@ -67,8 +67,7 @@ def _get_template(call: Call) -> Value:
 
 @calls("jinja2.**.Template().render{,_async}")
 def _render(call: Call) -> Value:
-    machine, template = call.machine, call.receiver
-    assert isinstance(template, Instance)
+    machine, template = call.machine, call.receiver_as(Instance)
     given = containers.updated(containers.entries_of(machine, call.get("", 0) or NONE, call.place), call.keywords)
     source = next(iter(template.args), None) or attributes.field_of(template, "source") or call.unknown()
     return render(machine, source, given, call.place, attributes.field_of(template, "environment"))

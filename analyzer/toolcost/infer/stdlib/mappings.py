@@ -10,8 +10,7 @@ calls = ModelTable()
 
 
 def _map(call: Call) -> Map:
-    assert isinstance(call.receiver, Map)
-    return call.receiver
+    return call.receiver_as(Map)
 
 
 def overridden(call: Call, entries: Entries, changes: Entries) -> Entries:

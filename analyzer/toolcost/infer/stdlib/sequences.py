@@ -15,8 +15,7 @@ _ALGEBRA = {"union": "|", "intersection": "&", "difference": "-", "symmetric_dif
 
 
 def _seq(call: Call) -> Seq:
-    assert isinstance(call.receiver, Seq)
-    return call.receiver
+    return call.receiver_as(Seq)
 
 
 def _write(call: Call, contents: Items) -> Value:

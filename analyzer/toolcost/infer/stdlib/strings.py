@@ -137,8 +137,8 @@ def _other(call: Call) -> Value | None:
 
 @calls("string.Template().{substitute,safe_substitute}")
 def _substitute(call: Call) -> Value:
-    assert isinstance(call.receiver, Instance)
-    template = next(iter(call.receiver.args), None) or attributes.field_of(call.receiver, "template") or call.unknown()
+    this = call.receiver_as(Instance)
+    template = next(iter(this.args), None) or attributes.field_of(this, "template") or call.unknown()
     given = containers.entries_of(call.machine, call.arg(0), call.place) if call.args.items else Entries()
     given = containers.updated(given, call.keywords)
 
@@ -157,8 +157,7 @@ def _substitute(call: Call) -> Value:
 
 @calls("io.StringIO().{write,getvalue}")
 def _buffer(call: Call) -> Value:
-    buffer = call.this
-    assert isinstance(buffer, Instance)
+    buffer = call.receiver_as(Instance)
     text = attributes.field_of(buffer, "text") or Const("")
     if call.method == "write":
         attributes.store(

@@ -65,8 +65,8 @@ def _agent(call: Call) -> Value | None:
 
 @calls("google.adk.**.App")
 def _app(call: Call) -> None:
-    assert isinstance(call.receiver, Instance)
-    note_built(call.machine, call.receiver, lambda: _describe_all(call.machine, call.get("root_agent"), _Run(call)))
+    this = call.receiver_as(Instance)
+    note_built(call.machine, this, lambda: _describe_all(call.machine, call.get("root_agent"), _Run(call)))
 
 
 @calls(f"{_RUNNER}().{{run,run_async,run_debug}}")

@@ -24,8 +24,7 @@ _RECURSION_LIMIT = 10_007
 
 @calls(_GRAPH)
 def _graph(call: Call) -> Value:
-    graph = call.receiver
-    assert isinstance(graph, Instance)
+    graph = call.receiver_as(Instance)
     attributes.store(call.machine, graph, "calls", call.machine.seq([], call.place), call.place)
     note_built(call.machine, graph, lambda: _describe(call.machine, graph, None))
     return graph

@@ -53,8 +53,7 @@ def _methods(names: str) -> list[str]:
 
 @calls(_OFFICIAL, FASTMCP, _LOW_LEVEL)
 def _server(call: Call) -> Value:
-    server = call.receiver
-    assert isinstance(server, Instance)
+    server = call.receiver_as(Instance)
     attributes.store(call.machine, server, REGISTERED, call.machine.seq([], call.place), call.place)
     _register(call, expanded(call.machine, call.get("tools"), call.place, partial(_as_tool, call)))
     if given(call.get("providers")) or given(call.get("transforms")):

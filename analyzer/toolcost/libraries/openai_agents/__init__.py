@@ -29,8 +29,7 @@ _TARGET = Target(library="openai-agents", api="responses")
 
 @calls(tools.AGENT)
 def _agent(call: Call) -> Value:
-    agent = call.receiver
-    assert isinstance(agent, Instance)
+    agent = call.receiver_as(Instance)
     for name in ("tools", "handoffs", "mcp_servers"):
         if call.get(name) is None and not call.keywords.others and attributes.field_of(agent, name) is None:
             attributes.store(call.machine, agent, name, call.machine.seq([], call.place), call.place)
@@ -40,7 +39,7 @@ def _agent(call: Call) -> Value:
 
 @calls(f"{tools.AGENT}().clone")
 def _clone(call: Call) -> Value:
-    clone = changed_copy(call, call.this, call.keywords)
+    clone = changed_copy(call, call.receiver_as(Instance), call.keywords)
     assert isinstance(clone, Instance)
     clone.place = call.place
     _agent(dataclasses.replace(call, receiver=clone))

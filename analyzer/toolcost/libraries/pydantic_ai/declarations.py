@@ -37,8 +37,7 @@ def declared(holder: Instance, kind: str) -> Value:
 @calls(HOLDERS)
 def _open(call: Call) -> None:
     """The keywords move to lists of the object's own, since the decorators that add to them have the same names."""
-    holder, machine = call.receiver, call.machine
-    assert isinstance(holder, Instance)
+    holder, machine = call.receiver_as(Instance), call.machine
     others = {key: entry for key, entry in holder.fields.value.known.items() if key not in _LISTS}
     machine.heap.write(holder.fields, replace(holder.fields.value, known=others), call.place)
     for kind in _LISTS:

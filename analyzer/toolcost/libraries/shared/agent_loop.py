@@ -77,8 +77,7 @@ def describing(describe: Callable[[Machine, Instance, Call | None], Value | None
     """The models of a constructor and of the method that runs what it makes. `describe` is given that call, if any."""
 
     def make(call: Call) -> Value:
-        agent = call.receiver
-        assert isinstance(agent, Instance)
+        agent = call.receiver_as(Instance)
         note_built(call.machine, agent, lambda: describe(call.machine, agent, None))
         return agent
 
