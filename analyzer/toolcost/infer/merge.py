@@ -40,7 +40,8 @@ def same(first: Value, second: Value) -> bool:
         return first is second
     if isinstance(first, _PLAIN):
         return _children_to_compare(first, second) is not None
-    pending, seen = [(first, second)], set()
+    pending: list[tuple[Value, Value]] = [(first, second)]
+    seen = set()
     while pending:
         left, right = pending.pop()
         if left is right or (id(left), id(right)) in seen:
