@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from toolcost.infer import attributes, clocks, containers, expressions, history
-from toolcost.infer.causes import SHUFFLING, all_causes, union, without
+from toolcost.infer.causes import SHUFFLING, all_causes, only, union, without
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import merge
 from toolcost.infer.text import Stencil, is_text, parts_of, sample_of
@@ -23,7 +23,11 @@ def sliced(contents: Items, lower: int | None, upper: int | None, step: int | No
     items = contents.items
     if contents.certain or (lower is None and upper is None and step in (None, -1)):
         part = items[lower:upper:step]
-        return Items(part, without(contents.causes, *SHUFFLING) if all(x.pinned for x in part) else contents.causes)
+        if all(item.pinned for item in part):
+            return Items(part, without(contents.causes, *SHUFFLING))
+        if len(part) < len(items) and only(contents.causes, *SHUFFLING):  # sorting these later would not steady them
+            part = tuple(replace(item, optional=item.optional or not item.pinned) for item in part)
+        return Items(part, contents.causes)
     lower = lower or 0
     head = next(index for index, item in enumerate(items) if not item.certain)
     tail = next(index for index, item in enumerate(reversed(items)) if not item.certain)

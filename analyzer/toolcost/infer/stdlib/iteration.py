@@ -19,6 +19,7 @@ from toolcost.infer.values import (
     Item,
     Items,
     Seq,
+    Text,
     Unknown,
     Value,
     gap,
@@ -237,6 +238,8 @@ def _extreme(call: Call) -> Value:
         return subscripts.item_at(ordered, 0 if call.method == "min" else -1, call.place)
     if any(isinstance(value, Unknown) for value in contents.values):
         return operators.undecided(f"{call.name}()", call.place, *contents.values[: limits.OPTIONS])
+    if any(isinstance(value, Text) for value in contents.values):
+        return call.unknown("which text comes first is not known")
     return merge(contents.values, call.place, ordered.causes)
 
 
