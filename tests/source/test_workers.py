@@ -46,9 +46,15 @@ def test_ctrl_c_leaves_no_worker(project):
     root = project({})
     os.mkfifo(root / "started")
     (root.parent / "endless.py").write_text(
-        "import os, time\ndef run(job):\n    open('started', 'w').write(f'{os.getpid()}\\n')\n    time.sleep(600)"
+        "import os, time\ndef run(job):\n    open('started', 'w').write(f'{os.getpid()}\\n')\n    time.sleep(90)"
     )
-    command = script(root, "from toolcost.source import workers\nlist(workers.run_all('endless:run', [b''] * 20))")
+    source = """
+        import signal
+        from toolcost.source import workers
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it as ignored
+        list(workers.run_all("endless:run", [b""] * 20))
+    """
+    command = script(root, source)
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as parent:
         with open(root / "started") as started:
             worker = int(started.readline())
