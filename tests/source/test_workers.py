@@ -1,4 +1,5 @@
 import io
+import itertools
 import os
 import signal
 import subprocess
@@ -19,6 +20,14 @@ def script(root, source):
 def test_answers_come_in_order():
     jobs = [bytes([number]) for number in range(20)]
     assert list(workers.run_all("binascii:hexlify", jobs)) == [job.hex().encode() for job in jobs]
+
+
+def test_abandoning_one_batch_does_not_fail_the_next():
+    for _ in range(10):
+        answers = workers.run_all("binascii:hexlify", [b"a"] * 20)
+        assert list(itertools.islice(answers, 20)) == [b"61"] * 20
+        answers.close()
+        assert list(workers.run_all("binascii:hexlify", [b"b"] * 20)) == [b"62"] * 20
 
 
 def test_a_job_that_takes_too_much_memory_fails_alone(project, monkeypatch):

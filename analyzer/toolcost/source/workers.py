@@ -103,8 +103,9 @@ def run_all(function: str, jobs: Sequence[bytes]) -> Generator[bytes | None, Non
         yield from threads.map(lambda job: run(function, job), jobs)
     except BaseException:
         threads.shutdown(wait=False, cancel_futures=True)
-        for worker in list(_alive):
+        for worker in _alive.difference(_idle):
             worker.process.kill()
+            worker.process.wait()  # or the next job could be handed to a worker that is still dying
         raise
     finally:
         threads.shutdown()
