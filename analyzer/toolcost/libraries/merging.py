@@ -32,15 +32,21 @@ def _causes(request: Request) -> list[Cause]:
     return [*request.tool_causes, *(cause for tool in request.tools for cause in tool.causes), *in_text]
 
 
+def _size(request: Request) -> int:
+    return sum(len(block.text) for block in request.system) + sum(200 + len(tool.description) for tool in request.tools)
+
+
+def _fault_count(request: Request) -> int:
+    return len(_causes(request)) + len(request.history_causes) + len(request.setting_causes)
+
+
 def _knowledge(request: Request) -> tuple[int, ...]:
-    size = sum(len(block.text) for block in request.system) + sum(200 + len(tool.description) for tool in request.tools)
-    faults = len(_causes(request)) + len(request.history_causes) + len(request.setting_causes)
     is_marked = bool(request.breakpoint) or any(part.breakpoint for part in request.system)
     in_conversation = request.loop is not None and request.loop.kind == "conversation"
     return (
         request.library != "unknown",
-        size,
-        faults,
+        _size(request),
+        _fault_count(request),
         request.model is not None,
         is_marked,
         in_conversation,
@@ -88,7 +94,7 @@ def _covers(better: Request, other: Request) -> bool:
         return (
             is_part and better.name == other.name and (bool(other.unresolved) or len(other.tools) < len(better.tools))
         )
-    return _same_way(better, other) or not any(_knowledge(other)[1:3])
+    return _same_way(better, other) or not (_size(other) or _fault_count(other))
 
 
 def _named_apart(requests: list[Request]) -> list[Request]:
@@ -126,11 +132,7 @@ def _without_relays(requests: list[Request]) -> list[Request]:
         return tuple(tool.name for tool in request.tools), tuple(block.text for block in request.system)
 
     known = {content(request) for request in requests if request.library != "unknown"}
-    return [
-        x
-        for x in requests
-        if x.library != "unknown" or x.prompt_only or not _knowledge(x)[1] or content(x) not in known
-    ]
+    return [x for x in requests if x.library != "unknown" or x.prompt_only or not _size(x) or content(x) not in known]
 
 
 def _without_followed_prompts(requests: list[Request]) -> list[Request]:

@@ -36,8 +36,8 @@ def _load(call: Call) -> Value:
     kind = call.name.partition(".")[0]
 
     def load(source: Value) -> Value:
-        if (original := call.machine.memos.get((DUMPED, id(source)))) is not None:
-            return containers.copied(call.machine, original[1], call.place, limits.NESTING)
+        if (original := dumped_value(call, source)) is not None:
+            return containers.copied(call.machine, original, call.place, limits.NESTING)
         content = files.read(call.machine, source, call.place) if isinstance(source, Instance) else source
         if (text := string_of(content)) is None:
             return content if isinstance(content, Unknown) else call.derived()

@@ -98,11 +98,7 @@ def _join(call: Call) -> Value:
             pending = ()
         parts += separator if index else ()
         parts += parts_of(attributes.not_none(item.value), place)
-    return _joined_here(call, text_from(parts, place))
-
-
-def _joined_here(call: Call, value: Value) -> Value:
-    return put_into_text(value, call.place)
+    return put_into_text(text_from(parts, place), call.place)
 
 
 @calls("builtins.str().replace")
@@ -111,7 +107,7 @@ def _replace(call: Call) -> Value:
     if not old or (len(call.args.items) > 2 and count is None):
         return call.derived()
     stencil = Stencil(call.place)
-    text, new = stencil.encode(call.this), stencil.encode(_joined_here(call, concat([call.arg(1)], call.place)))
+    text, new = stencil.encode(call.this), stencil.encode(put_into_text(concat([call.arg(1)], call.place), call.place))
     if len(text) + text.count(old) * len(new) > limits.TEXT:
         return too_long(call.causes, call.place)
     return stencil.decode(text.replace(old, new, -1 if count is None else min(count, len(text))))
@@ -161,7 +157,7 @@ def _buffer(call: Call) -> Value:
     text = attributes.field_of(buffer, "text") or Const("")
     if call.method == "write":
         attributes.store(
-            call.machine, buffer, "text", _joined_here(call, concat([text, call.arg(0)], call.place)), call.place
+            call.machine, buffer, "text", put_into_text(concat([text, call.arg(0)], call.place), call.place), call.place
         )
     return text if call.method == "getvalue" else call.unknown()
 

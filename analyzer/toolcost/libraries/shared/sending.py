@@ -40,7 +40,6 @@ from toolcost.providers.wire import read_request
 
 # The words that force a tool, and the names of the models whose caching must be asked for.
 WATCHED_WORDS = re.compile(r"required|any|ANY|tool|[\w.:/-]{0,40}(?:claude|nova)-[\w.:@-]{1,40}")
-_CONVERSATION_KEYS = ("messages", "input", "contents")
 _IGNORED_KEYS = ("metadata", "extra_headers", "timeout", "stream", "user", "api_key", "callbacks", "store")
 _LEFT_OUT = ("NOT_GIVEN", "not_given", "omit", "OMIT", "UNSET")
 
@@ -86,7 +85,8 @@ def send(
     if _is_retry(machine, place, target):
         return history.reply(machine, place)
     given, body = body, _prepared(machine, body)
-    talk = [entry.value for key in (*_CONVERSATION_KEYS, "previous_response_id") if (entry := body.known.get(key))]
+    keys = (*tool_changes.CONVERSATION_KEYS, "previous_response_id")
+    talk = [entry.value for key in keys if (entry := body.known.get(key))]
     carried = all_causes(*talk)
     pace = _Pace(*_repetition(machine, site, only(carried, Origin.STATE)), framework=loop or recording.steps_of)
     snapshot = Snapshot(machine, pace.settle, lambda value: convert(_as_sent(value)))

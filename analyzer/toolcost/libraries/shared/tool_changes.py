@@ -13,12 +13,13 @@ from toolcost.libraries.shared.recording import recording_of
 from toolcost.model.cause import Cause, Hop, Origin, Place, Varies
 from toolcost.model.request import Request
 
+CONVERSATION_KEYS = ("messages", "input", "contents")
 _LEADS_TO_CHOICE = re.compile("(?i)choice|config|^type$|^mode$")
 
 
 def with_changes(machine: Machine, request: Request, body: Entries, loop: LoopRun | None) -> Request:
     """A conversation is one list of messages, sent to one model under one system text."""
-    entry = next((body.known[key] for key in ("messages", "input", "contents") if key in body.known), None)
+    entry = next((body.known[key] for key in CONVERSATION_KEYS if key in body.known), None)
     causes = request.tool_causes
     if entry and isinstance(entry.value, Seq) and request.complete and not any(x.optional for x in request.tools):
         thread = entry.value, request.model, tuple(block.text for block in request.system)
@@ -28,8 +29,8 @@ def with_changes(machine: Machine, request: Request, body: Entries, loop: LoopRu
         first = threads[thread][0]
         is_later = loop is not None or (first.place != request.place and any(x.history for x in request.messages))
         if is_later and not causes and {x.name for x in first.tools} != {x.name for x in request.tools}:
-            trace = (Hop(_where_set(machine, body) or entry.place, "other tools than in the first request"),)
-            trace = trace if first.place == request.place else (Hop(request.place or entry.place, trace[0].note),)
+            place = _where_set(machine, body) if first.place == request.place else request.place
+            trace = (Hop(place or entry.place, "other tools than in the first request"),)
             causes = (Cause(Origin.CHOICE, Varies.STEP, "a later request of the same conversation", trace),)
     made = _forcing_word(machine, body) if request.tool_choice.mode in ("any", "tool") else None
     return replace(request, tool_causes=_as_one_choice(causes), tool_choice=replace(request.tool_choice, made=made))
