@@ -20,6 +20,7 @@ from toolcost.model.errors import ToolcostError
 from toolcost.providers.vocabulary import count_text
 from toolcost.source import workers
 from toolcost.source.cache import Cache
+from toolcost.source.files import View
 from toolcost.source.progress import counted
 from toolcost.source.project import Project
 
@@ -33,6 +34,7 @@ class _Setting(Struct, frozen=True):
     root: bytes
     named: Sequence[str]
     exclude: Sequence[str]
+    view: View
     cache: Cache
     crashed: set[str]
     wrappers: dict[str, dict[str, str]]
@@ -58,6 +60,7 @@ def _records(
             os.fsencode(project.files.root),
             project.named,
             project.exclude,
+            project.files.view,
             project.modules.cache,
             project.modules.crashed,
             {name: wrapper.given() for name, wrapper in wrappers.items()},
@@ -90,7 +93,7 @@ def _open(shared: bytes) -> tuple[Project, Answers, dict[str, Wrapper]]:
 
     setting = msgpack.decode(shared, type=_Setting)
     root = Path(os.fsdecode(setting.root))
-    project = Project(root, named=setting.named, exclude=setting.exclude, cache=setting.cache)
+    project = Project(root, named=setting.named, exclude=setting.exclude, cache=setting.cache, view=setting.view)
     project.modules.parse, project.modules.crashed = parse, setting.crashed
     return project, Answers(project), {name: Wrapper.model_validate(keys) for name, keys in setting.wrappers.items()}
 

@@ -2,14 +2,22 @@
 
 import os
 import stat
+from collections import defaultdict
 from importlib.util import decode_source
 from pathlib import Path
 from typing import Literal
 
+from msgspec import Struct
+
+from toolcost.model.paths import join, parent, upwards
 from toolcost.source.cache import digest
 from toolcost.source.limits import MAX_FILE_BYTES, Unreadable
 
 Kind = Literal["file", "folder"]
+Entry = Literal["file", "folder", "link", "other"]
+
+LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+MAX_LINKS = 40  # in one chain, as on Linux; a loop of links ends here
 
 
 class Missing(Unreadable):
@@ -22,38 +30,95 @@ class TooLarge(Unreadable):
         self.stamp = f"{status.st_size} {status.st_ctime_ns}"  # stands for the content, which is not read
 
 
+class NotFetched(Unreadable):
+    """Git LFS has left a pointer in place of the content."""
+
+
+class View(Struct, frozen=True, kw_only=True):
+    """How the files to read differ from those on disk, as those of another revision do. Keys are relative paths."""
+
+    hidden: frozenset[str] = frozenset()  # files and folders that are taken not to exist
+    contents: dict[str, str] = {}  # the file that holds each one's content
+    links: dict[str, str] = {}  # each one's target
+
+
+ON_DISK = View()
+
+
 class Files:
     """Paths are posix strings, absolute or relative to the root, which is itself ""."""
 
-    def __init__(self, root: Path) -> None:
-        self.root = root.resolve()
+    def __init__(self, root: Path, view: View = ON_DISK) -> None:
+        self.root, self.view = root.resolve(), view
         self._prefix = os.path.join(self.root, "")
         self._real_folders: dict[str, str] = {}
         self._contents: dict[str, bytes | Unreadable] = {}
         self._lines: dict[str, list[str]] = {}
         self._digests: dict[str, bytes] = {}
         self._listings: dict[str, dict[str, Kind] | None] = {}
+        self._brought: dict[str, dict[str, Entry]] = defaultdict(dict)  # what the view puts in each folder
+        for path in (*view.contents, *view.links):
+            entry: Entry = "link" if path in view.links else "file"
+            while path:
+                self._brought[parent(path)][path.rpartition("/")[2]] = entry
+                path, entry = parent(path), "folder"
 
-    def real(self, path: str) -> str:
-        """The absolute path with its links followed."""
-        if "\0" in path or not is_storable(path):
-            raise Missing("not a valid path")
-        folder, name = os.path.split(os.path.join(self._prefix, path))
+    def is_brought(self, path: str) -> bool:
+        """Whether the view supplies this file, or something in this folder."""
+        return path in self._brought or path in self.view.contents or path in self.view.links
+
+    def _is_hidden(self, path: str) -> bool:
+        return bool(self.view.hidden) and not self.view.hidden.isdisjoint(upwards(path))
+
+    def _inside(self, absolute: str) -> str | None:
+        inside = (absolute + os.sep).startswith(self._prefix)
+        return absolute[len(self._prefix) :].replace(os.sep, "/") if inside else None
+
+    def _followed(self, absolute: str, links_left: int = MAX_LINKS) -> str:
+        """As `os.path.realpath` would give it if the view were on disk."""
+        folder, name = os.path.split(absolute)
+        if folder == absolute:
+            return absolute
         if folder not in self._real_folders:
-            self._real_folders[folder] = _followed(folder)
-        real = os.path.join(self._real_folders[folder], name)
-        if name in ("", ".", "..") or os.path.islink(real):
-            real = _followed(real)
-        if not (real + os.sep).startswith(self._prefix):
-            raise Unreadable("leads outside the project")
-        return real
+            real_folder = self._followed(folder, links_left)
+            if not (os.path.isdir(real_folder) or self._inside(real_folder) in self._brought):
+                raise Missing("no such file")
+            self._real_folders[folder] = real_folder
+        real = os.path.normpath(os.path.join(self._real_folders[folder], name))
+        path = self._inside(real) or ""
+        if self.is_brought(path) and path:
+            target = self.view.links.get(path)
+        elif self._is_hidden(path):
+            raise Missing("no such file")
+        else:
+            target = os.readlink(real) if os.path.islink(real) else None
+        if target is None:
+            return real
+        if not links_left:
+            raise Missing("no such file")
+        return self._followed(os.path.join(self._real_folders[folder], target), links_left - 1)
 
     def relative(self, path: str) -> str:
         """From the root, with its links followed."""
-        return self.real(path)[len(self._prefix) :].replace(os.sep, "/")
+        if "\0" in path or not is_storable(path):
+            raise Missing("not a valid path")
+        try:
+            relative = self._inside(self._followed(os.path.join(self._prefix, path)))
+        except (OSError, RecursionError):
+            raise Missing("no such file") from None
+        if relative is None:
+            raise Unreadable("leads outside the project")
+        return relative
+
+    def real(self, path: str) -> str:
+        """The absolute path at which its content lies on disk."""
+        relative = self.relative(path)
+        return self.view.contents.get(relative) or os.path.normpath(self._prefix + relative)
 
     def kind(self, path: str) -> Kind | None:
         try:
+            if self._brought and self.relative(path) in self._brought:
+                return "folder"
             mode = os.lstat(self.real(path)).st_mode
         except (Unreadable, OSError):
             return None
@@ -65,21 +130,29 @@ class Files:
         except (Unreadable, OSError):
             return 0
 
+    def entries(self, folder: str) -> dict[str, Entry]:
+        """What lies in a folder whose own path has no link in it. Raises OSError if it cannot be read."""
+        found: dict[str, Entry] = {}
+        only_brought = folder in self._brought and not os.path.isdir(self._prefix + folder)
+        if not (only_brought or self._is_hidden(folder)):
+            with os.scandir(self._prefix + folder) as listing:
+                found = {each.name: _entry(each) for each in listing if join(folder, each.name) not in self.view.hidden}
+        return found | self._brought.get(folder, {})
+
     def listing(self, folder: str) -> dict[str, Kind] | None:
         """A folder's regular files and folders, sorted by name."""
         if folder not in self._listings:
             try:
-                with os.scandir(self.real(folder)) as entries:
-                    kinds = {entry.name: self._kind_of(entry) for entry in entries if is_storable(entry.name)}
-                self._listings[folder] = {name: kind for name, kind in sorted(kinds.items()) if kind}
+                real = self.relative(folder)
+                kinds = {
+                    name: entry if entry == "file" or entry == "folder" else self.kind(join(real, name))
+                    for name, entry in sorted(self.entries(real).items())
+                    if is_storable(name)
+                }
+                self._listings[folder] = {name: kind for name, kind in kinds.items() if kind}
             except (Unreadable, OSError):
                 self._listings[folder] = None
         return self._listings[folder]
-
-    def _kind_of(self, entry: os.DirEntry[str]) -> Kind | None:
-        if entry.is_symlink():
-            return self.kind(entry.path)
-        return "file" if entry.is_file() else "folder" if entry.is_dir() else None
 
     def read(self, path: str) -> bytes | Unreadable:
         if path not in self._contents:
@@ -100,7 +173,10 @@ class Files:
         if status.st_size > MAX_FILE_BYTES:
             raise TooLarge(status)
         with open(real, "rb", buffering=0) as file:
-            return file.readall()
+            content = file.readall()
+        if content.startswith(LFS_POINTER):
+            raise NotFetched("its content is in Git LFS and has not been fetched")
+        return content
 
     def content(self, path: str) -> bytes:
         """Empty for a file that cannot be read."""
@@ -138,21 +214,10 @@ class Files:
         return self._digests[path]
 
 
-def _followed(path: str) -> str:
-    try:
-        return os.path.realpath(path, strict=True)  # otherwise a loop of links ends the following early
-    except (OSError, RecursionError):
-        raise Missing("no such file") from None
+def _entry(found: os.DirEntry[str]) -> Entry:
+    return "link" if found.is_symlink() else "file" if found.is_file() else "folder" if found.is_dir() else "other"
 
 
 def is_storable(name: str) -> bool:
     """False for a file name whose bytes are not UTF-8, which neither JSON nor the cache can hold."""
     return name.isascii() or name == name.encode(errors="replace").decode()
-
-
-def join(folder: str, name: str) -> str:
-    return f"{folder}/{name}" if folder and name else folder or name
-
-
-def parent(path: str) -> str:
-    return path.rpartition("/")[0]

@@ -1,67 +1,154 @@
-"""Which of a project's files an import names. Nobody tells us `sys.path`, so the likely entries are tried in turn."""
+"""Which of a repository's files an import names. Nobody tells us `sys.path`, so the likely entries are tried in turn.
+
+They are the importer's own project, the projects that it depends on, the folders above it, and then all the others.
+"""
 
 import re
 import sys
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property, partial
 
-from toolcost.source.files import Files, Kind, join, parent
+from toolcost.model.paths import is_under, join, parent, upwards
+from toolcost.source.files import Files, Kind
+from toolcost.source.manifests import PROJECT_FILES, normalized, read_manifest
 
 _INIT = "__init__.py"
-_PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
+_EXTENDS_PATH = re.compile(rb"\b(extend_path|declare_namespace)\(")
 
 
 class Imports:
     def __init__(self, files: Files, python_files: Callable[[], tuple[str, ...]]) -> None:
         self._files = files
         self._python_files = python_files
-        self._resolved: dict[tuple[str, str], str | None] = {}
-        self._bases: dict[str, list[str]] = {}
+        self._manifest = cache(partial(read_manifest, files))
+        self._absolute = cache(self._find)
+        self._search_path = cache(self._likely_bases)
+        self._dependencies = cache(self._declared_dependencies)
+        self.project_of = cache(self._nearest_project)
 
     def resolve(self, name: str, importer: str, level: int) -> str | None:
         folder = parent(importer)
-        if level:
-            above = list(_upwards(folder))
-            return self._descend(above[level - 1], name) if level <= len(above) else None
-        if (name, folder) not in self._resolved:
-            self._resolved[name, folder] = self._absolute(name, folder)
-        return self._resolved[name, folder]
+        if not level:
+            return self._absolute(name, folder)
+        above = list(upwards(folder))
+        return self._within(above[level - 1], name) if level <= len(above) else None
 
     def submodule(self, package: str, name: str) -> str | None:
         folder = parent(package) if package.rpartition("/")[2] == _INIT else package
-        return self._descend("" if folder == "." else folder, name)
+        return self._within("" if folder == "." else folder, name)
 
     def module_name(self, path: str) -> str:
-        """Dotted from the parent of its outermost package; with none, from `src/` or the root."""
-        packages = [folder for folder in _upwards(parent(path)) if folder and self._is_package(folder)]
-        base = parent(packages[-1]) if packages else "src"
+        """Dotted from its project's source folder, or else from the parent of its outermost package."""
+        base = self._base_of(parent(path))
+        packages = [folder for folder in upwards(parent(path)) if len(folder) > len(base) and self._is_package(folder)]
+        if packages and base == self.project_of(base):
+            base = parent(packages[-1])
         return path.removeprefix(f"{base}/").removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
-    def _absolute(self, name: str, folder: str) -> str | None:
+    def _base_of(self, folder: str) -> str:
+        project = self.project_of(folder)
+        bases = (base for base in self._manifest(project).bases if is_under(folder, base))
+        return max([project, *(base for base in bases if not self._is_package(base))], key=len)
+
+    def _within(self, folder: str, name: str) -> str | None:
+        """A module of this package. Other projects may hold further portions of a namespace package."""
+        if (found := self._descend(folder, name)) or not (name and self._names(folder)):
+            return found
+        if self._is_package(folder) and not _EXTENDS_PATH.search(self._files.content(join(folder, _INIT))):
+            return None
+        package = folder[len(self._base_of(folder)) :].strip("/").replace("/", ".")
+        return self._absolute(f"{package}.{name}", folder) if package else None
+
+    def _find(self, name: str, folder: str) -> str | None:
         top = name.partition(".")[0]
+        if top in sys.stdlib_module_names:  # a `types.py` or `logging.py` further down is part of a package
+            found = next(self._matches(name, [self.project_of(folder)]), "")
+            return found if found.endswith(".py") else None
         namespace = None
-        for base in self._candidates(top, folder):
-            if self._shadows_itself(base, top) or (found := self._descend(base, name)) is None:
-                continue
+        for found in self._candidates(name, top, folder):
             if found.endswith(".py"):
                 return found
-            if namespace is None and top not in sys.stdlib_module_names:
-                namespace = found
+            namespace = namespace or found
         return namespace
 
-    def _candidates(self, top: str, folder: str) -> Iterator[str]:
-        if top in sys.stdlib_module_names:  # a `types.py` or `logging.py` further down is part of a package
-            yield ""
-            return
-        if folder not in self._bases:
-            outside = [above for above in _upwards(folder) if not above or not self._is_package(above)]
-            self._bases[folder] = [base for above in outside for base in (above, join(above, "src"))]
-        yield from self._bases[folder]
+    def _candidates(self, name: str, top: str, folder: str) -> Iterator[str]:
+        yield from self._matches(name, self._search_path(folder))
         if f"{top}.py" in self._names(folder):  # a script that lies inside a package
-            yield folder
+            yield from self._matches(name, [folder])
         if top == self._files.root.name and self._is_package(""):
-            yield ".."
-        yield from self._parents_of_top_packages.get(top, ())
+            yield from self._matches(name, [".."])
+        yield from self._elsewhere(name, top, self.project_of(folder))
+
+    def _matches(self, name: str, bases: Iterable[str]) -> Iterator[str]:
+        top = name.partition(".")[0]
+        return (found for base in bases if (found := self._descend(base, name)) and not self._shadows_itself(base, top))
+
+    def _likely_bases(self, folder: str) -> list[str]:
+        project = self.project_of(folder)
+        outside = [above for above in upwards(folder) if above in ("", project) or not self._is_package(above)]
+        bases = [base for above in outside for base in (above, join(above, "src"))]
+        own = [*(base for base in bases if is_under(base, project)), *self._manifest(project).bases]
+        declared = [base for other in self._dependencies(project) for base in self._manifest(other).bases]
+        return list(dict.fromkeys([*own, *declared, *bases]))
+
+    def _declared_dependencies(self, project: str) -> list[str]:
+        """The repository's projects that this one needs, directly or through others, nearest first."""
+        found = [project]
+        for each in found:  # grows
+            manifest = self._manifest(each)
+            named = [other for name in manifest.requires for other in _nearest(self._named.get(name, []), each)[:1]]
+            found += [other for other in dict.fromkeys([*manifest.paths, *named]) if other not in found]
+        return found[1:]
+
+    def _elsewhere(self, name: str, top: str, project: str) -> Iterator[str]:
+        """In a project that the importer does not declare, as when a workspace is installed as a whole."""
+        if normalized(top) in self._manifest(project).requires and normalized(top) not in self._named:
+            bases = [base for base in self._holders.get(top, ()) if self.project_of(base) == project]
+        else:
+            bases = self._holders.get(top, [])
+        found = list(self._matches(name, bases))
+        modules = _nearest([path for path in found if path.endswith(".py")], project)
+        if len({self.project_of(parent(path)) for path in modules}) == 1:  # among several, any choice is a guess
+            yield modules[0]
+        elif not modules and len(found) == 1:
+            yield found[0]
+
+    @cached_property
+    def _named(self) -> dict[str, list[str]]:
+        projects = defaultdict(list)
+        for project in self._projects:
+            projects[self._manifest(project).name].append(project)
+        return dict(projects)
+
+    @cached_property
+    def _projects(self) -> list[str]:
+        return sorted(set(map(self.project_of, self._folders_with_python)))
+
+    @cached_property
+    def _holders(self) -> dict[str, list[str]]:
+        """For each name, the folders that offer a top-level package or module of that name to other projects."""
+        declared = {base: project for project in self._projects for base in self._manifest(project).bases}
+        usual = {folder for folder in self._folders_with_python if "/" not in folder or folder.endswith("/src")}
+        holders = defaultdict(list)
+        for base in sorted(usual | set(declared)):
+            if any(map(self._is_package, filter(None, upwards(base)))):
+                continue
+            project = self._manifest(declared[base]).name if base in declared else ""
+            is_source_folder = declared.get(base) != base and (base in declared or "/" in base)
+            for name in self._names(base):
+                top = name.removesuffix(".py")
+                # A project's scripts and loose folders are its own affair, unless it is named after them.
+                is_offered = is_source_folder or f"{project}_".startswith(f"{normalized(top)}_")
+                if is_offered or self._is_package(join(base, name)):
+                    holders[top].append(base)
+        return dict(holders)
+
+    def _nearest_project(self, folder: str) -> str:
+        is_project = not folder or any(name in self._names(folder) for name in (*PROJECT_FILES, "toolcost.toml"))
+        # A package may have a module called setup.py, or requirements for one of its parts.
+        is_inner = bool(folder) and self._is_package(folder) and "pyproject.toml" not in self._names(folder)
+        return folder if is_project and not is_inner else self.project_of(parent(folder))
 
     def _shadows_itself(self, base: str, top: str) -> bool:
         """A `providers/openai.py` that imports openai is not what `import openai` means."""
@@ -69,16 +156,6 @@ class Imports:
             return False
         own_import = rb"(?m)^[ \t]*(?:import|from)[ \t]+%s\b" % re.escape(top.encode())
         return re.search(own_import, self._files.content(join(base, f"{top}.py"))) is not None
-
-    @cached_property
-    def _parents_of_top_packages(self) -> dict[str, list[str]]:
-        parents: dict[str, list[str]] = {}
-        for package in (parent(path) for path in self._python_files() if path.endswith(f"/{_INIT}")):
-            base, _, name = package.rpartition("/")
-            starts_project = base.endswith("/src") or any(file in self._names(base) for file in _PROJECT_FILES)
-            if ("/" not in base or starts_project) and not any(map(self._is_package, filter(None, _upwards(base)))):
-                parents.setdefault(name, []).append(base)
-        return parents
 
     def _descend(self, folder: str, name: str) -> str | None:
         parts = name.split(".") if name else []
@@ -107,7 +184,7 @@ class Imports:
 
     @cached_property
     def _folders_with_python(self) -> set[str]:
-        return {above for folder in set(map(parent, self._python_files())) for above in _upwards(folder)}
+        return {above for folder in set(map(parent, self._python_files())) for above in upwards(folder)}
 
     def _is_package(self, folder: str) -> bool:
         return _INIT in self._names(folder)
@@ -116,7 +193,7 @@ class Imports:
         return self._files.listing(folder) or {}
 
 
-def _upwards(folder: str) -> Iterator[str]:
-    yield folder
-    while folder:
-        yield (folder := parent(folder))
+def _nearest(paths: list[str], folder: str) -> list[str]:
+    """Those of the paths that lie under the lowest folder, from this one up, that holds any."""
+    levels = ([path for path in paths if is_under(path, above)] for above in upwards(folder))
+    return next(filter(None, levels), [])

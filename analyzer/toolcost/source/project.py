@@ -7,7 +7,7 @@ from pathlib import Path
 
 from toolcost.source import ir
 from toolcost.source.cache import Cache
-from toolcost.source.files import Files, Kind
+from toolcost.source.files import ON_DISK, Files, Kind, View
 from toolcost.source.imports import Imports
 from toolcost.source.modules import Modules
 from toolcost.source.search import Search
@@ -25,10 +25,16 @@ class Project:
     """
 
     def __init__(
-        self, root: Path, *, named: Sequence[str] = (), exclude: Sequence[str] = (), cache: Cache | None = None
+        self,
+        root: Path,
+        *,
+        named: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        cache: Cache | None = None,
+        view: View = ON_DISK,
     ) -> None:
         self.named, self.exclude = named, exclude
-        self.files = Files(root)
+        self.files = Files(root, view)
         self.walker = Walker(self.files, exclude)
         self.search = Search(self.files, self.walker, named)
         self.modules = Modules(self.files, cache or Cache())

@@ -1,17 +1,16 @@
 """Which files are a project's own code: not ignored by git, installed, hidden, tests or excluded."""
 
-import os
 import re
-import subprocess
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from toolcost.source.files import Files, is_storable, join, parent
+from toolcost.model.paths import join, parent
+from toolcost.source import git
+from toolcost.source.files import Files, is_storable
 from toolcost.source.limits import Unreadable
-from toolcost.source.root import repository_of
 
 _FOREIGN_FOLDERS = {"__pycache__", "__pypackages__", "node_modules", "site-packages"}
 _ENVIRONMENT_MARKERS = {"pyvenv.cfg", "conda-meta"}
@@ -52,8 +51,7 @@ class Walker:
         while pending:
             folder, matchers = pending.pop()
             try:
-                with os.scandir(self._files.root / folder) as listing:
-                    entries = {entry.name: entry for entry in listing}
+                entries = self._files.entries(folder)
             except OSError as error:
                 found.problems[folder or "."] = f"cannot be read: {error.strerror}"
                 continue
@@ -61,7 +59,7 @@ class Walker:
                 continue
             matchers = [*matchers, *self._gitignore(folder)] if ".gitignore" in entries else matchers
             for name, entry in entries.items():
-                is_folder, path = entry.is_dir(follow_symlinks=False), join(folder, name)
+                is_folder, path = entry == "folder", join(folder, name)
                 if not _is_wanted(name, is_folder, with_tests):
                     continue
                 shown = f"{path}/" if is_folder else path
@@ -72,11 +70,17 @@ class Walker:
                 elif is_folder:
                     pending.append((path, matchers))
                 else:
-                    if entry.is_symlink():  # so that a file and a link to it count once
+                    if entry == "link":  # so that a file and a link to it count once
                         with suppress(Unreadable):
                             path = self._files.relative(path)
                     (found.python if name.endswith(".py") else found.data).append(path)
         return found
+
+    def would_find(self, path: str) -> bool:
+        """Whether a walk of the root would take this file for the project's own, if it were there."""
+        *folders, name = path.split("/")
+        wanted = _is_wanted(name, False, False) and all(_is_wanted(folder, True, False) for folder in folders)
+        return wanted and not self.excludes(path)
 
     @staticmethod
     def _covers(matcher: Matcher, folder: str) -> bool:
@@ -84,7 +88,7 @@ class Walker:
 
     def _is_ignored(self, path: str, matchers: list[Matcher]) -> bool:
         if self._ignored_by_git is not None:
-            return path in self._ignored_by_git
+            return path in self._ignored_by_git and not self._files.is_brought(path.removesuffix("/"))
         verdicts = (matcher(path) for matcher in reversed(matchers))
         return next((verdict for verdict in verdicts if verdict is not None), False)
 
@@ -97,19 +101,13 @@ class Walker:
     @cached_property
     def _ignored_by_git(self) -> frozenset[str] | None:
         """None where git cannot say. Only git knows the user's own rules, and what is tracked despite one."""
-        if repository_of(self._files.root) is None:
+        if git.repository_of(self._files.root) is None:
             return None
-        command = ["git", "-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit", "ls-files", "-z"]
-        command += ["--others", "--ignored", "--exclude-standard", "--directory"]
-        # Git sets these for its hooks, where they may name another repository.
-        environment = {k: v for k, v in os.environ.items() if k not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")}
+        options = "--others", "--ignored", "--exclude-standard", "--directory"
         try:
-            listed = subprocess.run(
-                command, cwd=self._files.root, env=environment, capture_output=True, check=True, timeout=10
-            )
-        except (OSError, subprocess.SubprocessError):
+            ignored = frozenset(git.fields(self._files.root, "ls-files", "-z", *options))
+        except git.GitError:
             return None
-        ignored = frozenset(os.fsdecode(listed.stdout).split("\0"))
         return None if "./" in ignored else ignored
 
 
