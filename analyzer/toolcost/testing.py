@@ -26,12 +26,12 @@ def prefix_hash(request: Mapping[str, Any]) -> str:
     It is the same on every machine and in every release.
     """
     # Users pin these hashes, so what goes into them must never change.
-    hashed = [[part.section, part.text] for part in _prefix(_read(request))]
+    hashed = [[part.section, part.text] for part in _prefix(_read(request, keep_credentials=True))]
     return hashlib.sha256(json.dumps(hashed).encode()).hexdigest()
 
 
 def assert_same_prefix(*requests: Mapping[str, Any]) -> None:
-    """Fails, naming the first difference, unless all the requests have the same `prefix_hash`."""
+    """Fails, naming the first difference, unless all the requests have the same `prefix_hash`, credentials aside."""
     __tracebackhide__ = True
     if len(requests) < 2:
         raise TypeError(f"assert_same_prefix compares two or more requests, and got {len(requests)}")
@@ -49,8 +49,8 @@ def assert_stable_prefix(build: Callable[[], object]) -> None:
         raise AssertionError(f"{problem}\nThe processes differed in their hash seed and in the time.")
 
 
-def _read(request: object) -> Request:
-    read = read_request(request_body(request))
+def _read(request: object, *, keep_credentials: bool = False) -> Request:
+    read = read_request(request_body(request), keep_credentials=keep_credentials)
     if read.tool_gaps:
         raise TypeError("the request's tools must be definitions: dicts, or an SDK's typed objects")
     if not (read.tools or read.system or read.messages):

@@ -54,8 +54,9 @@ class Cache(msgspec.Struct, frozen=True):
             return None
         with suppress(OSError):
             os.utime(path)  # `trim` drops what was used longest ago
-        data = stored[_DIGEST_BYTES:]
-        return data if stored[:_DIGEST_BYTES] == digest(name, data) else None
+        check, data = stored[:_DIGEST_BYTES], stored[_DIGEST_BYTES:]
+        data = _masked(data, check, key)
+        return data if check == digest(name, *key, data) else None
 
     def put(self, data: bytes, *key: bytes | str) -> None:
         if self.folder is None:
@@ -64,7 +65,8 @@ class Cache(msgspec.Struct, frozen=True):
         draft = f"{path}.{os.getpid()}{_SUFFIX}"
         with suppress(OSError):
             with open(draft, "wb") as file:
-                file.write(digest(name, data) + data)
+                check = digest(name, *key, data)
+                file.write(check + _masked(data, check, key))
             os.replace(draft, path)
 
     def trim(self) -> None:
@@ -81,6 +83,15 @@ class Cache(msgspec.Struct, frozen=True):
     def _entry(self, key: tuple[bytes | str, ...]) -> tuple[str, str]:
         name = digest(self.salt, *key).hex()
         return name, f"{self.folder}{os.sep}{name}{_SUFFIX}"
+
+
+def _masked(data: bytes, check: bytes, key: tuple[bytes | str, ...]) -> bytes:
+    """Masks or unmasks an entry. Parsed source holds any secret that is written in it.
+
+    A key holds the digests of the files behind the entry, so only someone who has those files can read it.
+    """
+    mask = hashlib.shake_128(digest("mask", check, *key)).digest(len(data))
+    return (int.from_bytes(data) ^ int.from_bytes(mask)).to_bytes(len(data))
 
 
 def _user_folder() -> str:

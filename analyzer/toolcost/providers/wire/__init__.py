@@ -30,7 +30,12 @@ def read_tools(array: object) -> tuple[Tool, ...]:
 
 
 def read_request(
-    body: object, *, api: Api | None = None, provider: str | None = None, model: str | None = None
+    body: object,
+    *,
+    api: Api | None = None,
+    provider: str | None = None,
+    model: str | None = None,
+    keep_credentials: bool = False,
 ) -> Request:
     """`api`, `provider` and `model` override what the body implies."""
     fields = dict(as_dict(body))
@@ -41,7 +46,7 @@ def read_request(
     api = api or _detect_api(fields, name or "")
     provider, name = _route(provider, api, name)
 
-    tools = _tools(body, fields)
+    tools = _tools(body, fields, ToolList(keep_credentials=keep_credentials))
     tool_config = get(fields, "toolConfig")
     choice = get(fields, "tool_choice", "function_call") or get(tool_config, "toolChoice", "functionCallingConfig")
     if choice is None:
@@ -81,8 +86,7 @@ def _first_set(fields: dict[str, Any], keys: tuple[str, ...]) -> str:
     return next((key for key in keys if fields.get(key) is not None), keys[0])
 
 
-def _tools(body: object, fields: dict[str, Any]) -> ToolList:
-    found = ToolList()
+def _tools(body: object, fields: dict[str, Any], found: ToolList) -> ToolList:
     array = get(fields, "tools", "functions")
     enclosing = fields.get("config")
     if array is None and enclosing is None and "contents" not in fields:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from toolcost.model.cause import Cause, Place, Unresolved
 from toolcost.model.request import Tool, ToolChoice
 from toolcost.model.traced import causes_within, facts_of, plain, unresolved_within
+from toolcost.providers.wire.credentials import without_credentials
 from toolcost.providers.wire.parts import (
     MARKER_KEYS,
     as_dict,
@@ -40,6 +41,7 @@ class ToolList:
     tools: list[Tool] = field(default_factory=list)
     causes: list[Cause] = field(default_factory=list)
     gaps: list[Unresolved] = field(default_factory=list)
+    keep_credentials: bool = False
 
     def note(self, value: object) -> None:
         """Takes in what is known of something that holds tools, or stands in their place."""
@@ -66,6 +68,8 @@ class ToolList:
             self.note(item)
             self.read(item.get("tools") if declarations is None else declarations, optional=optional)
         elif item or facts.unresolved:
+            if not self.keep_credentials and _is_hosted(item):
+                item = without_credentials(item) or dict.fromkeys(item)
             membership = own_causes(item) if facts.optional or facts.repeats else []
             self.causes += membership
             if facts.repeats:
@@ -75,6 +79,12 @@ class ToolList:
             self.tools.append(replace(_tool(item), optional=optional, causes=causes))
 
 
+def _is_hosted(item: dict[str, Any]) -> bool:
+    # Gemini and Converse name a hosted tool by its only key, as in {"googleSearch": {}}.
+    keyed = not _READ_KEYS & item.keys() and not facts_of(item).unresolved
+    return keyed or known_text(item.get("type")) not in (None, "function", "custom")
+
+
 def _tool(item: dict[str, Any]) -> Tool:
     wrapped = get(item, *_WRAPPER_KEYS)
     definition = item | as_dict(wrapped)
@@ -82,9 +92,7 @@ def _tool(item: dict[str, Any]) -> Tool:
     schema = get(definition, *_SCHEMA_KEYS)
     if "toolSpec" in item:
         schema = get(schema, "json")
-    # Gemini and Converse name a hosted tool by its only key, as in {"googleSearch": {}}.
-    keyed = wrapped is None and not _READ_KEYS & item.keys() and not facts_of(item).unresolved
-    hosted = keyed or kind not in (None, "function", "custom")
+    hosted = _is_hosted(item)
     name = known_text(definition.get("name")) or ""
     if hosted:
         name = name or known_text(get(item.get("systemTool"), "name")) or kind or str(next(iter(item)))
