@@ -60,7 +60,6 @@ def cache_faults(
             varies=cause.varies,
             tokens=None if rewrites else at.lost or None,
             waste=CacheLost(cause),
-            sort_at=(cause.sort_at,) if cause.sort_at else (),
         )
 
 

@@ -1,11 +1,12 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from tests.check.behaviour import behaviour, contents
 from tests.check.programs import CLOCK, FAULTY, PROMPTS, SOUND, UNORDERED_TOOLS
-from toolcost.source.fixes import Unfixable, with_sorted
 
 NAMES = '{"orders", "parcels", "invoices", "refunds", "stock", "prices"}'
 TOOL = '{"name": name, "description": name, "input_schema": {"type": "object"}}'
@@ -113,24 +114,54 @@ def test_a_fix_reports_what_remains(project, found):
     assert [rule for rule, _, _ in found("--fix")] == ["volatile-prefix"]
 
 
+def sample(name):
+    folder = Path(__file__).parents[1] / "faults" / "edits" / name
+    return {str(path): content for path, content in contents(folder).items()}
+
+
 @pytest.mark.parametrize(
-    ("source", "spans", "fixed"),
+    "name",
     [
-        ("for x in{'a'}: pass", [(1, 9, 1, 14)], "for x in sorted({'a'}): pass"),
-        ("for x in (  # why\n    a | b\n): pass", [(2, 5, 2, 10)], "for x in sorted(  # why\n    a | b\n): pass"),
-        ("''.join(x for x in a)", [(1, 9, 1, 21)], "''.join(sorted(x for x in a))"),
-        ("f(set(x for x in a))", [(1, 3, 1, 20), (1, 18, 1, 19)], "f(sorted(set(x for x in sorted(a))))"),
-        ("f'😀 {g(a)}'", [(1, 8, 1, 9)], "f'😀 {g(sorted(a))}'"),
-        ("f(list(a))", [(1, 8, 1, 9)], "f(sorted(a))"),
-        ("f(list(a)); list = g", [(1, 8, 1, 9)], "f(list(sorted(a))); list = g"),
-        ("x = y.sorted(a, sorted=1)", [(1, 14, 1, 15)], "x = y.sorted(sorted(a), sorted=1)"),
+        *("format-garbles-prompt", "jinja-garbles-prompt", "set-pop", "iterator"),
+        *("shared-helper", "star-shadow", "paired-order", "fstring-refused"),
     ],
 )
-def test_wrapping(source, spans, fixed):
-    assert with_sorted(source.encode(), spans).decode() == fixed
+def test_what_cannot_be_proved_safe_is_advice_and_no_promise(name, project, run, tmp_path):
+    root = project(sample(name))
+    before, written = behaviour(root, tmp_path / "log"), contents(root)
+    assert before[0]
+    report = run("check", "--fix").stdout
+    assert "[unordered-content]" in report
+    assert "--fix" not in report
+    assert (behaviour(root, tmp_path / "log"), contents(root)) == (before, written)
 
 
-@pytest.mark.parametrize("source", ["f(a)\ndef g(sorted): pass", "f(a)\nsorted = True", "f(abc)"])
-def test_a_shadowed_name_or_a_moved_expression_is_refused(source):
-    with pytest.raises(Unfixable):
-        with_sorted(source.encode(), [(1, 3, 1, 4)])
+def test_an_excluded_file_is_never_edited(project, run):
+    root = project(sample("excluded-file"))
+    written = contents(root)
+    assert "--fix" not in run("check", "--fix").stdout
+    assert contents(root) == written
+    project({"toolcost.toml": ""})
+    assert "Sorted 1 expression in lib.py" in run("check", "--fix").stderr
+
+
+def test_a_read_only_file_is_neither_promised_nor_edited(project, run):
+    file = project(SOUND | {"tools.py": UNORDERED_TOOLS}) / "tools.py"
+    file.chmod(0o444)
+    assert "--fix" not in run("check", "--fix").stdout
+    assert file.read_text() == UNORDERED_TOOLS
+
+
+@pytest.mark.parametrize(
+    ("written", "fixed"),
+    [
+        ("' '.join(x for x in{'a', 'b'})", "' '.join(x for x in sorted({'a', 'b'}))"),
+        ("' '.join(x for x in ({'a'} | {'b'}))", "' '.join(x for x in sorted({'a'} | {'b'}))"),
+        ("'😀' + ' '.join(list({'a', 'b'}))", "'😀' + ' '.join(sorted({'a', 'b'}))"),
+        ("' '.join(set(x for x in 'a b'.split()))", "' '.join(sorted(set(x for x in 'a b'.split())))"),
+    ],
+)
+def test_wrapping(written, fixed, project, run):
+    file = project(SOUND | {"prompts.py": PROMPTS.replace('"a working day"', written)}) / "prompts.py"
+    run("check", "--fix")
+    assert file.read_text() == PROMPTS.replace('"a working day"', fixed)

@@ -20,7 +20,7 @@ from tests.rules.building import (
     responses,
     user,
 )
-from toolcost.model.cause import Place, Variation
+from toolcost.model.cause import Variation
 from toolcost.model.fault import CacheLost
 from toolcost.model.request import Request
 
@@ -39,11 +39,10 @@ def test_severity_follows_how_often_it_changes(varies, severity):
 
 
 def test_a_fault_sits_on_its_cause_and_leads_to_the_request():
-    unsorted = replace(SET, sort_at=Place("agent.py", 7))
-    [(name, fault)] = faults(responses(block(POLICY), tool_causes=(unsorted,)))
-    assert (name, fault.place, fault.sort_at) == ("unordered-tools", SET.place, (unsorted.sort_at,))
+    [(name, fault)] = faults(responses(block(POLICY), tool_causes=(SET,)))
+    assert (name, fault.place) == ("unordered-tools", SET.place)
     assert [hop.place for hop in fault.trace] == [SET.place, CALL]
-    assert fault.waste == CacheLost(unsorted)
+    assert fault.waste == CacheLost(SET)
     assert f"{fault.tokens:,} static tokens" in fault.message
 
 

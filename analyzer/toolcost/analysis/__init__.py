@@ -18,6 +18,7 @@ from toolcost.source.files import Files, is_storable
 from toolcost.source.ignores import Ignore
 from toolcost.source.project import Project
 from toolcost.source.root import existing, find_root
+from toolcost.source.writing import note_inputs
 
 __all__ = ["Analysis", "Skipped", "analyse", "find_root"]
 
@@ -63,6 +64,8 @@ def analyse(paths: Sequence[str | Path], root: Path, settings: Settings, *, use_
     catalogues = [catalogue(path) for path in tool_lists]
     found = project.search.under(project.named)
     code = analyse_code(project, found.python, settings.wrappers, cache) if found.python else Record()
+    read = (path for method, path, _, _ in code.questions if method in ("module", "read_text"))
+    note_inputs(root / path for path in (*found.python, *read))
     # Excluding a file is how a user accepts that it cannot be read, even where it is imported.
     checked = set(found.python)
     skipped = {path: why for path, why in code.skipped.items() if path in checked or not project.walker.excludes(path)}

@@ -9,6 +9,7 @@ from toolcost.model.errors import ToolcostError
 from toolcost.model.request import Api, Request
 from toolcost.source.files import Files
 from toolcost.source.limits import MAX_TOOL_FILE_BYTES, Unreadable
+from toolcost.source.writing import note_inputs
 
 _OWN_APIS: dict[str, Api] = {"anthropic": "messages", "bedrock": "converse", "gemini": "generateContent"}
 
@@ -25,6 +26,7 @@ def read_catalogue(files: Files, path: str) -> Request:
         raise ToolcostError(f"the tool list {path}: no such file; the path starts from {files.root}")
     if files.size(path) > MAX_TOOL_FILE_BYTES:
         raise ToolcostError(f"the tool list {path}: larger than {MAX_TOOL_FILE_BYTES // 1_000_000} MB")
+    note_inputs([files.root / shown_as])
     return read_tool_file(files.root / shown_as, shown_as)
 
 

@@ -1,19 +1,16 @@
 import sys
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from toolcost.cli.output import Output, output_options, show, tell
+from toolcost.cli.output import Output, cache_option, output_options, show, tell
 from toolcost.report.escape import visible
 
 if TYPE_CHECKING:
     from toolcost.jobs.check.fix import Rewrite
     from toolcost.results.check import Report
-
-FIX_ROUNDS = 5  # sorting one expression can bring another to light
 
 
 @click.command("check")
@@ -30,63 +27,45 @@ FIX_ROUNDS = 5  # sorting one expression can bring another to light
     "--fix", is_flag=True, help="Sort the sets and directory listings that feed a prefix, where that is safe."
 )
 @click.option("--diff", is_flag=True, help="Print what --fix would change, and change nothing.")
-@click.option("--no-cache", is_flag=True, help="Neither read nor write the analysis cache.")
+@cache_option
 @output_options("text", "json", "github", "sarif", "gitlab", "markdown")
-def command(paths: tuple[str, ...], fix: bool, diff: bool, no_cache: bool, output: Output, **options: Any) -> None:
+def command(paths: tuple[str, ...], fix: bool, diff: bool, use_cache: bool, output: Output, **options: Any) -> None:
     """Report what breaks prompt caching, and its cost.
 
     Each PATH is a folder, a Python file or a JSON tool list. The default is the current folder.
     """
     from toolcost.jobs.check import run_check
+    from toolcost.jobs.check.fix import plan_fixes
     from toolcost.jobs.idle_settings import nested_settings
     from toolcost.report.check import render
+    from toolcost.results.wording import counted
 
     if diff and output.format != "text":
         raise click.UsageError(f"--diff prints a patch. To get {output.format} too, use --output {output.format}:FILE.")
-    check = partial(run_check, paths, use_cache=not no_cache, **options)
-    report = _fixed(check) if fix and not diff else check()
+
+    def check() -> "tuple[Report, list[Rewrite]]":
+        return plan_fixes(run_check(paths, use_cache=use_cache, **options), paths)
+
+    report, rewrites = check()
+    if fix and rewrites and not diff:
+        output.keep_inputs()
+        for rewrite in rewrites:
+            rewrite.apply()
+            tell(f"Sorted {counted(rewrite.expressions, 'expression')} in {rewrite.path}.")
+        report, _ = check()
     if diff:
         output.write_files(partial(render, report))
-        _show_patch(report)
+        _show_patch(b"".join(rewrite.patch() for rewrite in rewrites))
     else:
         output.write(partial(render, report))
     tell(*nested_settings(Path(report.root), [Path(agent.location.path).resolve() for agent in report.agents]))
     sys.exit(int(report.fails))
 
 
-def _fixed(check: Callable[[], "Report"]) -> "Report":
-    from toolcost.results.wording import counted
-
-    report = check()
-    told: set[str] = set()
-    for _ in range(FIX_ROUNDS):
-        if not (rewrites := _rewrites(report, told)):
-            break
-        for rewrite in rewrites:
-            rewrite.apply()
-            tell(f"Sorted {counted(rewrite.expressions, 'expression')} in {rewrite.path}.")
-        report = check()
-    return report
-
-
-def _show_patch(report: "Report") -> None:
-    patch = b"".join(rewrite.patch() for rewrite in _rewrites(report, set()))
+def _show_patch(patch: bytes) -> None:
     if not patch:
         tell("There is nothing that --fix would change.")
     elif sys.stdout.isatty():
         show("".join(visible(line.decode(errors="replace").expandtabs(4)) + "\n" for line in patch.splitlines()))
     else:
         show(patch)
-
-
-def _rewrites(report: "Report", told: set[str]) -> list["Rewrite"]:
-    if not any(finding.sort_at for finding in report.findings):
-        return []
-    from toolcost.jobs.check.fix import plan_fixes
-
-    rewrites, left_alone = plan_fixes(report)
-    for file in left_alone:
-        if file.path not in told:
-            told.add(file.path)
-            tell(f"Left {file.path} alone: {file.reason}.")
-    return rewrites

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from toolcost.cli.output import Output, output_options, tell
+from toolcost.cli.output import Output, cache_option, output_options, tell
 
 REPEATABLE = ("--agent", "--model", "--steps", "--runs-per-day")
 # Values stay text here: the settings read them, so that a flag and a key accept the same spellings.
@@ -47,8 +47,9 @@ def flags(command: Callable[..., None]) -> Callable[..., None]:
 @click.command("estimate")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @flags
+@cache_option
 @output_options("text", "json", "markdown", "csv", "html")
-def command(paths: tuple[str, ...], output: Output, **given: Any) -> None:
+def command(paths: tuple[str, ...], use_cache: bool, output: Output, **given: Any) -> None:
     """Project what agents cost: a run, a day and a month.
 
     PATH is a folder, a Python file or a JSON tool list; the default is the current folder.
@@ -57,6 +58,6 @@ def command(paths: tuple[str, ...], output: Output, **given: Any) -> None:
     from toolcost.jobs.estimate import report
     from toolcost.report.estimate import render
 
-    projected = report(*paths, **given)
+    projected = report(*paths, cache=use_cache, **given)
     output.write(lambda name: render(projected, name))
     tell(*projected.idle_settings)

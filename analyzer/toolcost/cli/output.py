@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, wraps
 from pathlib import Path
@@ -10,31 +10,57 @@ from typing import Any
 
 import click
 
+from toolcost.cli.protected import protected_as
 from toolcost.report.escape import json_text, terminal
+from toolcost.source.writing import noting_inputs, write_whole
 
 JSON_FORMATS = ("json", "sarif", "gitlab")
+
+
+# A whole report, or for one too long to hold, a function that gives its pieces.
+Rendered = str | Callable[[], Iterable[str]]
+
+cache_option = click.option(
+    "--no-cache", "use_cache", flag_value=False, default=True, help="Neither read nor write the analysis cache."
+)
 
 
 @dataclass(frozen=True)
 class Output:
     format: str
     files: dict[Path, str]
+    inputs: set[Path]  # grows as the command reads
 
-    def write(self, render: Callable[[str], str]) -> None:
+    def write(self, render: Callable[[str], Rendered]) -> None:
         """Write `render(format)` to each file and to standard output.
 
         The `text` format may hold colour codes, which reach only a terminal.
         """
         render = cache(render)
         self.write_files(render)
-        text = _finished(render(self.format), self.format)
-        show(text if self.format == "text" else text.encode(errors="backslashreplace"))
+        rendered = render(self.format)
+        if self.format == "text" and isinstance(rendered, str):
+            show(_finished(rendered, self.format))
+        else:
+            for piece in _encoded(rendered, self.format):
+                show(piece)
 
-    def write_files(self, render: Callable[[str], str]) -> None:
-        for path, name in self.files.items():
-            text = _finished(click.unstyle(render(name)) if name == "text" else render(name), name)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(text.encode(errors="backslashreplace"))
+    def write_files(self, render: Callable[[str], Rendered]) -> None:
+        self.keep_inputs()
+        for path, pieces in [(path, _encoded(render(name), name)) for path, name in self.files.items()]:
+            write_whole(path, pieces)
+
+    def keep_inputs(self) -> None:
+        for path in self.files:
+            if what := protected_as(path, self.inputs):
+                raise click.UsageError(f"--output would overwrite {path}, which is {what}. Nothing was written.")
+
+
+def _encoded(rendered: Rendered, format_name: str) -> Iterable[bytes]:
+    if not isinstance(rendered, str):
+        return (piece.encode() for piece in rendered())
+    text = _finished(click.unstyle(rendered) if format_name == "text" else rendered, format_name)
+    return [text.encode(errors="backslashreplace")]
 
 
 def _finished(text: str, format_name: str) -> str:
@@ -56,12 +82,6 @@ def show(content: str | bytes) -> None:
     except BrokenPipeError:
         # The reader has seen enough. The exit code still counts, and Python's last flush must not fail.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def _keep_inputs(outputs: Iterable[Path], inputs: Sequence[str | Path]) -> None:
-    for path in outputs:
-        if path.is_file() and any(os.path.exists(named) and path.samefile(named) for named in inputs):
-            raise click.UsageError(f"--output would overwrite {path}, which is an input.")
 
 
 def output_options(*formats: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -98,8 +118,12 @@ def output_options(*formats: str) -> Callable[[Callable[..., None]], Callable[..
         )
         @wraps(command)
         def with_output(*args: Any, format_name: str, output_files: dict[Path, str], **options: Any) -> None:
-            _keep_inputs(output_files, options.get("paths") or options.get("logs") or ())
-            command(*args, output=Output(format_name, output_files), **options)
+            with noting_inputs() as inputs:
+                named = options.get("paths") or options.get("logs") or ()
+                inputs.update(Path("/dev/stdin" if name == "-" else name) for name in named)
+                output = Output(format_name, output_files, inputs)
+                output.keep_inputs()
+                command(*args, output=output, **options)
 
         return with_output
 

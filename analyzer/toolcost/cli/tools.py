@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from toolcost.cli.output import Output, output_options, tell
+from toolcost.cli.output import Output, cache_option, output_options, tell
 
 
 @click.command("tools")
@@ -14,8 +14,9 @@ from toolcost.cli.output import Output, output_options, tell
 @click.option("--user-tokens", metavar="N", help="The size of the user's message.")
 @click.option("--output-tokens", metavar="N", help="What the model writes in a step.")
 @click.option("--result-tokens", metavar="N", help="What tools return in a step.")
+@cache_option
 @output_options("text", "json")
-def command(paths: tuple[Path, ...], everything: bool, output: Output, **flags: str | None) -> None:
+def command(paths: tuple[Path, ...], everything: bool, use_cache: bool, output: Output, **flags: str | None) -> None:
     """Show each tool catalogue: sizes, look-alikes, and what to trim.
 
     PATH is a folder, a Python file, or a JSON tool list such as an MCP tools/list result.
@@ -23,6 +24,6 @@ def command(paths: tuple[Path, ...], everything: bool, output: Output, **flags: 
     from toolcost.jobs.tools import list_tools
     from toolcost.report.tools_text import render
 
-    result, idle_settings = list_tools(paths or (Path(),), **flags)
+    result, idle_settings = list_tools(paths or (Path(),), use_cache=use_cache, **flags)
     output.write(lambda name: render(result, everything) if name == "text" else result.model_dump_json(indent=2))
     tell(*idle_settings)

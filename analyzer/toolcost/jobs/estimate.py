@@ -44,6 +44,7 @@ def estimate(
     agent: str | Sequence[str] = (),
     tools: Number | None = None,
     tokens_per_tool: Number | None = None,
+    cache: bool = True,
     **flags: object,
 ) -> EstimateResult:
     """Project cost as `toolcost estimate` does, and return what `--format json` prints.
@@ -51,7 +52,7 @@ def estimate(
     Every other flag is a keyword, with a number or the text that you would type: `runs_per_day="10k"`.
     `model`, `steps` and `runs_per_day` also take a list, which gives a grid. Bad input raises ToolcostError.
     """
-    return report(*paths, agent=agent, tools=tools, tokens_per_tool=tokens_per_tool, **flags).result
+    return report(*paths, agent=agent, tools=tools, tokens_per_tool=tokens_per_tool, cache=cache, **flags).result
 
 
 def report(
@@ -59,6 +60,7 @@ def report(
     agent: str | Sequence[str] = (),
     tools: Number | None = None,
     tokens_per_tool: Number | None = None,
+    cache: bool = True,
     **flags: object,
 ) -> Report:
     from toolcost.analysis import analyse, find_root
@@ -80,7 +82,7 @@ def report(
         row = [Priced(describe(projection, None, root), projection) for projection in projections]
         return Report(EstimateResult(estimates=tuple(at.estimate for at in row), totals=(), skipped=()), [row])
 
-    analysis = analyse(named, root, settings)
+    analysis = analyse(named, root, settings, use_cache=cache)
     requests = _chosen(analysis.requests, [agent] if isinstance(agent, str) else agent or ())
     agents = [
         [_priced(request, at, point.model, root) for at, point in zip(grid, overrides, strict=True)]

@@ -1,6 +1,7 @@
 """Explains recorded requests."""
 
 from collections.abc import Callable, Sequence
+from itertools import groupby, islice
 from pathlib import Path
 
 from toolcost.analysis import find_root
@@ -9,9 +10,14 @@ from toolcost.results.replay import RequestRow, Summary
 from toolcost.traffic.log import read_logs
 from toolcost.traffic.record import Damage
 from toolcost.traffic.replay import Replay
+from toolcost.traffic.timeline import Timeline
+
+_MOST_HELD = 10_000  # rows of one moment that wait to be put back in the order of their lines
 
 
-def replay(logs: Sequence[str], source: Path | None, on_request: Callable[[RequestRow], object]) -> Summary:
+def replay(
+    logs: Sequence[str], source: Path | None, on_request: Callable[[RequestRow], object], *, use_cache: bool = True
+) -> Summary:
     """Each request's row is handed to `on_request` and then forgotten, so that a log may be of any length."""
     root = find_root([source or Path()])
     settings = load_settings(root)
@@ -19,11 +25,15 @@ def replay(logs: Sequence[str], source: Path | None, on_request: Callable[[Reque
     if source:
         from toolcost.jobs.replay_source import SourceCode
 
-        code = SourceCode(source, root, settings)
+        code = SourceCode(source, root, settings, use_cache=use_cache)
     traffic = Replay(settings, code)
-    for item in read_logs(logs):
-        if isinstance(item, Damage):
-            traffic.skip(item)
-        else:
-            on_request(traffic.add(item))
+    positions = {log: position for position, log in enumerate(logs)}
+    with Timeline() as timeline:
+        for item in read_logs(logs):
+            if damage := item if isinstance(item, Damage) else timeline.add(item):
+                traffic.skip(damage)
+        for _, records in groupby(timeline, key=lambda record: record.at):
+            while rows := [traffic.add(record) for record in islice(records, _MOST_HELD)]:
+                for row in sorted(rows, key=lambda row: (positions.get(row.log, 0), row.line)):
+                    on_request(row)
     return traffic.summary()

@@ -20,9 +20,10 @@ _NOT_FROM_CODE = (MissCause.EXPIRED, MissCause.UNEXPLAINED)
 
 
 class SourceCode:
-    def __init__(self, path: Path, root: Path, settings: Settings) -> None:
+    def __init__(self, path: Path, root: Path, settings: Settings, *, use_cache: bool) -> None:
         self._root, self._settings = root, settings
-        self._requests = [(request, _outline(request)) for request in analyse([path], root, settings).requests]
+        requests = analyse([path], root, settings, use_cache=use_cache).requests
+        self._requests = [(request, _outline(request)) for request in requests]
 
     def name_of(self, prefix: Prefix) -> str | None:
         return next((request.name for request in self._senders(prefix) if not request.catalogue_only), None)

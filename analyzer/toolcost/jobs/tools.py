@@ -35,11 +35,13 @@ SELECTION_ASSUMPTIONS = (
 HANDOFF_ASSUMPTION = "A handoff's bound holds only if the specialist sees the route and nothing of the request."
 
 
-def list_tools(paths: Sequence[Path], **flags: str | None) -> tuple[results.ToolsResult, list[str]]:
+def list_tools(
+    paths: Sequence[Path], *, use_cache: bool = True, **flags: str | None
+) -> tuple[results.ToolsResult, list[str]]:
     """The catalogues, and a sentence on any settings that did not apply."""
     root = find_root(paths)
     settings = load_settings(root).with_flags(**flags)
-    analysis = analyse(paths, root, settings)
+    analysis = analyse(paths, root, settings, use_cache=use_cache)
     requests = analysis.requests
     if flags.get("model") is not None and settings.model:
         requests = tuple(on_model(request, settings.model) for request in requests)

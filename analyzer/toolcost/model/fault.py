@@ -50,4 +50,3 @@ class Fault(Struct, frozen=True, kw_only=True):
     varies: Varies | None = None
     tokens: int | None = None  # at stake in each request
     waste: Waste | None = None
-    sort_at: tuple[Place, ...] = ()  # expressions whose wrapping in sorted() mends it

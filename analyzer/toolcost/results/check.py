@@ -101,7 +101,7 @@ class ReportedFinding(Finding, frozen=True):
     annotate_at: Location  # the location, unless a change touched only the trace
     cold_start: float | None
     price_unknown: bool = False
-    sort_at: tuple[Location, ...]
+    sort_at: Location | None = None  # what `--fix` wraps in sorted()
 
 
 class ReportedAgent(Agent, frozen=True):

@@ -1,7 +1,6 @@
 """Reads request logs: JSON Lines and VCR cassettes, plain or gzipped."""
 
 import gzip
-import heapq
 import json
 import re
 import sys
@@ -10,7 +9,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from io import BufferedReader, TextIOWrapper
 from itertools import chain
-from math import inf
 from typing import Any
 
 from toolcost.model.errors import ToolcostError
@@ -18,16 +16,12 @@ from toolcost.traffic import cassette
 from toolcost.traffic.record import Damage, Record, read_record
 
 LONGEST = 32_000_000  # characters in a line, or in a document that must be read whole
-_MOST_MERGED = 100  # more logs than this are read one after the other, so as not to run out of open files
 _YAML_START = re.compile(r"---|#|%YAML|((http_)?interactions|version):")
 
 
 def read_logs(names: Sequence[str]) -> Iterator[Record | Damage]:
-    """The logs merged by time, so that each worker may keep its own. "-" is standard input."""
-    logs = [_read_log(name) for name in dict.fromkeys(names)]
-    if len(logs) > _MOST_MERGED:
-        return chain(*logs)
-    return iter(heapq.merge(*logs, key=lambda item: getattr(item, "at", None) or -inf))
+    """The logs one after the other, each in the order of its lines. "-" is standard input."""
+    return chain.from_iterable(map(_read_log, dict.fromkeys(names)))
 
 
 def _read_log(name: str) -> Iterator[Record | Damage]:
@@ -104,7 +98,7 @@ def _read_document(text: str, log: str) -> Iterable[Record | Damage]:
 
 def _records(value: Any, log: str, number: int) -> list[Record | Damage]:
     if (recorded := cassette.interactions(value)) is not None:
-        return [read_record(entry, log, at) for at, entry in cassette.log_lines(recorded)]
+        return [read_record(entry, log, at, in_order=True) for at, entry in cassette.log_lines(recorded)]
     if isinstance(value, list) and value and number == 1:
         return [read_record(entry, log, at) for at, entry in enumerate(value, 1)]
     return [read_record(value, log, number)]

@@ -28,6 +28,7 @@ class Record(Struct, frozen=True, kw_only=True):
     task: str | None
     expected_tool: str | None
     creates_cache: bool  # a Gemini explicit cache, rather than a reply
+    in_order: bool  # the log is known to list requests of one moment as they were sent
 
 
 class Damage(Struct, frozen=True):
@@ -36,7 +37,7 @@ class Damage(Struct, frozen=True):
     reason: str  # never quotes the line
 
 
-def read_record(entry: Any, log: str, line: int) -> Record | Damage:
+def read_record(entry: Any, log: str, line: int, *, in_order: bool = False) -> Record | Damage:
     """The entry is a request body, or a dict that holds one under "request"."""
     about = entry if isinstance(entry, dict) and "request" in entry else {}
     body = about.get("request", entry)
@@ -69,6 +70,7 @@ def read_record(entry: Any, log: str, line: int) -> Record | Damage:
         task=_label(about.get("task")),
         expected_tool=_label(about.get("expected_tool")),
         creates_cache=request.api == "generateContent" and names_cache,
+        in_order=in_order,
     )
 
 

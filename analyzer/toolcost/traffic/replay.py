@@ -23,7 +23,6 @@ from toolcost.traffic.stored_history import StoredHistory
 from toolcost.traffic.threads import MOST_AGENTS, Prefix, Threads
 
 _DAMAGE_NAMED = 1000
-_CLOCK_SLACK = 60  # seconds by which a log may run backwards, as it does when lines are written on completion
 
 
 class Code(Protocol):
@@ -60,7 +59,6 @@ class Replay:
         self._damaged: list[results.Damaged] = []
         self._counts: Counter[str] = Counter()
         self._cautions: Counter[str] = Counter()
-        self._latest = 0.0
         self._groups: dict[tuple[str, str], MissGroup] = {}
 
     def skip(self, damage: Damage) -> None:
@@ -178,10 +176,8 @@ class Replay:
             ),
             "More breakpoints than the provider accepts": 0 < model.max_breakpoints < marked,
             "No time is given in `at`, so nothing expires": at is None,
-            "Out of time order, so expiry may be misjudged": at is not None and at < self._latest - _CLOCK_SLACK,
         }
         self._cautions.update(text for text, applies in cautions.items() if applies)
-        self._latest = max(self._latest, at or 0)
 
     def _add_miss(self, record: Record, prefix: Prefix, miss: Miss, lost: Decimal | None) -> results.Miss:
         key = self._name(prefix), miss.cause

@@ -13,6 +13,7 @@ from toolcost.model.cause import Place
 from toolcost.model.fault import Severity
 from toolcost.model.request import Request
 from toolcost.providers.tokens import catalogue_tokens
+from toolcost.providers.wire.credentials import masked
 from toolcost.results.check import (
     Change,
     Comparison,
@@ -78,11 +79,10 @@ def _finding(issue: Issue, fingerprint: str, annotate_at: Place, analysis: Analy
         varies=fault.varies,
         fingerprint=fingerprint,
         cost=Cost(tokens=price.tokens, per_run=_number(price.per_run), per_month=_number(price.per_month)),
-        source_line="" if whole_file else analysis.source_line(fault.place),
+        source_line="" if whole_file else masked(analysis.source_line(fault.place)),
         annotate_at=Location.of(annotate_at, root),
         price_unknown=price.price_unknown,
         cold_start=_number(price.cold_start),
-        sort_at=tuple(Location.of(place, root) for place in fault.sort_at),
     )
 
 

@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-import msgspec
-
 from toolcost.analysis import Analysis
 from toolcost.config import AgentSettings, Settings
 from toolcost.cost.waste import price_waste
@@ -65,10 +63,8 @@ def _issues_of(request: Request, settings: AgentSettings) -> Iterator[Issue]:
 
 def _united(issues: list[Issue]) -> Issue:
     worst = max(issues, key=lambda issue: issue.weight)
-    sort_at = tuple(sorted({place for issue in issues for place in issue.fault.sort_at}))
     return replace(
         worst,
-        fault=msgspec.structs.replace(worst.fault, sort_at=sort_at),
         agents=tuple(dict.fromkeys(key for issue in issues for key in issue.agents)),
         other_hops=tuple(hop.place for issue in issues if issue is not worst for hop in issue.fault.trace),
     )

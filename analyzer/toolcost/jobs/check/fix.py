@@ -1,13 +1,22 @@
-"""The edits that `--fix` makes and `--diff` shows."""
+"""The edits that a report promises, `--diff` shows and `--fix` makes. All three come from one plan."""
 
+import os
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import diff_bytes, unified_diff
-from os import fsencode
+from io import BytesIO
 from pathlib import Path
 
-from toolcost.results.check import Report, Skipped
-from toolcost.source.fixes import Span, Unfixable, replace_file, with_sorted
+from toolcost.config import load_settings
+from toolcost.model.cause import Place
+from toolcost.model.errors import ToolcostError
+from toolcost.results.check import Report, ReportedFinding
+from toolcost.results.place import Location, shown_path
+from toolcost.source.project import Project
+from toolcost.source.writing import can_replace, write_whole
+
+_FIXABLE_RULES = ("unordered-tools", "unordered-content")
 
 
 @dataclass(frozen=True)
@@ -18,11 +27,13 @@ class Rewrite:
     expressions: int
 
     def apply(self) -> None:
-        replace_file(Path(self.path), self.new)
+        if Path(self.path).read_bytes() != self.old:
+            raise ToolcostError(f"{self.path} changed while it was being checked, so it was not fixed")
+        write_whole(Path(self.path), [self.new])
 
     def patch(self) -> bytes:
-        old, new = (content.splitlines(keepends=True) for content in (self.old, self.new))
-        old_name, new_name = [fsencode(_quoted(f"{side}/{self.path}")) for side in "ab"]
+        old, new = (BytesIO(content).readlines() for content in (self.old, self.new))
+        old_name, new_name = [os.fsencode(_quoted(f"{side}/{self.path}")) for side in "ab"]
         lines = diff_bytes(unified_diff, old, new, old_name, new_name)
         return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
 
@@ -32,21 +43,56 @@ def _quoted(path: str) -> str:
     if path.isprintable() and '"' not in path and "\\" not in path:
         return path
     return (
-        '"' + "".join(chr(byte) if 35 < byte < 127 and byte != 92 else f"\\{byte:03o}" for byte in fsencode(path)) + '"'
+        '"'
+        + "".join(chr(byte) if 35 < byte < 127 and byte != 92 else f"\\{byte:03o}" for byte in os.fsencode(path))
+        + '"'
     )
 
 
-def plan_fixes(report: Report) -> tuple[list[Rewrite], list[Skipped]]:
-    """The files to rewrite, and those that must be left alone."""
-    spans: dict[str, set[Span]] = defaultdict(set)
-    for finding in report.findings:
-        for at in finding.sort_at:
-            spans[at.path].add((at.line, at.column, at.end_line, at.end_column))
-    rewrites, left_alone = [], []
-    for path in sorted(spans):
-        old = Path(path).read_bytes()
-        try:
-            rewrites.append(Rewrite(path, old, with_sorted(old, spans[path]), len(spans[path])))
-        except Unfixable as reason:
-            left_alone.append(Skipped(path=path, reason=str(reason)))
-    return rewrites, left_alone
+def plan_fixes(report: Report, paths: Sequence[str]) -> tuple[Report, list[Rewrite]]:
+    """The report with each finding's edit marked, and the files' new contents. `paths` are those that were checked."""
+    root = Path(report.root)
+    origins = [_origin(finding, root) for finding in report.findings]
+    if not any(origins):
+        return report, []
+    from toolcost.source.fixes.edits import span_of, with_sorted
+    from toolcost.source.fixes.order import safe_to_sort
+    from toolcost.source.fixes.program import Program
+
+    project = Project(root, exclude=load_settings(root).exclude)
+    own = set(
+        project.search.under(["", *(project.files.relative(str(Path(path).absolute())) for path in paths)]).python
+    )
+    program = Program(project)
+    edits = safe_to_sort(
+        program,
+        filter(None, origins),
+        lambda path: path in own and not project.walker.excludes(path) and can_replace(root / path),
+    )
+
+    by_file, places = defaultdict(set), {}
+    for origin, node in edits.items():
+        file = program.file_of(node)
+        by_file[file.path].add(node)
+        start, end = span_of(file, node)
+        places[origin] = Location.of(Place(file.path, *start, *end), root)
+    findings = tuple(
+        finding.model_copy(update={"sort_at": origin and places.get(origin)})
+        for finding, origin in zip(report.findings, origins, strict=True)
+    )
+    rewrites = [
+        Rewrite(shown_path(path, root), project.files.content(path), with_sorted(program, path, nodes), len(nodes))
+        for path, nodes in sorted(by_file.items())
+    ]
+    return report.model_copy(update={"findings": findings}), rewrites
+
+
+def _origin(finding: ReportedFinding, root: Path) -> Place | None:
+    """Where the unordered value is made."""
+    if finding.rule not in _FIXABLE_RULES or not finding.trace:
+        return None
+    at = finding.trace[0]
+    path = Path(os.path.abspath(at.path))
+    if path.suffix not in (".py", ".pyw", "") or not path.is_relative_to(root):
+        return None
+    return Place(path.relative_to(root).as_posix(), at.line, at.column, at.end_line, at.end_column)
