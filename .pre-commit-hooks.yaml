@@ -1,9 +1,10 @@
 # A fault's cause and its request are often in different files, and the cause may be a prompt file, the settings or a
-# deletion. So both hooks check the whole project, in one call, on every commit.
+# deletion. So both hooks check the whole project, in one call, on every commit. pre-commit sets unstaged edits
+# aside, and --tracked leaves out untracked files, so what is checked is what is being committed.
 - id: toolcost
   name: toolcost
   description: Find what breaks prompt caching in LLM agents.
-  entry: toolcost check
+  entry: toolcost check --tracked
   language: python
   pass_filenames: false
   always_run: true
@@ -13,7 +14,7 @@
 - id: toolcost-fix
   name: toolcost --fix
   description: Sort the sets and directory listings that break prompt caching, and report the other findings.
-  entry: toolcost check --fix
+  entry: toolcost check --tracked --fix
   language: python
   pass_filenames: false
   always_run: true

@@ -164,6 +164,7 @@ def test_a_handoffs_bound_comes_with_its_condition(project, run, monkeypatch):
 
     desks = [agent(name, [f"{name}_{job}" for job in ("open", "move", "shut")]) for name in ("x", "y", "z")]
     triage = agent("triage", [f"transfer_to_{name}" for name in "xyz"], ("x", "y", "z"))
-    monkeypatch.setattr("toolcost.jobs.tools.analyse", lambda *_: Analysis(project({}), (triage, *desks)))
+    found = Analysis(project({}), (triage, *desks), project=None)
+    monkeypatch.setattr("toolcost.jobs.tools.analyse", lambda *_, **__: found)
     said = " ".join(run("tools").stdout.split())
     assert "3 routes: at most 1.58 bits, where 9 tools offer 3.17. That binds only if the specialist sees" in said

@@ -56,3 +56,5 @@ TOOLS = [{"name": name, "description": name, "input_schema": {"type": "object"}}
 
 SOUND = {"agent.py": AGENT, "prompts.py": PROMPTS, "tools.py": tools()}
 FAULTY = SOUND | {"prompts.py": CLOCK}
+
+SIZES = "user-tokens = 100\noutput-tokens = 100\nresult-tokens = 100\n"

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from tests.check.programs import AGENT, SOUND, tools
+from tests.check.programs import AGENT, SIZES, SOUND, tools
 
-TRAFFIC = "runs-per-day = 10_000\n"
+TRAFFIC = "runs-per-day = 10_000\n" + SIZES
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def test_a_budget_is_held_against_the_estimate(monthly, project, check):
     assert f"${monthly:,} a month" in report["findings"][0]["message"]
     assert (report["findings"][0]["trace"][-1]["path"], report["findings"][0]["trace"][-1]["line"]) == (
         "toolcost.toml",
-        3,
+        6,
     )
 
 
@@ -60,14 +60,16 @@ def test_a_budget_that_cannot_be_evaluated_fails(budget, traffic, model, reason,
     assert reason in report["findings"][0]["message"]
 
 
-def test_a_budget_whose_agent_is_gone_fails_on_every_change(commit, check):
+def test_a_budget_whose_agent_is_gone_fails_on_every_change(commit, project, check):
     commit(SOUND | {"toolcost.toml": "[agents.retired]\nmonthly-budget = 5"})
+    assert check("--base", "main")["findings"] == []
+    project({"tools.py": tools(3)})
     assert verdicts(check("--base", "main")) == [("unused-ignore", "warning")]
 
 
-def test_a_budget_met_by_a_partial_catalogue_is_a_note(project, check):
+def test_a_budget_met_by_a_partial_catalogue_is_not_kept(project, check):
     project(
         SOUND
         | {"tools.py": "import plugins\nTOOLS = plugins.load()\n", "toolcost.toml": f"{TRAFFIC}monthly-budget = 1e6"}
     )
-    assert verdicts(check()) == [("over-budget", "note")]
+    assert verdicts(check()) == [("over-budget", "warning")]

@@ -34,22 +34,25 @@ def test_replay_predicts_a_deployment_as_the_model_that_it_is_like(project, run)
     assert ours["requests"][0]["model"] == "ours"
 
 
-@pytest.mark.parametrize("command", ["check", "estimate", "tools"])
 @pytest.mark.parametrize(("file", "header"), [("toolcost.toml", ""), ("pyproject.toml", "[tool.toolcost]\n")])
-def test_the_settings_of_a_project_in_a_subfolder_are_not_passed_over_in_silence(command, file, header, project, run):
+@pytest.mark.parametrize(("command", "listed"), [("estimate", "estimates"), ("tools", "catalogues")])
+def test_the_settings_of_a_project_in_a_subfolder_apply(command, listed, file, header, project, run):
     files = {f"shop/app/{path}": text for path, text in SOUND.items()}
-    project(files | {f"shop/{file}": f"{header}steps = 3", "shop/app/pyproject.toml": "", "toolcost.toml": ""})
-    assert run(command).stderr.splitlines() == [
-        f"The settings in shop/{file} were not used. They apply when its folder is the only PATH."
-    ]
-    assert run(command, "shop").stderr == ""
+    project(files | {f"shop/{file}": f"{header}steps = 3", "shop/app/pyproject.toml": "", "toolcost.toml": "steps = 5"})
+    for path in (".", "shop", "shop/app/agent.py"):
+        assert json.loads(run(command, path, "--format", "json").stdout)[listed][0]["steps"] == 3
 
 
-@pytest.mark.parametrize("command", ["estimate", "tools"])
-def test_a_table_that_matches_no_agent_is_named(command, project, run):
-    project(SOUND | {"toolcost.toml": "[agents.suport]\nsteps = 3"})
-    assert "'suport' match no agent" in run(command).stderr
-    assert run(command, "agent.py").stderr == ""
+@pytest.mark.parametrize(
+    ("command", "format_name"),
+    [("tools", "text"), ("tools", "json"), *(("estimate", x) for x in ("text", "json", "csv", "markdown", "html"))],
+)
+def test_a_table_that_matches_nothing_is_named_in_the_report(command, format_name, project, run):
+    project(SOUND | {"toolcost.toml": "[agents.suport]\nsteps = 3\n[prices.theirs]\ninput-price = 1"})
+    result = run(command, "--format", format_name)
+    assert "suport" in result.stdout and "theirs" in result.stdout
+    assert "'suport' match no agent" in result.stderr
+    assert "suport" not in run(command, "agent.py", "--format", format_name).output
 
 
 def test_a_budget_that_matches_no_agent_fails_a_check_of_budgets_alone(project, run):

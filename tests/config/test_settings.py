@@ -36,11 +36,12 @@ def test_a_flag_beats_a_name_which_beats_a_glob_which_beats_the_top_level(projec
 
 def test_tables_and_keys_know_their_lines(project):
     settings = load_settings(project({"pyproject.toml": PYPROJECT}))
-    assert settings.file == "pyproject.toml"
-    assert settings.place_of("agents", "app/*.py::*").line == 13
-    assert settings.place_for_agent("support", "a.py", "monthly_budget").line == 11
-    assert settings.place_for_agent("other", "a.py", "monthly_budget").line == 7
-    assert settings.unmatched_tables([("support", "a.py")]) == ["app/*.py::*"]
+    file = settings.files.of("")
+    assert file.path == "pyproject.toml"
+    assert file.place_of("agents", "app/*.py::*").line == 13
+    assert file.place_of("agents", "support", "monthly-budget").line == 11
+    assert file.place_of("monthly-budget").line == 7
+    assert file.unmatched_tables([("support", "a.py")]) == ["app/*.py::*"]
 
 
 def test_a_wrapper_maps_our_fields_to_its_parameters(project):
@@ -48,11 +49,11 @@ def test_a_wrapper_maps_our_fields_to_its_parameters(project):
     assert (wrapper.like, wrapper.parameters) == ("openai.chat", {"system": "prompt", "tool_choice": "force"})
 
 
-def test_toolcost_toml_wins_whole_and_may_be_saved_on_windows(project):
+def test_toolcost_toml_may_be_saved_on_windows(project):
     saved = b'\xef\xbb\xbf\r\nsteps = 4\r\nfail-on = "Error"\r\nignore = "a, b"\r\n'
-    settings = load_settings(project({"pyproject.toml": PYPROJECT, "toolcost.toml": saved}))
+    settings = load_settings(project({"pyproject.toml": "[project]", "toolcost.toml": saved}))
     assert (settings.steps, settings.max_tools, settings.fail_on, settings.ignore) == (4, 20, "error", ("a", "b"))
-    assert settings.place_of("fail-on").line == 3
+    assert settings.files.of("").place_of("fail-on").line == 3
 
 
 @pytest.mark.parametrize(
@@ -62,6 +63,10 @@ def test_toolcost_toml_wins_whole_and_may_be_saved_on_windows(project):
         ("[agents.a]\n\nrun-per-day = 3", "toolcost.toml:3: agents.a: unknown key .* did you mean 'runs-per-day'"),
         ("[agents.a]\nexclude = []", "move it to the top level"),
         ('\n[agents.a]\nsteps = "1,5"', "toolcost.toml:3: agents.a.steps: '1,5' is ambiguous"),
+        ("runs-per-day = 10.000", "toolcost.toml:1: runs-per-day: '10.000' is ambiguous"),
+        ("monthly-budget = 9.000", "monthly-budget: '9.000' is ambiguous"),
+        ('max-monthly-increase = "$1.500"', "max-monthly-increase: .* is ambiguous"),
+        ("max-tools = 1\nmax_tools = 2", "are one key"),
         ("steps = [1, 2]", "steps: expected one value.* repeat --steps on `toolcost estimate`"),
         ('[agents.a]\nmodel = ["a", "b"]', "agents.a.model: expected one value.* repeat --model"),
         ("runs-per-day = [1]", "repeat --runs-per-day"),
@@ -92,3 +97,21 @@ def test_a_misspelt_header_is_not_passed_over(project, header):
 def test_commas_separate_the_globs_of_a_role(project):
     settings = load_settings(project({"toolcost.toml": 'deny-tools = "web_*, run_*"\nallow-tools = ["a,b", "c"]'}))
     assert (settings.deny_tools, settings.allow_tools) == (("web_*", "run_*"), ("a", "b", "c"))
+
+
+def test_decimals_that_read_one_way_are_numbers(project):
+    text = "input-price = 1.125\nhit-rate = 0.9\nruns-per-day = 1_000.5\nworkers = 1e1\ncache-write = 1.250"
+    settings = load_settings(project({"toolcost.toml": text}))
+    values = settings.input_price, settings.hit_rate, settings.runs_per_day, settings.workers, settings.cache_write
+    assert list(map(float, values)) == [1.125, 0.9, 1000.5, 10, 1.25]
+
+
+def test_a_file_takes_the_keys_that_it_lacks_from_those_above_but_for_budgets(project):
+    above = "steps = 3\nworkers = 9\nmonthly-budget = 5\n[agents.bot]\nsteps = 4\n[prices.m]\ninput-price = 1"
+    below = 'steps = 7\ntool-files = ["t.json"]\n[agents."x.py::*"]\nworkers = 2\n[prices.m]\noutput-price = 2'
+    settings = load_settings(project({"toolcost.toml": above, "a/toolcost.toml": below}))
+    own = settings.for_agent("bot", "a/deep/y.py")
+    assert (own.steps, own.workers, own.monthly_budget, own.tool_files) == (7, 9, None, ("a/t.json",))
+    assert (own.prices["m"].input_price, own.prices["m"].output_price) == (1, 2)
+    assert settings.for_agent("bot", "a/x.py").workers == 2
+    assert settings.for_agent("bot", "b/x.py").steps == 4

@@ -67,10 +67,17 @@ def test_links_add_no_loops_and_no_second_copies(project):
     assert walked(root) == ["app/a.py"]
 
 
-def test_the_root_is_the_nearest_marked_folder_that_holds_every_path(project):
-    root = project({"toolcost.toml": "", "a/pyproject.toml": "", "a/src/m.py": "", "b/m.py": ""})
+def test_the_root_is_the_repository_or_else_the_outermost_workspace(project):
+    root = project({"pyproject.toml": "", "a/pyproject.toml": "", "a/src/m.py": "", "b/m.py": ""})
     assert find_root(["a/src/m.py"]) == root / "a"
     assert find_root(["a/src", "b"]) == find_root([]) == root
+    project({"pyproject.toml": "[tool.uv.workspace]"})
+    assert find_root(["a/src/m.py"]) == root
+    project({"pyproject.toml": None})
+    git(root, "init")
+    assert find_root(["a/src/m.py"]) == root
+    project({".gitignore": "*"})
+    assert find_root(["a/src/m.py"]) == root / "a"
 
 
 def test_with_no_marker_the_root_is_the_current_folder_or_the_paths_own(project, monkeypatch):

@@ -1,6 +1,7 @@
 """What the settings add to a request: tools that arrive at run time, and a model where the code names none."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -23,23 +24,30 @@ def read_catalogue(files: Files, path: str) -> Request:
     except Unreadable as problem:
         raise ToolcostError(f"the tool list {path}: {problem}") from None
     if files.kind(path) != "file":
-        raise ToolcostError(f"the tool list {path}: no such file; the path starts from {files.root}")
+        raise ToolcostError(f"the tool list {path}: no such file; a path starts from the folder of its settings file")
     if files.size(path) > MAX_TOOL_FILE_BYTES:
         raise ToolcostError(f"the tool list {path}: larger than {MAX_TOOL_FILE_BYTES // 1_000_000} MB")
     note_inputs([files.root / shown_as])
-    return read_tool_file(files.root / shown_as, shown_as)
+    return read_tool_file(Path(files.real(path)), shown_as)
 
 
 def configured(request: Request, settings: Settings, catalogue: Callable[[str], Request]) -> Request:
     own = settings.for_agent(request.name, request.place.path if request.place else "")
     if own.tool_files and request.library != "json":
-        request = _with_tools(request, [catalogue(path) for path in own.tool_files])
+        request = with_tools(request, [catalogue(path) for path in own.tool_files])
     return _with_model(request, own.model) if own.model and not request.model else request
 
 
-def _with_tools(request: Request, catalogues: list[Request]) -> Request:
+def with_tools(request: Request, catalogues: list[Request]) -> Request:
     """The files stand for whatever the code left unknown. A tool that the code shows too counts once."""
-    known = [tool for tool in request.tools if tool.name or tool.hosted]
+    listed = {tool.name: tool for catalogue in catalogues for tool in catalogue.tools}
+    known = [
+        replace(tool, description=whole.description, parameters=whole.parameters, unresolved=())
+        if tool.unresolved and (whole := listed.get(tool.name))
+        else tool
+        for tool in request.tools
+        if tool.name or tool.hosted
+    ]
     names = {tool.name for tool in known if tool.name}
     added = [tool for catalogue in catalogues for tool in catalogue.tools if tool.name not in names]
     gaps = tuple(gap for catalogue in catalogues for gap in catalogue.tool_gaps)

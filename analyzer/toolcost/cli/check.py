@@ -1,6 +1,5 @@
 import sys
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
     help="The least severity that gives exit code 1.  [default: warning]",
 )
 @click.option("--base", metavar="REF", help="Report only what is new since this git revision, and the change in cost.")
+@click.option("--tracked", is_flag=True, help="Leave out the files that git does not track, as a commit would.")
 @click.option(
     "--fix", is_flag=True, help="Sort the sets and directory listings that feed a prefix, where that is safe."
 )
@@ -36,7 +36,6 @@ def command(paths: tuple[str, ...], fix: bool, diff: bool, use_cache: bool, outp
     """
     from toolcost.jobs.check import run_check
     from toolcost.jobs.check.fix import plan_fixes
-    from toolcost.jobs.idle_settings import nested_settings
     from toolcost.report.check import render
     from toolcost.results.wording import counted
 
@@ -58,7 +57,6 @@ def command(paths: tuple[str, ...], fix: bool, diff: bool, use_cache: bool, outp
         _show_patch(b"".join(rewrite.patch() for rewrite in rewrites))
     else:
         output.write(partial(render, report))
-    tell(*nested_settings(Path(report.root), [Path(agent.location.path).resolve() for agent in report.agents]))
     sys.exit(int(report.fails))
 
 

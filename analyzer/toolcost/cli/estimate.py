@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from toolcost.cli.output import Output, cache_option, output_options, tell
+from toolcost.cli.output import Output, cache_option, output_options, repeat_unseen
 
 REPEATABLE = ("--agent", "--model", "--steps", "--runs-per-day")
 # Values stay text here: the settings read them, so that a flag and a key accept the same spellings.
@@ -60,4 +60,4 @@ def command(paths: tuple[str, ...], use_cache: bool, output: Output, **given: An
 
     projected = report(*paths, cache=use_cache, **given)
     output.write(lambda name: render(projected, name))
-    tell(*projected.idle_settings)
+    repeat_unseen(*projected.result.notices)

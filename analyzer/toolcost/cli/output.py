@@ -73,6 +73,12 @@ def tell(*messages: str) -> None:
         click.echo(terminal(message), err=True)
 
 
+def repeat_unseen(*notices: str) -> None:
+    """Say again what the report says, if the report has gone to a file or a program."""
+    if not sys.stdout.isatty():
+        tell(*notices)
+
+
 def show(content: str | bytes) -> None:
     """Print text in the terminal's encoding, or bytes as they are."""
     if isinstance(content, str):

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from toolcost.cli.output import Output, cache_option, output_options, tell
+from toolcost.cli.output import Output, cache_option, output_options, repeat_unseen
 
 
 @click.command("tools")
@@ -24,6 +24,6 @@ def command(paths: tuple[Path, ...], everything: bool, use_cache: bool, output: 
     from toolcost.jobs.tools import list_tools
     from toolcost.report.tools_text import render
 
-    result, idle_settings = list_tools(paths or (Path(),), use_cache=use_cache, **flags)
+    result = list_tools(paths or (Path(),), use_cache=use_cache, **flags)
     output.write(lambda name: render(result, everything) if name == "text" else result.model_dump_json(indent=2))
-    tell(*idle_settings)
+    repeat_unseen(*result.notices)

@@ -1,56 +1,119 @@
-"""Finds and reads the settings file."""
+"""Reads the settings file of one folder."""
 
+import posixpath
 import re
 import tomllib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from toolcost.config.problems import first_problem, stray_key
-from toolcost.config.settings import Settings, nearest_place
+from toolcost.config.settings import AgentTable, TopLevel, names_agent
 from toolcost.model.cause import Place
 from toolcost.model.errors import ToolcostError
+from toolcost.model.paths import is_under, join, parent
 
+FILE_NAMES = ("toolcost.toml", "pyproject.toml")
 _SECTION = ("tool", "toolcost")
+_OUR_TABLE = re.compile(rb"""(?im)^(?:\xef\xbb\xbf)?[ \t\["']*(?:tool[ "']*\.[ "']*)?tool[-_]?cost["' ]*[].=]""")
 _KEY_PART = r"""[\w-]+|"[^"]*"|'[^']*'"""
 _KEY_LINE = re.compile(rf"\s*(?P<header>\[)?\s*(?P<key>(?:{_KEY_PART})(?:\s*\.\s*(?:{_KEY_PART}))*)\s*(?(header)\]|=)")
 
 
-def load_settings(root: Path) -> Settings:
-    """The settings in the root's toolcost.toml, else in its pyproject.toml, else the defaults."""
-    if (root / "toolcost.toml").is_file():
-        return _read(root / "toolcost.toml", ())
-    if (root / "pyproject.toml").is_file():
-        return _read(root / "pyproject.toml", _SECTION)
-    return Settings()
+@dataclass(frozen=True, eq=False)
+class SettingsFile:
+    path: str  # relative to the root
+    text: str
+    written: dict[str, Any]  # as TOML has it
+    top: TopLevel
+    places: Mapping[tuple[str, ...], Place]
+
+    @property
+    def folder(self) -> str:
+        return parent(self.path)
+
+    def place_of(self, *keys: str) -> Place:
+        """Where a key or table stands, as in `place_of("agents", "support", "monthly-budget")`."""
+        return _nearest_place(self.places, keys) or Place(self.path)
+
+    def tables_for(self, name: str, path: str) -> list[str]:
+        """The keys of the agent tables that match, weakest first: globs in file order, then the exact name."""
+        path = path.removeprefix(f"{self.folder}/")
+        matching = [key for key in self.top.agents if names_agent(key, name, path)]
+        return sorted(matching, key=lambda key: (key in (name, f"{path}::{name}"), key == f"{path}::{name}"))
+
+    def tables(self) -> list[tuple[tuple[str, ...], AgentTable]]:
+        """The top level and each agent's table, with the keys that lead to it."""
+        return [((), self.top), *((("agents", key), table) for key, table in self.top.agents.items())]
+
+    def unmatched_tables(self, agents: Iterable[tuple[str, str]]) -> list[str]:
+        """The keys of the agent tables that match none of these (name, path) pairs."""
+        own = (agent for agent in agents if self.top.agents and is_under(agent[1], self.folder))
+        matched = {key for name, path in own for key in self.tables_for(name, path)}
+        return [key for key in self.top.agents if key not in matched]
+
+    def values_of(self, table: AgentTable) -> dict[str, Any]:
+        """What one of its tables sets, with paths made to start at the root."""
+        values = table.given()
+        if "tool_files" in values:
+            values["tool_files"] = tuple(posixpath.join(self.folder, path) for path in table.tool_files)
+        return values
+
+    def exclusions(self) -> Iterator[str]:
+        """Its `exclude` patterns as the root would spell them, to follow those of the files above."""
+        if not self.folder:
+            yield from self.top.exclude
+        elif "exclude" in self.top.model_fields_set:
+            folder = re.sub(r"[][*?\\]", r"\\\g<0>", self.folder)
+            yield f"!/{folder}/**"  # a list replaces the one that it beats
+            for line in self.top.exclude:
+                pattern = line.removeprefix("!").removeprefix("./")
+                below = pattern.lstrip("/") if "/" in pattern.rstrip("/") else f"**/{pattern}"
+                yield f"{'!' * line.startswith('!')}/{folder}/{below}"
 
 
-def settings_file(folder: Path) -> Path | None:
-    """The file that would give this folder settings if it were the root. It is not parsed, so it may be broken."""
-    if (folder / "toolcost.toml").is_file():
-        return folder / "toolcost.toml"
-    shared = folder / "pyproject.toml"
-    return shared if shared.is_file() and b"[tool.toolcost" in shared.read_bytes() else None
+def read_folder(folder: str, locate: Callable[[str], Path | None]) -> SettingsFile | None:
+    """`locate` gives the file on disk that holds a path's content."""
+    own, shared = (_read(join(folder, name), locate) for name in FILE_NAMES)
+    if own and shared:
+        raise ToolcostError(
+            f"{own.path} and [tool.toolcost] in {shared.path} both hold settings; move them all into one of the two"
+        )
+    return own or shared
 
 
-def _read(path: Path, section: tuple[str, ...]) -> Settings:
+def _read(path: str, locate: Callable[[str], Path | None]) -> SettingsFile | None:
+    if (stored := locate(path)) is None or not stored.is_file():
+        return None
+    section = _SECTION if path.endswith("pyproject.toml") else ()
     try:
-        text = path.read_text(encoding="utf-8-sig")
-        data: Any = tomllib.loads(text)
+        content = stored.read_bytes()
+        if section and not _OUR_TABLE.search(content):  # it may be a template, and is none of our business
+            return None
+        text = content.decode("utf-8-sig").replace("\r\n", "\n")
+        # A decimal stays text, so that 10.000 is read as it would be from a flag.
+        data: Any = tomllib.loads(text, parse_float=str)
     except (OSError, ValueError, RecursionError) as error:
-        raise ToolcostError(f"{path.name} cannot be read as UTF-8 TOML: {error}") from None
-    _refuse_wrong_header(data, path.name, section)
+        raise ToolcostError(f"{path} cannot be read as UTF-8 TOML: {error}") from None
+    _refuse_wrong_header(data, path, section)
     for key in section:
-        data = data.get(key, {}) if isinstance(data, dict) else {}
-    places = _places(text, path.name, section)
+        if not isinstance(data, dict) or (data := data.get(key)) is None:
+            return None
+    places = _places(text, path, section)
     try:
-        return Settings.from_file(data, path.name, places)
+        return SettingsFile(path, text, data, TopLevel.model_validate(data), places)
     except ValidationError as error:
         keys, problem = first_problem(error)
-        place = nearest_place(places, keys + stray_key(error))
-        where = f"{path.name}:{place.line}" if place else path.name
+        place = _nearest_place(places, keys + stray_key(error))
+        where = f"{path}:{place.line}" if place else path
         raise ToolcostError(": ".join(filter(None, [where, ".".join(keys), problem]))) from None
+
+
+def _nearest_place(places: Mapping[tuple[str, ...], Place], keys: tuple[str, ...]) -> Place | None:
+    return next((places[keys[:size]] for size in range(len(keys), -1, -1) if keys[:size] in places), None)
 
 
 def _refuse_wrong_header(data: dict[str, Any], file: str, section: tuple[str, ...]) -> None:

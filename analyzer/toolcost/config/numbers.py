@@ -42,11 +42,14 @@ def _number(text: str, value: object, examples: str = "12, 10,000 or 10k") -> De
     return number
 
 
+def _refuse_point_for_thousands(text: str, value: object) -> None:
+    if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
+        raise ValueError(f"{value!r} is ambiguous: write {text.replace('.', '')} or {float(text):.4f}")
+
+
 def amount(value: object) -> Decimal:
     """10,000, 10_000, 10k, 1.5M or 0.5."""
-    text = _typed(value)
-    if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
-        raise ValueError(f"{value!r} is ambiguous: write {text.replace('.', ',')} or {float(text):.4f}")
+    _refuse_point_for_thousands(text := _typed(value), value)
     return _number(text, value)
 
 
@@ -59,6 +62,12 @@ def count(value: object) -> int:
 
 def dollars(value: object) -> Decimal:
     return _number(_typed(value).removeprefix("$").lstrip(), value, "$3 or 0.25")
+
+
+def budget(value: object) -> Decimal:
+    """Dollars a month. Unlike a price, 9.000 is no usual way to write one."""
+    _refuse_point_for_thousands(_typed(value).removeprefix("$").lstrip(), value)
+    return dollars(value)
 
 
 def multiple(value: object) -> Decimal:

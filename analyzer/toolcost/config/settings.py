@@ -1,32 +1,28 @@
-"""What can be set, and which value wins: a flag, then an agent's table, then the top level."""
+"""What can be set."""
 
-from collections.abc import Iterable, Mapping
 from datetime import date
 from decimal import Decimal
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
-    PrivateAttr,
-    ValidationError,
     ValidationInfo,
     field_validator,
     model_validator,
 )
 
 from toolcost.config import numbers
-from toolcost.config.problems import KeyProblem, first_problem
-from toolcost.model.cause import Place
-from toolcost.model.errors import ToolcostError
+from toolcost.config.problems import KeyProblem
 
 MAX_STEPS = 10_000
 MAX_MONTHS = 120
 GRID = ("model", "steps", "runs_per_day")  # what `estimate` takes several values of
+BUDGETS = ("monthly_budget", "max_monthly_increase")
 
 
 class Increase(NamedTuple):
@@ -37,7 +33,7 @@ class Increase(NamedTuple):
 def _increase(value: object) -> Increase:
     if isinstance(value, str) and value.strip().endswith("%"):
         return Increase(numbers.share(value), relative=True)
-    return Increase(numbers.dollars(value))
+    return Increase(numbers.budget(value))
 
 
 def _folded(value: object) -> object:
@@ -89,9 +85,11 @@ class Table(BaseModel):
     def _refuse_unknown_keys(cls, data: Any) -> Any:
         known = [key_of(field) for field in cls.model_fields]
         for key in data if isinstance(data, dict) else ():
+            if key != key_of(key) and key_of(key) in data:
+                raise KeyProblem(key, f"{key!r} and {key_of(key)!r} are one key; keep one of them")
             if key_of(key) in known:
                 continue
-            if key_of(key) in map(key_of, Settings.model_fields):
+            if key_of(key) in map(key_of, TopLevel.model_fields):
                 raise KeyProblem(key, f"{key!r} cannot be set in this table; move it to the top level")
             if isinstance(data[key], dict) and "agents" not in known:
                 raise KeyProblem(key, f'unknown key {key!r}; a name with a point in it needs quotes, as in "gpt-5.4"')
@@ -162,11 +160,18 @@ class AgentTable(Rates):
     max_tools: Count = 20
     max_catalogue_tokens: Count = 5000
     max_tool_tokens: Count = 400
-    monthly_budget: Dollars | None = None
+    monthly_budget: Annotated[Decimal, BeforeValidator(numbers.budget)] | None = None
     max_monthly_increase: Annotated[Increase, BeforeValidator(_increase)] | None = None
     tool_files: Names = ()
     allow_tools: ToolGlobs | None = None
     deny_tools: ToolGlobs = ()
+
+    @property
+    def has_budget(self) -> bool:
+        return any(getattr(self, field) is not None for field in BUDGETS)
+
+    def runs(self, rule: str) -> bool:
+        return rule not in self.ignore and (not self.select or rule in self.select)
 
     @field_validator(*GRID, mode="before")
     @classmethod
@@ -183,83 +188,16 @@ class AgentSettings(AgentTable):
     prices: dict[str, PriceTable] = {}
 
 
-class Settings(AgentSettings):
+class TopLevel(AgentSettings):
+    """All that one file can hold."""
+
     exclude: Names = ()
     fail_on: Annotated[Literal["error", "warning", "note", "never"], BeforeValidator(_folded)] = "warning"
     agents: dict[str, AgentTable] = {}
     wrappers: dict[str, Wrapper] = {}
-
-    _flags: dict[str, Any] = PrivateAttr(default={})
-    _file: str | None = PrivateAttr(default=None)
-    _places: Mapping[tuple[str, ...], Place] = PrivateAttr(default={})
-
-    @classmethod
-    def from_file(cls, data: object, file: str, places: Mapping[tuple[str, ...], Place]) -> Self:
-        settings = cls.model_validate(data)
-        settings._file, settings._places = file, places
-        return settings
-
-    @property
-    def file(self) -> str | None:
-        """The settings file, relative to the root."""
-        return self._file
-
-    def with_flags(self, **flags: object) -> Self:
-        """These settings under flags, given as typed. A flag that is None or an empty tuple was not given."""
-        typed = {key_of(field): value for field, value in flags.items() if value is not None and value != ()}
-        try:
-            given = Settings.model_validate(typed).given()
-        except ValidationError as error:
-            keys, problem = first_problem(error)
-            raise ToolcostError(f"--{keys[0]}: {problem}" if keys else problem) from None
-        settings = self.model_copy(update=given)
-        settings._flags = {**self._flags, **given}
-        return settings
-
-    def tables_for(self, name: str, path: str) -> list[str]:
-        """The keys of the agent tables that match, weakest first: globs in file order, then the exact name."""
-        matching = [key for key in self.agents if names_agent(key, name, path)]
-        return sorted(matching, key=lambda key: (key in (name, f"{path}::{name}"), key == f"{path}::{name}"))
-
-    def for_agent(self, name: str, path: str) -> AgentSettings:
-        return self._flattened(self.tables_for(name, path))
-
-    def for_top_level(self) -> AgentSettings:
-        return self._flattened([])
-
-    def _flattened(self, tables: list[str]) -> AgentSettings:
-        own: dict[str, Any] = {}
-        for key in tables:
-            own |= self.agents[key].given()
-        own |= self._flags
-        # A model's price table beats the top level, but not the agent's table or a flag.
-        rates = {field: own[field] for field in Rates.model_fields if field in own}
-        prices = {model: table.model_copy(update=rates) for model, table in self.prices.items()}
-        values: dict[str, Any] = self.given() | own | {"prices": prices}
-        return AgentSettings.model_construct(
-            **{field: value for field, value in values.items() if field in AgentSettings.model_fields}
-        )
-
-    def unmatched_tables(self, agents: Iterable[tuple[str, str]]) -> list[str]:
-        """The keys of the agent tables that match none of these (name, path) pairs."""
-        matched = {key for name, path in agents for key in self.tables_for(name, path)}
-        return [key for key in self.agents if key not in matched]
-
-    def place_of(self, *keys: str) -> Place:
-        """Where a key or table stands in the file, as in `place_of("agents", "support", "monthly-budget")`."""
-        return nearest_place(self._places, keys) or Place(self._file or "toolcost.toml")
-
-    def place_for_agent(self, name: str, path: str, field: str) -> Place:
-        """Where the value that holds for this agent was set, for a field such as "monthly_budget"."""
-        tables = [key for key in self.tables_for(name, path) if field in self.agents[key].model_fields_set]
-        return self.place_of("agents", tables[-1], key_of(field)) if tables else self.place_of(key_of(field))
 
 
 def names_agent(pattern: str, name: str, path: str) -> bool:
     """Whether a name, or a glob over the name or over path::name, picks this agent."""
     full = f"{path}::{name}"
     return pattern in (name, full) or fnmatchcase(name, pattern) or fnmatchcase(full, pattern)
-
-
-def nearest_place(places: Mapping[tuple[str, ...], Place], keys: tuple[str, ...]) -> Place | None:
-    return next((places[keys[:size]] for size in range(len(keys), -1, -1) if keys[:size] in places), None)

@@ -1,5 +1,6 @@
 """What a model's tokens cost: the list prices in genai-prices, under the user's own rates."""
 
+import re
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from difflib import get_close_matches
@@ -67,11 +68,16 @@ class Price(Struct, frozen=True, kw_only=True):
         return tier.write_for(lifetime, default) if own is None else tier.input * own
 
 
+def spelling(model: str) -> str:
+    """The same for the ways in which one model's name is written, such as claude-sonnet-4.6 and claude-sonnet-4-6."""
+    return re.sub(r"[\s._]", "-", identify(model)[1].lower())
+
+
 def price_table(model: str | None, settings: AgentSettings) -> PriceTable:
     """The table under `prices` for this model, with or without its provider's prefix; else an empty one."""
-    tables = {identify(name)[1].lower(): table for name, table in settings.prices.items()}
+    tables = {spelling(name): table for name, table in settings.prices.items()}
     tables |= {name.lower(): table for name, table in settings.prices.items()}
-    names = (model.lower(), identify(model)[1].lower()) if model else ()
+    names = (model.lower(), spelling(model)) if model else ()
     return next((tables[name] for name in names if name in tables), PriceTable())
 
 

@@ -8,14 +8,15 @@ from math import prod
 from os import PathLike
 from pathlib import Path
 
-from toolcost.config import Settings, load_settings, numbers
+from toolcost.config import Settings, numbers
 from toolcost.config.settings import GRID, names_agent
 from toolcost.cost.projection import Projection, project, project_prefix
 from toolcost.cost.workload import on_model
 from toolcost.jobs.estimate_results import describe, total
 from toolcost.model.errors import ToolcostError
+from toolcost.model.paths import is_under
 from toolcost.model.request import Request
-from toolcost.results.estimate import Estimate, EstimateResult, Skipped
+from toolcost.results.estimate import Estimate, EstimateResult, Group, Skipped
 from toolcost.results.place import shown_path
 
 LARGEST_GRID = 1000
@@ -36,7 +37,6 @@ class Report:
     result: EstimateResult
     agents: list[list[Priced]]  # each at every point of the grid
     files: int = 0
-    idle_settings: Sequence[str] = ()
 
 
 def estimate(
@@ -63,12 +63,11 @@ def report(
     cache: bool = True,
     **flags: object,
 ) -> Report:
-    from toolcost.analysis import analyse, find_root
+    from toolcost.analysis import analyse, open_settings
     from toolcost.jobs.idle_settings import idle_settings
 
     named = [Path(path) for path in paths] or [Path()]
-    root = find_root(named)
-    settings = load_settings(root)
+    root, settings = open_settings(named)
     axes = _axes({name: flags.pop(name, None) for name in GRID})
     points = [dict(zip(GRID, values, strict=True)) for values in product(*axes)]
     grid = [settings.with_flags(**flags, **point) for point in points]
@@ -93,8 +92,15 @@ def report(
         estimates=tuple(priced.estimate for row in agents for priced in row),
         totals=tuple(total(point, [priced.estimate for priced in column]) for point, column in columns),
         skipped=tuple(Skipped(path=shown_path(file.path, root), reason=file.reason) for file in analysis.skipped),
+        groups=tuple(
+            Group(path=shown_path(file.folder, root), **dict(total(point, [row[at].estimate for row in rows])))
+            for file in analysis.services
+            if (rows := [row for row, one in zip(agents, requests, strict=True) if is_under(_path(one), file.folder)])
+            for at, point in enumerate(overrides)
+        ),
+        notices=idle_settings(analysis, *(at.model for at in grid)),
     )
-    return Report(result, agents, analysis.files, idle_settings(analysis, settings, named))
+    return Report(result, agents, analysis.files)
 
 
 def _axes(flags: dict[str, object]) -> list[list[object]]:

@@ -1,27 +1,81 @@
-"""Settings that a user would expect to apply to a run, and that do not."""
+"""Tables in the settings that a user would expect to apply to a run, and that do not."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from difflib import get_close_matches
+from typing import NamedTuple
 
 from toolcost.analysis import Analysis
-from toolcost.config import Settings
-from toolcost.config.file import settings_file
+from toolcost.config import SettingsFile
+from toolcost.cost.prices import find_listing, spelling
+from toolcost.model.cause import Place
+from toolcost.model.paths import is_under
 from toolcost.results.place import shown_path
 
 
-def idle_settings(analysis: Analysis, settings: Settings, paths: Sequence[Path]) -> list[str]:
-    agents = [(request.name, request.place.path) for request in analysis.requests if request.place]
-    whole_project = analysis.root in [path.resolve() for path in paths]
-    tables = settings.unmatched_tables(agents) if whole_project else []
-    return [
-        *(f"The settings for {key!r} match no agent, so they were not used." for key in tables),
-        *nested_settings(analysis.root, [analysis.root / path for _, path in agents]),
-    ]
+class IdleTable(NamedTuple):
+    key: str
+    place: Place
+    message: str
+    help: str
+    spoils_budget: bool
 
 
-def nested_settings(root: Path, files: Iterable[Path]) -> Iterator[str]:
-    """One sentence for each folder between the root and these files that has settings of its own."""
-    for folder in sorted({folder for file in files for folder in file.parents if root in folder.parents}):
-        if file := settings_file(folder):
-            shown = shown_path(file.relative_to(root).as_posix(), root)
-            yield f"The settings in {shown} were not used. They apply when its folder is the only PATH."
+def idle_tables(analysis: Analysis, *other_models: str | None) -> Iterator[IdleTable]:
+    """Only those of files whose whole folder was analysed: any other may serve an agent that was not."""
+    for file in analysis.settings_files:
+        if analysis.covers(file.folder):
+            yield from _idle_agents(file, analysis)
+            yield from _idle_prices(file, analysis, other_models)
+
+
+def idle_settings(analysis: Analysis, *other_models: str | None) -> tuple[str, ...]:
+    return tuple(
+        f"{shown_path(table.place.path, analysis.root)}:{table.place.line}: {table.message} {table.help}"
+        for table in idle_tables(analysis, *other_models)
+    )
+
+
+def _idle_agents(file: SettingsFile, analysis: Analysis) -> Iterator[IdleTable]:
+    for key in file.unmatched_tables(analysis.agent_keys):
+        budgeted = file.top.agents[key].has_budget
+        nearest = get_close_matches(key, [name for name, path in analysis.agent_keys if is_under(path, file.folder)], 1)
+        yield IdleTable(
+            key,
+            file.place_of("agents", key),
+            f"The settings for {key!r} match no agent{', so their budget is not enforced' * budgeted}.",
+            f"Did you mean {nearest[0]!r}?" if nearest else "Use a name from the list of agents, or remove them.",
+            budgeted,
+        )
+
+
+def _idle_prices(file: SettingsFile, analysis: Analysis, other_models: tuple[str | None, ...]) -> Iterator[IdleTable]:
+    if not file.top.prices:
+        return
+    requests = [request for request in analysis.requests if request.place and is_under(request.place.path, file.folder)]
+    models = list(dict.fromkeys(filter(None, [*other_models, *(request.model for request in requests)])))
+    budgeted = any(
+        table.has_budget
+        for other in analysis.settings_files
+        if is_under(other.folder, file.folder) or is_under(file.folder, other.folder)
+        for _, table in other.tables()
+    )
+    for key, table in file.top.prices.items():
+        if spelling(key) in map(spelling, models):
+            continue
+        listed = _listed_name(key)
+        meant = [model for model in models if listed and _listed_name(model) == listed]
+        meant = meant or ([] if listed else get_close_matches(key, models, n=1))
+        yield IdleTable(
+            f"prices {key}",
+            file.place_of("prices", key),
+            f"The prices for {key!r} match no agent's model, so they were not used.",
+            f"Did you mean {meant[0]!r}?" if meant else "Use a model's name from the list of agents, or remove them.",
+            # The rates of a known model that nobody calls yet are no mistake. Any other may be a misspelling.
+            budgeted and bool(meant or not (listed or table.like)),
+        )
+
+
+def _listed_name(model: str) -> str | None:
+    listing = find_listing(None, model, datetime.now(UTC).date())
+    return listing.name if listing else None

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import groupby, islice
 from pathlib import Path
 
-from toolcost.analysis import find_root
-from toolcost.config import load_settings
+from toolcost.analysis import open_settings
 from toolcost.results.replay import RequestRow, Summary
 from toolcost.traffic.log import read_logs
 from toolcost.traffic.record import Damage
@@ -19,8 +18,7 @@ def replay(
     logs: Sequence[str], source: Path | None, on_request: Callable[[RequestRow], object], *, use_cache: bool = True
 ) -> Summary:
     """Each request's row is handed to `on_request` and then forgotten, so that a log may be of any length."""
-    root = find_root([source or Path()])
-    settings = load_settings(root)
+    root, settings = open_settings([source or Path()])
     code = None
     if source:
         from toolcost.jobs.replay_source import SourceCode

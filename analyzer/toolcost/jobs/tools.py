@@ -8,12 +8,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from toolcost.analysis import analyse, find_root
+from toolcost.analysis import analyse, open_settings
 from toolcost.catalogue import selection
 from toolcost.catalogue.architectures import price_architectures
 from toolcost.catalogue.look_alikes import LookAlike, find_look_alikes, group, members
 from toolcost.catalogue.trim import Saving, plan_trim
-from toolcost.config import AgentSettings, load_settings
+from toolcost.config import AgentSettings
 from toolcost.cost.projection import Projection, money, project
 from toolcost.cost.workload import on_model
 from toolcost.jobs.idle_settings import idle_settings
@@ -35,26 +35,23 @@ SELECTION_ASSUMPTIONS = (
 HANDOFF_ASSUMPTION = "A handoff's bound holds only if the specialist sees the route and nothing of the request."
 
 
-def list_tools(
-    paths: Sequence[Path], *, use_cache: bool = True, **flags: str | None
-) -> tuple[results.ToolsResult, list[str]]:
-    """The catalogues, and a sentence on any settings that did not apply."""
-    root = find_root(paths)
-    settings = load_settings(root).with_flags(**flags)
+def list_tools(paths: Sequence[Path], *, use_cache: bool = True, **flags: str | None) -> results.ToolsResult:
+    root, written = open_settings(paths)
+    settings = written.with_flags(**flags)
     analysis = analyse(paths, root, settings, use_cache=use_cache)
     requests = analysis.requests
     if flags.get("model") is not None and settings.model:
         requests = tuple(on_model(request, settings.model) for request in requests)
     agents = {request.name: request for request in requests}
-    result = results.ToolsResult(
+    return results.ToolsResult(
         catalogues=tuple(
             _catalogue(request, place, settings.for_agent(request.name, place.path), agents, root)
             for request in requests
             if (place := request.place) and (request.tools or request.tool_gaps or request.catalogue_only)
         ),
         skipped=tuple(Skipped(path=shown_path(file.path, root), reason=file.reason) for file in analysis.skipped),
+        notices=idle_settings(analysis, settings.model),
     )
-    return result, idle_settings(analysis, settings, paths)
 
 
 def _catalogue(

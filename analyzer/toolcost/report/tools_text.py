@@ -26,7 +26,7 @@ _wrapped = partial(wrapped, width=100)
 def render(result: ToolsResult, everything: bool) -> str:
     alone = len(result.catalogues) == 1
     sections = [section for catalogue in result.catalogues for section in _sections(catalogue, everything, alone)]
-    closing = [f"Skipped {file.path}: {file.reason}" for file in result.skipped]
+    closing = [f"Skipped {file.path}: {file.reason}" for file in result.skipped] + list(result.notices)
     if not result.catalogues:
         closing.append(NOTHING_FOUND)
     elif not everything:

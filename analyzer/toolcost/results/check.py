@@ -64,6 +64,7 @@ class Size(Part, frozen=True):
     system_tokens: int
     per_run: float | None
     per_month: float | None
+    lacks: tuple[str, ...]  # the settings without which the money is unknown, or only a lower bound
 
 
 class Change(Part, frozen=True):
@@ -75,6 +76,32 @@ class Change(Part, frozen=True):
     per_month: float | None
 
 
+class SettingChange(Part, frozen=True):
+    key: str
+    before: str | None
+    after: str | None
+    raises_budget: bool  # or removes one
+    location: Location
+
+
+class Group(Part, frozen=True):
+    """The agents under a settings file in a subfolder."""
+
+    path: str
+    agents: int
+    per_month: float | None
+    complete: bool  # false if `per_month` is only a lower bound
+    budget: float | None
+    rise: float | None  # a month, against the base
+
+
+class Notice(Part, frozen=True):
+    """What one must know to trust the result."""
+
+    message: str
+    location: Location
+
+
 class Comparison(Part, frozen=True):
     ref: str
     commit: str
@@ -82,6 +109,7 @@ class Comparison(Part, frozen=True):
     mended: int
     agents: tuple[Change, ...]
     skipped: tuple[Skipped, ...]
+    settings: tuple[SettingChange, ...]
 
 
 class CheckResult(Part, frozen=True):
@@ -90,6 +118,8 @@ class CheckResult(Part, frozen=True):
     agents: tuple[Agent, ...]
     skipped: tuple[Skipped, ...]
     base: Comparison | None
+    groups: tuple[Group, ...]
+    notices: tuple[Notice, ...]
 
     @classmethod
     def of(cls, report: "Report") -> Self:
@@ -113,8 +143,6 @@ class Report(CheckResult, frozen=True):
     agents: tuple[ReportedAgent, ...]
     files: int
     root: str
-    fail_on: Severity | None
-
-    @property
-    def fails(self) -> bool:
-        return self.fail_on is not None and any(RANK[found.severity] >= RANK[self.fail_on] for found in self.findings)
+    fails: bool
+    tracked: bool = False  # only what git tracks was checked, and may be edited
+    has_twins: bool = False  # some fingerprints depend on git's history

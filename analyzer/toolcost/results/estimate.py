@@ -83,6 +83,12 @@ class Total(Figures, GridPoint, frozen=True):
     without_traffic: tuple[str, ...]
 
 
+class Group(Total, frozen=True):
+    """The agents under a settings file in a subfolder."""
+
+    path: str
+
+
 class Skipped(Part, frozen=True):
     path: str
     reason: str
@@ -93,3 +99,5 @@ class EstimateResult(Part, frozen=True):
     estimates: tuple[Estimate, ...]
     totals: tuple[Total, ...]
     skipped: tuple[Skipped, ...]
+    groups: tuple[Group, ...] = ()
+    notices: tuple[str, ...] = ()  # settings that did not apply

@@ -110,3 +110,4 @@ class ToolsResult(Part, frozen=True):
     version: Literal[1] = 1
     catalogues: tuple[Catalogue, ...]
     skipped: tuple[Skipped, ...]
+    notices: tuple[str, ...] = ()  # settings that did not apply

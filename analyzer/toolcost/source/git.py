@@ -45,9 +45,9 @@ def fields(folder: Path, *args: str, given: bytes = b"") -> list[str]:
     return os.fsdecode(output(folder, *args, given=given)).split("\0")[:-1]
 
 
-def answer(folder: Path, *args: str) -> str | None:
+def answer(folder: Path, *args: str, given: bytes = b"") -> str | None:
     """None if git fails, as it does to say no."""
     try:
-        return os.fsdecode(output(folder, *args)).removesuffix("\n")
+        return os.fsdecode(output(folder, *args, given=given)).removesuffix("\n")
     except GitError:
         return None

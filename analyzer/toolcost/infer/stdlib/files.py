@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
+from toolcost.config.file import FILE_NAMES
 from toolcost.infer import containers, limits
 from toolcost.infer.causes import all_causes, only
 from toolcost.infer.machine import Machine
@@ -66,14 +67,15 @@ def _joined_pair(call: Call, first: Value, second: Value, rest: list[Value]) -> 
 
 
 def locate(machine: Machine, path: Value | None) -> str | None:
-    """The project's file or folder that a path names. A relative one may start at the root or beside the code."""
+    """The project's file or folder that a path names. A relative one may start at its project or beside the code."""
     if (text := string_of(path_text(path))) is None or "\0" in text:
         return None
     if text.startswith("/"):
         relative = posixpath.relpath(posixpath.normpath(text), PROJECT_FOLDER)
         return None if relative.startswith("..") or not machine.project.kind(relative) else relative
     beside = PurePosixPath(machine.frame.scope.module.path).parents
-    candidates = (posixpath.normpath(posixpath.join(start, text)) for start in (".", *map(str, beside)))
+    projects = (folder for folder in beside if any(machine.project.kind(str(folder / name)) for name in FILE_NAMES))
+    candidates = (posixpath.normpath(posixpath.join(start, text)) for start in (next(projects, "."), *beside))
     return next((candidate for candidate in candidates if machine.project.kind(candidate)), None)
 
 

@@ -4,11 +4,16 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from toolcost.analysis import Analysis, analyse, find_root
-from toolcost.config import load_settings
+from toolcost.analysis import find_root, relative_paths
+from toolcost.analysis.scope import settings_in
+from toolcost.config import Settings
+from toolcost.jobs.check.checkout import without_untracked
+from toolcost.jobs.check.revision import Revision, open_revision
+from toolcost.model.paths import parent
 from toolcost.results.check import CheckResult, Report
+from toolcost.source import git
 from toolcost.source.cache import digest
-from toolcost.source.files import Files
+from toolcost.source.files import ON_DISK, Files
 
 
 def check(
@@ -29,41 +34,45 @@ def run_check(
     ignore: Sequence[str] = (),
     fail_on: str | None = None,
     base: str | None = None,
+    tracked: bool = False,
     use_cache: bool = True,
 ) -> Report:
-    paths = paths or ["."]
-    root = find_root(paths)
-    written = load_settings(root)
+    root = find_root(paths or ["."])
+    named = relative_paths(paths, root)
+    view = without_untracked(root) if tracked else ON_DISK
     # A rule that is selected by a flag runs even if the settings ignore it.
-    settings = written.with_flags(select=select or None, ignore=ignore or ([] if select else None), fail_on=fail_on)
-    named = [Path(path).resolve() for path in paths]
-    analysis = analyse(paths, root, settings, use_cache=use_cache)
+    settings = Settings.of(settings_in(Files(root, view)), "", {}).with_flags(
+        select=select or None, ignore=ignore or ([] if select else None), fail_on=fail_on
+    )
+    now = open_revision(named, root, settings, view, use_cache=use_cache, compared=base is not None)
 
-    settings_text = (root / settings.file).read_bytes() if settings.file else b""
-    flags = repr((settings.file, select, ignore, fail_on, named, Path.cwd(), datetime.now(UTC).date()))
-    key = "report", analysis.digest, settings_text, flags
-    if base is None and (stored := _stored_report(analysis, key)):
+    for comment in now.analysis.ignores:  # each is judged by the settings of its own folder
+        settings.files.over(parent(comment.place.path))
+    texts = [part for file in settings.files.read_so_far() for part in (file.path, file.text)]
+    flags = repr((select, ignore, fail_on, tracked, named, now.unseen, Path.cwd(), datetime.now(UTC).date()))
+    key = "report", now.analysis.digest, now.whole.digest, flags, digest(*texts)
+    if base is None and (stored := _stored_report(now, key)):
         return stored
 
     # These imports bring in the rules, the tokenizer and the prices.
     from toolcost.jobs.check.faults import refuse_unknown_rules
     from toolcost.jobs.check.pipeline import make_report
 
-    refuse_unknown_rules(written, from_file=True)
-    refuse_unknown_rules(settings, from_file=False)
-    report = make_report(analysis, settings, named, base, use_cache=use_cache)
+    refuse_unknown_rules(now.analysis.settings_files, settings)
+    report = make_report(now, base, use_cache=use_cache).model_copy(update={"tracked": tracked})
     if base is None:
-        analysis.cache.put(_quoted_files(report, analysis.root) + report.model_dump_json().encode(), *key)
+        now.analysis.cache.put(_other_inputs(report, now) + report.model_dump_json().encode(), *key)
     return report
 
 
-def _stored_report(analysis: Analysis, key: tuple[str | bytes, ...]) -> Report | None:
-    files, _, data = (analysis.cache.get(*key) or b"").partition(b"\n")
+def _stored_report(now: Revision, key: tuple[str | bytes, ...]) -> Report | None:
+    inputs, _, data = (now.analysis.cache.get(*key) or b"").partition(b"\n")
     report = Report.model_validate_json(data) if data else None
-    return report if report and _quoted_files(report, analysis.root) == files + b"\n" else None
+    return report if report and _other_inputs(report, now) == inputs + b"\n" else None
 
 
-def _quoted_files(report: Report, root: Path) -> bytes:
-    """A line that stands for the files behind the source lines and fingerprints, which no analysis holds."""
+def _other_inputs(report: Report, now: Revision) -> bytes:
+    """A line that stands for the files and the history behind the source lines and fingerprints."""
     paths = sorted({str(Path(found.location.path).absolute()) for found in report.findings})
-    return digest(*map(Files(root).digest, paths)).hex().encode() + b"\n"
+    head = git.answer(now.analysis.root, "rev-parse", "HEAD") if report.has_twins else None
+    return digest(head or "", *map(now.analysis.project.files.digest, paths)).hex().encode() + b"\n"

@@ -1,16 +1,19 @@
 """Turns what a run has worked out into result models."""
 
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
 
 from toolcost.analysis import Analysis
-from toolcost.config import Settings
+from toolcost.config import Settings, SettingsFile
 from toolcost.cost.workload import on_alike
-from toolcost.jobs.check.changes import AgentChange, Measure
+from toolcost.jobs.check.changes import AgentChange
 from toolcost.jobs.check.faults import agents_of
-from toolcost.jobs.check.issue import Issue, place_of
+from toolcost.jobs.check.issue import Issue, key_of, place_of
+from toolcost.jobs.check.measures import Measure
+from toolcost.jobs.check.revision import Revision
 from toolcost.model.cause import Place
-from toolcost.model.fault import Severity
+from toolcost.model.paths import is_under
 from toolcost.model.request import Request
 from toolcost.providers.tokens import catalogue_tokens
 from toolcost.providers.wire.credentials import masked
@@ -18,6 +21,8 @@ from toolcost.results.check import (
     Change,
     Comparison,
     Cost,
+    Group,
+    Notice,
     Report,
     ReportedAgent,
     ReportedFinding,
@@ -29,40 +34,69 @@ from toolcost.results.place import Gap, Location, shown_path
 
 
 def report(
-    analysis: Analysis, settings: Settings, issues: dict[Issue, tuple[str, Place]], base: Comparison | None = None
+    revision: Revision,
+    issues: dict[Issue, tuple[str, Place]],
+    agents: Sequence[AgentChange],
+    base: Comparison | None = None,
+    notices: Mapping[str, str] = {},
 ) -> Report:
     """Each issue comes with its fingerprint and the place to annotate."""
+    analysis, settings = revision.analysis, revision.settings
     by_place = sorted(issues, key=lambda issue: (issue.fault.place, issue.rule, issue.fault.subject))
     ordered = sorted(by_place, key=lambda issue: issue.weight, reverse=True)
     return Report(
         findings=tuple(_finding(issue, *issues[issue], analysis) for issue in ordered),
         agents=tuple(_agent(request, settings, analysis.root) for request in agents_of(analysis)),
-        skipped=skipped(analysis, analysis.root),
+        skipped=skipped(analysis),
         base=base,
+        groups=tuple(_group(file, agents, analysis.root, compared=bool(base)) for file in analysis.services),
+        notices=tuple(
+            Notice(message=message, location=Location.of(Place(path), analysis.root))
+            for path, message in notices.items()
+        ),
         files=analysis.files,
         root=str(analysis.root),
-        fail_on=None if settings.fail_on == "never" else Severity(settings.fail_on),
+        fails=any(issue.fails(settings) for issue in issues),
     )
 
 
-def skipped(analysis: Analysis, root: Path) -> tuple[Skipped, ...]:
-    return tuple(Skipped(path=shown_path(path, root), reason=reason) for path, reason in analysis.skipped)
+def skipped(analysis: Analysis) -> tuple[Skipped, ...]:
+    return tuple(Skipped(path=shown_path(path, analysis.root), reason=reason) for path, reason in analysis.skipped)
 
 
 def change(agent: AgentChange, root: Path) -> Change:
+    is_known = _is_comparable(agent)
     return Change(
         name=agent.request.name,
         location=Location.of(agent.place, root) if agent.after else None,
         before=_size(agent.before) if agent.before else None,
         after=_size(agent.after) if agent.after else None,
-        per_run=_number(agent.rise("per_run")),
-        per_month=_number(agent.rise("per_month")),
+        per_run=_number(agent.rise("per_run")) if is_known else None,
+        per_month=_number(agent.rise("per_month")) if is_known else None,
     )
 
 
+def _is_comparable(agent: AgentChange) -> bool:
+    return agent.before is None or not (agent.obscured or agent.revealed)
+
+
 def _size(measure: Measure) -> Size:
-    return Size.model_validate(
-        vars(measure) | {"per_run": _number(measure.per_run), "per_month": _number(measure.per_month)}
+    money = {"per_run": _number(measure.per_run), "per_month": _number(measure.per_month)}
+    return Size.model_validate(vars(measure) | money | {"lacks": [*dict.fromkeys(x.key for x in measure.lacks)]})
+
+
+def _group(file: SettingsFile, agents: Sequence[AgentChange], root: Path, *, compared: bool) -> Group:
+    own = [agent for agent in agents if is_under(key_of(agent.request)[1], file.folder)]
+    sizes = [agent.after for agent in own if agent.after]
+    costs = [size.per_month for size in sizes if size.per_month is not None]
+    rises = [agent.rise("per_month") if _is_comparable(agent) else None for agent in own]
+    return Group(
+        path=shown_path(file.folder, root),
+        agents=len(sizes),
+        per_month=_number(sum(costs, Decimal())) if costs else None,
+        complete=not any(size.lacks for size in sizes),
+        budget=_number(file.top.monthly_budget),
+        rise=_number(sum(filter(None, rises), Decimal())) if compared and None not in rises else None,
     )
 
 
@@ -95,7 +129,7 @@ def _agent(request: Request, settings: Settings, root: Path) -> ReportedAgent:
         model=request.model,
         tools=len(request.tools),
         complete=request.complete,
-        tool_tokens=catalogue_tokens(on_alike(request, settings)),
+        tool_tokens=catalogue_tokens(on_alike(request, settings.for_agent(*key_of(request)))),
         unresolved=tuple(Gap.of(unresolved, root) for unresolved in request.unresolved),
         wrapper=request.wrapper,
     )

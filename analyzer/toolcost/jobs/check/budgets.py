@@ -1,121 +1,205 @@
-"""Holds projected costs to `monthly-budget` and `max-monthly-increase`."""
+"""Holds projected costs to `monthly-budget` and `max-monthly-increase`. A lower bound can only break a budget."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
-from toolcost.config import Settings
+from toolcost.config import SettingsFile
+from toolcost.cost.assumptions import hosted_names
 from toolcost.cost.waste import WastePrice
 from toolcost.jobs.check.changes import AgentChange
-from toolcost.jobs.check.faults import is_on
 from toolcost.jobs.check.issue import UNPRICED, Issue, key_of, place_of
+from toolcost.jobs.check.measures import Lack, explained
+from toolcost.jobs.check.revision import Revision
 from toolcost.model.cause import Hop, Place
 from toolcost.model.fault import Fault, Severity
+from toolcost.model.paths import is_under, parent
 from toolcost.results.wording import dollars
 from toolcost_rules.over_budget import RULE
 
 BUDGET, INCREASE = "monthly-budget", "max-monthly-increase"
 
 
-def has_budgets(settings: Settings) -> bool:
-    return any(table.monthly_budget is not None for table in (settings, *settings.agents.values()))
+@dataclass(frozen=True)
+class Budget:
+    key: str
+    file: SettingsFile
+    table: str | None = None  # at the top level it covers all the agents under the file together
+    agent: AgentChange | None = None  # in a table it holds for each agent by itself
+
+    @property
+    def limit(self) -> Any:
+        table = self.file.top if self.table is None else self.file.top.agents[self.table]
+        return getattr(table, self.key.replace("-", "_"))
+
+    @property
+    def place(self) -> Place:
+        return self.file.place_of(*(() if self.table is None else ("agents", self.table)), self.key)
 
 
-def budget_issues(agents: Sequence[AgentChange], settings: Settings, *, compared: bool) -> Iterator[Issue]:
-    for key in (BUDGET, INCREASE) if compared else (BUDGET,):
-        for set_at, group in _groups(agents, settings, key):
-            for agent in group:
-                if key == BUDGET and agent.after and agent.after.per_month is None:
-                    yield _unknown(agent, key, set_at)
-                if key == INCREASE and agent.after and agent.after != agent.before and agent.rise("per_month") is None:
-                    yield _unknown(agent, key, set_at)
-            yield from _against_budget(group, set_at, compared) if key == BUDGET else _against_increase(group, set_at)
+@dataclass(frozen=True)
+class Verdict:
+    issue: Issue
+    budget: Budget
+    about: AgentChange | None  # None if it is about all that the budget covers
+    worsened: bool  # the change adds to the cost, or may
 
 
-def _groups(agents: Sequence[AgentChange], settings: Settings, key: str) -> list[tuple[Place, list[AgentChange]]]:
-    """Where each budget is set, and the agents that share it. Only the top level's is shared."""
-    field = key.replace("-", "_")
-    groups: dict[tuple[Place, int | None], list[AgentChange]] = defaultdict(list)
-    for index, agent in enumerate(agents):
-        if getattr(agent.settings, field) is not None and is_on(RULE, agent.settings):
-            name, path = key_of(agent.request)
-            own = any(field in settings.agents[table].given() for table in settings.tables_for(name, path))
-            groups[settings.place_for_agent(name, path, field), index if own else None].append(agent)
-    return [(set_at, group) for (set_at, _), group in groups.items()]
+def verdicts(agents: Sequence[AgentChange], revision: Revision, key: str) -> Iterator[Verdict]:
+    """On each budget that bears on the paths named. The agents are those of the revision as a whole."""
+    analysis, named = revision.analysis, set(revision.analysis.agent_keys)
+    groups = _groups(agents, revision, key)
+    covering = defaultdict(list)
+    for budget, group in groups.items():
+        for agent in group:
+            covering[agent].append(budget)
+    for budget, group in groups.items():
+        keys = [key_of(agent.request) for agent in group]
+        if group and not any(key in named or analysis.covers(key[1]) for key in keys):
+            continue
+        judge = _Judge(budget, group, covering)
+        yield from judge.monthly(revision.unseen) if key == BUDGET else judge.increase()
 
 
-def _against_budget(group: list[AgentChange], set_at: Place, compared: bool) -> Iterator[Issue]:
-    budget = group[0].settings.monthly_budget or Decimal()
-    costs = [(agent.after.per_month, agent) for agent in group if agent.after and agent.after.per_month is not None]
-    total = sum((cost for cost, _ in costs), Decimal())
-    if total > budget and (not compared or _rise(group) > 0):
-        chief = _steepest(group) if compared else max(costs, key=lambda pair: pair[0])[1]
-        message = (
-            f"The projected cost of {_who(group)} is {dollars(total)} a month, over the budget of {dollars(budget)}."
-        )
-        yield _passed(chief, BUDGET, set_at, message, total - budget)
-    elif total <= budget:
-        for _, agent in costs:
-            if not agent.request.complete and agent.after != agent.before:
-                message = f"{agent.request.name} meets its {BUDGET} only as far as its tools are known."
-                remedy = "List the tools that arrive at run time under `tool-files` in the settings."
-                yield _issue(agent, BUDGET, set_at, Severity.NOTE, message, remedy)
+def _groups(agents: Sequence[AgentChange], revision: Revision, key: str) -> dict[Budget, list[AgentChange]]:
+    """The agents that each budget covers. A file further down cannot switch off the budget of one above."""
+    settings = revision.settings
+    groups: dict[Budget, list[AgentChange]] = {
+        budget: []
+        for file in revision.analysis.settings_files
+        if (budget := Budget(key, file)).limit is not None and settings.at(file.folder).runs(RULE.name)
+    }
+    for agent in agents:
+        name, path = key_of(agent.request)
+        for file in settings.files.over(parent(path)):
+            own = [Budget(key, file, table, agent) for table in file.tables_for(name, path)]
+            set_here = [Budget(key, file), *[budget for budget in own if budget.limit is not None][-1:]]
+            for budget in set_here:
+                if budget.limit is not None and settings.for_agent(name, path, down_to=file.folder).runs(RULE.name):
+                    groups.setdefault(budget, []).append(agent)
+    return groups
 
 
-def _against_increase(group: list[AgentChange], set_at: Place) -> Iterator[Issue]:
-    limit, rise = group[0].settings.max_monthly_increase, _rise(group)
-    assert limit
-    before = sum((agent.before.per_month or Decimal() for agent in group if agent.before), Decimal())
-    if rise > (limit.amount * before if limit.relative else limit.amount):
-        share = f" ({rise / before:.1%})" if limit.relative and before else ""
-        allowed = f"{(limit.amount * 100).normalize():f}%" if limit.relative else dollars(limit.amount)
-        message = f"This change adds {dollars(rise)} a month{share} to {_who(group)}, over the limit of {allowed}."
-        yield _passed(_steepest(group), INCREASE, set_at, message, rise)
+@dataclass(frozen=True)
+class _Judge:
+    budget: Budget
+    group: list[AgentChange]
+    covering: dict[AgentChange, list[Budget]]
+
+    def monthly(self, unseen: dict[str, str]) -> Iterator[Verdict]:
+        limit, folder = self.budget.limit, self.budget.file.folder
+        sizes = {agent: agent.after for agent in self.group if agent.after}
+        costs = {agent: size.per_month or Decimal() for agent, size in sizes.items()}
+        blind = [why for path, why in unseen.items() if self.budget.table is None and is_under(path, folder)]
+        if (total := sum(costs.values(), Decimal())) > limit:
+            floor = "at least " if blind or any(size.lacks for size in sizes.values()) else ""
+            message = (
+                f"The projected cost of {self._who} is {floor}{dollars(total)} a month, "
+                f"over the budget of {dollars(limit)}."
+            )
+            chief = max(costs, key=lambda agent: (agent.proven_rise, costs[agent]))
+            yield self._broken(chief, message, total - limit)
+            return
+        if blind:
+            remedy = "Make all that it covers readable, or list that under `exclude`."
+            yield self._unfounded(f"it may cover agents that were not seen: {blind[0].rstrip('.')}", remedy)
+        elif not sizes:
+            remedy = "Check `exclude`, describe the function that sends requests under `wrappers`, or remove it."
+            yield self._unfounded("it covers no agent", remedy)
+        for agent, size in sizes.items():
+            if size.lacks:
+                yield self._unknown(agent, list(size.lacks))
+            elif hosted := hosted_names(agent.request):
+                message = f"{agent.request.name} meets its {BUDGET} without its provider-defined tools, {hosted[0]}"
+                remedy = "Their size is not published. Allow for them in `system-tokens` or `result-tokens`."
+                issue = self._issue(agent, Severity.NOTE, message + " among them" * (len(hosted) > 1) + ".", remedy)
+                yield Verdict(issue, self.budget, agent, agent.before != agent.after)
+
+    def increase(self) -> Iterator[Verdict]:
+        limit, rise = self.budget.limit, self._rise
+        # Of the two prices of the base's code, the lower gives the share that the change truly adds.
+        before = sum((_least(agent) for agent in self.group), Decimal())
+        allowed = limit.amount * before if limit.relative else limit.amount
+        if rise > allowed:
+            share = f" ({rise / before:.1%})" if limit.relative and before else ""
+            shown = f"{(limit.amount * 100).normalize():f}%" if limit.relative else dollars(limit.amount)
+            message = f"This change adds {dollars(rise)} a month{share} to {self._who}, over the limit of {shown}."
+            yield self._broken(max(self.group, key=lambda agent: agent.proven_rise), message, rise)
+            return
+        at_most = sum((max(agent.proven_rise, agent.rise("per_month") or 0) for agent in self.group), Decimal())
+        for agent in self.group:
+            if not agent.after or agent.after == agent.before:
+                continue
+            if agent.rise("per_month") is None:
+                yield self._unknown(agent, _why_unpriced(agent))
+            elif agent.obscured:
+                yield self._unknown(agent, agent.obscured)
+            elif agent.revealed and at_most > allowed:
+                yield self._unknown(agent, agent.revealed, "at the base, ")
+
+    @property
+    def _rise(self) -> Decimal:
+        return sum((agent.proven_rise for agent in self.group), Decimal())
+
+    @property
+    def _may_rise(self) -> bool:
+        unknown = (agent.obscured or agent.rise("per_month") is None for agent in self.group if _changed(agent))
+        return self._rise > 0 or any(unknown)
+
+    @property
+    def _who(self) -> str:
+        names = [agent.request.name for agent in self.group if agent.after]
+        where = f" under {folder}" if (folder := self.budget.file.folder) else ""
+        return names[0] if len(names) == 1 else f"{len(names)} agents{where} together"
+
+    def _broken(self, chief: AgentChange, message: str, per_month: Decimal) -> Verdict:
+        remedy = f"Mend what loses the cache, trim what `toolcost tools` suggests, or raise `{self.budget.key}`."
+        # An agent may break several budgets at once, each a finding of its own. They come outermost first.
+        narrower = self.covering[chief][::-1].index(self.budget)
+        price = WastePrice(per_month=per_month)
+        issue = self._issue(chief, Severity.ERROR, message, remedy, price, f" {narrower}" if narrower else "")
+        return Verdict(issue, self.budget, self.budget.agent, self._may_rise)
+
+    def _unknown(self, agent: AgentChange, lacks: list[Lack], when: str = "") -> Verdict:
+        cause, remedy = explained(lacks)
+        message = f"The {self.budget.key} of {agent.request.name} cannot be evaluated: {when}{cause}."
+        if when:
+            remedy = f"Give the setting in a change of its own first, or raise `{self.budget.key}`."
+        issue = self._issue(agent, Severity.WARNING, message, remedy)
+        return Verdict(issue, self.budget, agent, _changed(agent) or self._may_rise)
+
+    def _unfounded(self, cause: str, remedy: str) -> Verdict:
+        message = f"This {BUDGET} cannot be evaluated: {cause}."
+        fault = Fault(severity=Severity.WARNING, message=message, help=remedy, place=self.budget.place, subject=BUDGET)
+        return Verdict(Issue(RULE.name, fault), self.budget, None, self._may_rise)
+
+    def _issue(
+        self,
+        agent: AgentChange,
+        severity: Severity,
+        message: str,
+        remedy: str,
+        price: WastePrice = UNPRICED,
+        suffix: str = "",
+    ) -> Issue:
+        request, key = agent.request, self.budget.key
+        trace = Hop(place_of(request), f"the request of {request.name}"), Hop(self.budget.place, f"{key} is set here")
+        subject = f"{key} {request.name} {severity}{suffix}"
+        fault = Fault(severity=severity, message=message, help=remedy, place=agent.place, trace=trace, subject=subject)
+        return Issue(RULE.name, fault, price, (key_of(request),), set_in=(self.budget.file.folder,))
 
 
-def _rise(group: list[AgentChange]) -> Decimal:
-    return sum((agent.rise("per_month") or Decimal() for agent in group), Decimal())
+def _changed(agent: AgentChange) -> bool:
+    return agent.after is not None and agent.after != agent.before
 
 
-def _steepest(group: list[AgentChange]) -> AgentChange:
-    return max(group, key=lambda agent: agent.rise("per_month") or Decimal())
+def _least(agent: AgentChange) -> Decimal:
+    costs = [size.per_month for size in (agent.before, agent.repriced) if size and size.per_month is not None]
+    return min(costs, default=Decimal())
 
 
-def _who(group: list[AgentChange]) -> str:
-    return group[0].request.name if len(group) == 1 else f"{len(group)} agents together"
-
-
-def _passed(agent: AgentChange, key: str, set_at: Place, message: str, per_month: Decimal) -> Issue:
-    remedy = f"Mend what loses the cache, trim what `toolcost tools` suggests, or raise `{key}`."
-    price = WastePrice(per_month=per_month)
-    return _issue(agent, key, set_at, Severity.ERROR, message, remedy, price)
-
-
-def _unknown(agent: AgentChange, key: str, set_at: Place) -> Issue:
-    sizes = [agent.after, agent.before] if key == INCREASE else [agent.after]
-    unpriced = next((size for size in sizes if size and size.per_run is None), None)
-    if unpriced is None:
-        lacking, remedy = "its traffic is unknown", "Set `runs-per-day` for it in the settings."
-    elif unpriced.model:
-        lacking = f"the price of {unpriced.model} is unknown"
-        remedy = "Give the model's rates in a `prices` table in the settings."
-    else:
-        lacking, remedy = "its model, and so its price, is unknown", "Set `model` for it in the settings."
-    message = f"The {key} of {agent.request.name} cannot be evaluated: {lacking}."
-    return _issue(agent, key, set_at, Severity.WARNING, message, remedy)
-
-
-def _issue(
-    agent: AgentChange,
-    key: str,
-    set_at: Place,
-    severity: Severity,
-    message: str,
-    remedy: str,
-    price: WastePrice = UNPRICED,
-) -> Issue:
-    request = agent.request
-    trace = Hop(place_of(request), f"the request of {request.name}"), Hop(set_at, f"{key} is set here")
-    subject = f"{key} {request.name} {severity}"
-    fault = Fault(severity=severity, message=message, help=remedy, place=agent.place, trace=trace, subject=subject)
-    return Issue(RULE.name, fault, price, (key_of(request),))
+def _why_unpriced(agent: AgentChange) -> list[Lack]:
+    size = next(size for size in (agent.after, agent.before) if size and size.per_month is None)
+    return [lack for lack in size.lacks if lack.key in ("prices", "model", "runs-per-day")] or list(size.lacks)

@@ -1,57 +1,53 @@
 """Each agent's size and cost, and how they differ from the base."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
+from toolcost.analysis.configured import read_catalogue, with_tools
 from toolcost.config import AgentSettings, Settings
-from toolcost.cost.projection import project
-from toolcost.cost.workload import on_alike
 from toolcost.jobs.check.edits import Edits
 from toolcost.jobs.check.issue import Issue, key_of, place_of
+from toolcost.jobs.check.measures import Lack, Measure, measure
 from toolcost.model.cause import Place
+from toolcost.model.errors import ToolcostError
 from toolcost.model.request import Request
-from toolcost.providers.tokens import catalogue_tokens, system_tokens
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Measure:
-    model: str | None
-    tools: int
-    complete: bool
-    tool_tokens: int
-    system_tokens: int
-    per_run: Decimal | None
-    per_month: Decimal | None
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class AgentChange:
     request: Request  # as it is now, unless it was removed
-    settings: AgentSettings
     before: Measure | None
     after: Measure | None
     place: Place
+    former: Request | None = None
+    repriced: Measure | None = None  # the base's code under today's settings
 
     def rise(self, period: Literal["per_run", "per_month"]) -> Decimal | None:
+        """Of what is known. It is the true rise only where nothing is `obscured` or `revealed`."""
         before, after = (getattr(size, period) if size else Decimal() for size in (self.before, self.after))
         return None if before is None or after is None else after - before
 
+    @property
+    def obscured(self) -> list[Lack]:
+        return self.after.lacks_beyond(self.before) if self.after else []
 
-def measure(request: Request, settings: AgentSettings) -> Measure:
-    money, alike = project(request, settings).expected, on_alike(request, settings)
-    return Measure(
-        model=request.model,
-        tools=len(request.tools),
-        complete=request.complete,
-        tool_tokens=catalogue_tokens(alike),
-        system_tokens=system_tokens(alike),
-        per_run=money.per_run if money else None,
-        per_month=money.per_month if money else None,
-    )
+    @property
+    def revealed(self) -> list[Lack]:
+        return self.before.lacks_beyond(self.after) if self.before and self.after else []
+
+    @property
+    def proven_rise(self) -> Decimal:
+        """What became unknown saves nothing, and lowering the traffic in the settings hides no rise in the code."""
+        rise = self.rise("per_month") or Decimal()
+        if self.after and self.repriced and self.after.per_month is not None and self.repriced.per_month is not None:
+            rise = max(rise, self.after.per_month - self.repriced.per_month)
+        rise = min(rise, Decimal()) if self.revealed else rise
+        return max(rise, Decimal()) if self.obscured else rise
 
 
 def pair_up(now: Sequence[T], then: Sequence[T], *keys: Callable[[T, bool], Hashable]) -> dict[int, int]:
@@ -94,29 +90,51 @@ def pair_requests(now: Sequence[Request], then: Sequence[Request], edits: Edits)
 def unchanged(requests: Iterable[Request], settings: Settings) -> list[AgentChange]:
     """The agents with no base to compare them with."""
     return [
-        AgentChange(request, own, None, measure(request, own), place_of(request))
+        AgentChange(request, None, measure(request, settings.for_agent(*key_of(request))), place_of(request))
         for request in requests
-        for own in [settings.for_agent(*key_of(request))]
     ]
 
 
 def changes(
-    now: Sequence[Request], then: Sequence[Request], settings: Settings, edits: Edits, new_issues: Sequence[Issue]
+    now: Sequence[Request],
+    then: Sequence[Request],
+    settings: Settings,
+    former_settings: Settings,
+    edits: Edits,
+    new_issues: Sequence[Issue],
 ) -> list[AgentChange]:
     pairs = pair_requests(now, then, edits)
     found = []
     for index, request in enumerate(now):
         own = settings.for_agent(*key_of(request))
-        former = then[pairs[index]] if index in pairs else None
+        if index not in pairs:
+            found.append(AgentChange(request, None, measure(request, own), place_of(request)))
+            continue
+        former = then[pairs[index]]
         place = edits.first_changed(_suspects(request, former, new_issues))
-        if place is None and former and (texts := (_text(former), _text(request)))[0] != texts[1]:
+        if place is None and (texts := (_text(former), _text(request)))[0] != texts[1]:
             place = edits.line_that_adds(*texts)
-        place = place or place_of(request)
-        found.append(AgentChange(request, own, measure(former, own) if former else None, measure(request, own), place))
-    for index in sorted(set(range(len(then))) - set(pairs.values())):
-        own = settings.for_agent(*key_of(then[index]))
-        found.append(AgentChange(then[index], own, measure(then[index], own), None, place_of(then[index])))
+        old = former_settings.for_agent(*key_of(former))
+        before = _measure_former(former, old, own, edits)
+        repriced = None if old == own else _measure_former(former, AgentSettings(), own, edits)
+        found.append(AgentChange(request, before, measure(request, own), place or place_of(request), former, repriced))
+    for former in (then[index] for index in sorted(set(range(len(then))) - set(pairs.values()))):
+        key = key_of(former)
+        before = _measure_former(former, former_settings.for_agent(*key), settings.for_agent(*key), edits)
+        found.append(AgentChange(former, before, None, place_of(former), former))
     return found
+
+
+def _measure_former(former: Request, old: AgentSettings, own: AgentSettings, edits: Edits) -> Measure:
+    """A key that the base lacked describes what was already so: giving it is no change in cost."""
+    learned = own.given()
+    if not any(block.unresolved for block in former.system) and any(block.text for block in former.system):
+        learned.pop("system_tokens", None)  # it may describe the prompt that replaced this one
+    if own.tool_files and (former.tool_gaps or any(tool.unresolved for tool in former.tools)):
+        with suppress(ToolcostError):
+            former = with_tools(former, [read_catalogue(*edits.former_or_current(path)) for path in own.tool_files])
+    values: dict[str, Any] = learned | old.given() | {"prices": own.prices | old.prices}
+    return measure(former, AgentSettings.model_construct(**values))
 
 
 def _text(request: Request) -> str:
@@ -125,10 +143,8 @@ def _text(request: Request) -> str:
     return "\n".join([request.model or "", *tools, *(block.text for block in (*request.system, *request.messages))])
 
 
-def _suspects(request: Request, former: Request | None, new_issues: Sequence[Issue]) -> list[Place]:
+def _suspects(request: Request, former: Request, new_issues: Sequence[Issue]) -> list[Place]:
     """The places that may explain a change of cost, the likeliest first."""
-    if former is None:
-        return []
     dearest_first = sorted(new_issues, key=lambda issue: issue.weight, reverse=True)
     faults = [issue for issue in dearest_first if key_of(request) in issue.agents and issue.fault.varies]
     old_tools = {tool.name: (tool.description, tool.parameters) for tool in former.tools}

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from functools import cache, cached_property
 from itertools import islice
-from pathlib import Path
 
 from toolcost.model.cause import Place
+from toolcost.model.paths import is_under
 from toolcost.source.files import Files
 
 MOST_TEXTS = 100_000  # past this many in the touched files, an annotation falls back to the request's line
@@ -17,13 +17,21 @@ _WORD = re.compile(r"\w+")
 
 
 class Edits:
-    def __init__(self, base_root: Path, root: Path, former_paths: dict[str, str], touched: Sequence[str]) -> None:
+    def __init__(self, base: Files, today: Files, former_paths: dict[str, str], touched: Sequence[str]) -> None:
         self._touched = touched
-        self._base_root, self._root, self._former_paths = base_root, root, former_paths
+        self._base, self._today, self._former_paths = base, today, former_paths
         self._origins = cache(self._read_origins)
 
     def former_path(self, path: str) -> str:
         return self._former_paths.get(path, path)
+
+    def former_or_current(self, path: str) -> tuple[Files, str]:
+        """Where to read a file as the base had it, or else as it is."""
+        former = self.former_path(path)
+        return (self._base, former) if self._base.kind(former) else (self._today, path)
+
+    def touches(self, folder: str) -> bool:
+        return any(is_under(path, folder) for path in self._touched)
 
     def former_lines(self, place: Place) -> range:
         """The base's lines that became the first line of this place: that line, or all that an edit replaced."""
@@ -49,18 +57,17 @@ class Edits:
 
     @cached_property
     def _texts(self) -> list[tuple[str, set[str], Place]]:
-        files = Files(self._root)
         found = (
             (text, set(_WORD.findall(text)), Place(path, number, 1, number, 1))
             for path in self._touched
-            for number, line in enumerate(files.lines(path), 1)
+            for number, line in enumerate(self._today.lines(path), 1)
             for text in _LITERAL_TEXT.findall(line)
         )
         return sorted(islice(found, MOST_TEXTS), key=lambda entry: -len(entry[0]))
 
     def _read_origins(self, path: str) -> dict[int, tuple[range, bool]]:
         """For each line: the base's lines that it comes from, and whether it was changed."""
-        matcher = SequenceMatcher(None, _lines(self._base_root / self.former_path(path)), _lines(self._root / path))
+        matcher = SequenceMatcher(None, self._base.lines(self.former_path(path)), self._today.lines(path))
         origins = {}
         for action, old_start, old_end, start, end in matcher.get_opcodes():
             for step, line in enumerate(range(start + 1, end + 1)):
@@ -69,7 +76,3 @@ class Edits:
                 else:
                     origins[line] = range(old_start + 1, old_end + 1), True
         return origins
-
-
-def _lines(path: Path) -> list[bytes]:
-    return path.read_bytes().splitlines() if path.is_file() else []

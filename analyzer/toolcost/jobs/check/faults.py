@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from toolcost.analysis import Analysis
-from toolcost.config import AgentSettings, Settings
+from toolcost.config import AgentSettings, Settings, SettingsFile
 from toolcost.cost.waste import price_waste
 from toolcost.cost.workload import on_alike
 from toolcost.jobs.check.issue import Issue, key_of
@@ -13,29 +13,35 @@ from toolcost.jobs.explain import RULE_NAMED, no_such_rule
 from toolcost.model.cause import Place
 from toolcost.model.errors import ToolcostError
 from toolcost.model.fault import Fault, Severity
+from toolcost.model.paths import parent, upwards
 from toolcost.model.request import Request
 from toolcost_rules import RULES, unreadable_file
-from toolcost_rules.rule import Rule
 
 
-def refuse_unknown_rules(settings: Settings, *, from_file: bool) -> None:
-    tables = [((), settings), *((("agents", key), table) for key, table in settings.agents.items())]
-    for keys, table in tables:
-        for field in ("select", "ignore"):
-            for name in getattr(table, field):
-                if name not in RULE_NAMED:
-                    place = settings.place_of(*keys, field)
-                    where = f"{place.path}:{place.line}: {field}" if from_file else f"--{field}"
-                    raise ToolcostError(f"{where}: {no_such_rule(name)}")
+def refuse_unknown_rules(files: Iterable[SettingsFile], settings: Settings) -> None:
+    for field in ("select", "ignore"):
+        for file in files:
+            for keys, table in file.tables():
+                place = file.place_of(*keys, field)
+                _refuse_unknown(getattr(table, field), f"{place.path}:{place.line}: {field}")
+        _refuse_unknown(getattr(settings, field), f"--{field}")
 
 
-def is_on(rule: Rule, settings: AgentSettings) -> bool:
-    return rule.name not in settings.ignore and (not settings.select or rule.name in settings.select)
+def _refuse_unknown(names: Iterable[str], where: str) -> None:
+    for name in names:
+        if name not in RULE_NAMED:
+            raise ToolcostError(f"{where}: {no_such_rule(name)}")
 
 
 def agents_of(analysis: Analysis) -> list[Request]:
-    """The requests to list. A prompt that leads to no request counts only where nothing else was found."""
-    return [request for request in analysis.requests if not request.prompt_only] or list(analysis.requests)
+    """The requests to list. A prompt that leads to no request counts only where its settings have no other agent."""
+    folders = {file.folder for file in analysis.settings_files}
+    busy = {above for request in analysis.requests if not request.prompt_only for above in upwards(key_of(request)[1])}
+
+    def is_alone(request: Request) -> bool:
+        return next((above for above in upwards(key_of(request)[1]) if above in folders), "") not in busy
+
+    return [request for request in analysis.requests if not request.prompt_only or is_alone(request)]
 
 
 def find_issues(analysis: Analysis, settings: Settings) -> list[Issue]:
@@ -56,7 +62,7 @@ def unite(issues: Iterable[Issue]) -> list[Issue]:
 def _issues_of(request: Request, settings: AgentSettings) -> Iterator[Issue]:
     alike = on_alike(request, settings)
     for rule in RULES:
-        if rule.check and is_on(rule, settings):
+        if rule.check and settings.runs(rule.name):
             for fault in rule.check(alike, settings):
                 yield Issue(rule.name, fault, price_waste(request, fault, settings), (key_of(request),))
 
@@ -66,12 +72,15 @@ def _united(issues: list[Issue]) -> Issue:
     return replace(
         worst,
         agents=tuple(dict.fromkeys(key for issue in issues for key in issue.agents)),
+        set_in=tuple(folder for issue in issues for folder in issue.set_in),
         other_hops=tuple(hop.place for issue in issues if issue is not worst for hop in issue.fault.trace),
     )
 
 
 def _unreadable(analysis: Analysis, settings: Settings) -> Iterator[Issue]:
-    for skipped in analysis.skipped if is_on(unreadable_file.RULE, settings) else ():
+    for skipped in analysis.skipped:
+        if not settings.at(parent(skipped.path)).runs(unreadable_file.RULE.name):
+            continue
         fault = Fault(
             severity=Severity.WARNING,
             message=f"This file was not checked: {skipped.reason.rstrip('.')}.",

@@ -12,6 +12,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
+from toolcost.jobs.check.history import arrivals
 from toolcost.jobs.check.issue import Issue
 from toolcost.model.cause import Place
 from toolcost.source.files import Files
@@ -29,8 +30,7 @@ class Identity(NamedTuple):
     statement: str  # the enclosing definitions, and the name that the statement starts with
 
 
-def identify(issues: Iterable[Issue], root: Path) -> dict[Issue, Identity]:
-    files = Files(root)
+def identify(issues: Iterable[Issue], files: Files) -> dict[Issue, Identity]:
     outline_of = cache(lambda path: Outline(files.lines(path) if path.endswith(".py") else []))
     return {
         issue: Identity(issue.rule, issue.fault.subject, *outline_of(issue.fault.place.path).around(issue.fault.place))
@@ -38,11 +38,14 @@ def identify(issues: Iterable[Issue], root: Path) -> dict[Issue, Identity]:
     }
 
 
-def fingerprints(identities: dict[Issue, Identity]) -> dict[Issue, str]:
-    """Issues that look alike are numbered in the order of their places."""
+def fingerprints(identities: dict[Issue, Identity], root: Path) -> dict[Issue, str]:
+    """Issues that look alike are numbered oldest first, so that a new one comes last; then in the order of places."""
+    counts = Counter(identities.values())
+    ages = arrivals(root, [issue.fault.place for issue, identity in identities.items() if counts[identity] > 1])
     seen: Counter[Identity] = Counter()
     prints = {}
-    for issue, identity in identities.items():
+    for issue in sorted(identities, key=lambda issue: (ages.get(issue.fault.place, 0), issue.fault.place)):
+        identity = identities[issue]
         seen[identity] += 1
         prints[issue] = sha256(ascii((*identity, seen[identity])).encode()).hexdigest()[:32]
     return prints

@@ -8,11 +8,13 @@ from difflib import diff_bytes, unified_diff
 from io import BytesIO
 from pathlib import Path
 
+from toolcost.analysis.scope import exclusions, is_excluded
 from toolcost.config import load_settings
 from toolcost.model.cause import Place
 from toolcost.model.errors import ToolcostError
 from toolcost.results.check import Report, ReportedFinding
 from toolcost.results.place import Location, shown_path
+from toolcost.source import git
 from toolcost.source.project import Project
 from toolcost.source.writing import can_replace, write_whole
 
@@ -59,15 +61,18 @@ def plan_fixes(report: Report, paths: Sequence[str]) -> tuple[Report, list[Rewri
     from toolcost.source.fixes.order import safe_to_sort
     from toolcost.source.fixes.program import Program
 
-    project = Project(root, exclude=load_settings(root).exclude)
+    settings = load_settings(root)
+    project = Project(root, exclude=exclusions(settings.files.over("")))
     own = set(
         project.search.under(["", *(project.files.relative(str(Path(path).absolute())) for path in paths)]).python
     )
+    if report.tracked:
+        own &= set(git.fields(root, "ls-files", "-z"))
     program = Program(project)
     edits = safe_to_sort(
         program,
         filter(None, origins),
-        lambda path: path in own and not project.walker.excludes(path) and can_replace(root / path),
+        lambda path: path in own and not is_excluded(project, settings, path) and can_replace(root / path),
     )
 
     by_file, places = defaultdict(set), {}

@@ -1,26 +1,44 @@
-"""Applies ignore comments, and reports the comments and agent tables that have no effect."""
+"""Applies ignore comments, and reports the comments and tables that have no effect."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from difflib import get_close_matches
-from pathlib import Path
 
-from toolcost.analysis import Analysis
 from toolcost.config import Settings
-from toolcost.jobs.check.faults import is_on
-from toolcost.jobs.check.issue import Issue, key_of
+from toolcost.jobs.check.issue import Issue
+from toolcost.jobs.check.revision import Revision, governed
 from toolcost.jobs.explain import RULE_NAMED, no_such_rule
+from toolcost.jobs.idle_settings import idle_tables
+from toolcost.model.cause import Place
 from toolcost.model.fault import Fault, Severity
+from toolcost.model.paths import parent
 from toolcost.source.ignores import Ignore
 from toolcost_rules import over_budget, unused_ignore
 
 UNUSED = unused_ignore.RULE
 
 
-def apply_ignores(issues: list[Issue], analysis: Analysis, settings: Settings, paths: Sequence[Path]) -> list[Issue]:
+def apply_ignores(issues: list[Issue], revision: Revision) -> list[Issue]:
     """The issues that no comment silences, and one for each comment or table that does nothing."""
-    comments: dict[tuple[str, int], list[Ignore]] = defaultdict(list)
+    analysis = revision.analysis
+    kept, used = _silence(issues, revision.whole.ignores)
+    idle = []
     for comment in analysis.ignores:
+        # A comment in a file that was only imported may serve an agent that was not checked.
+        if not analysis.covers(comment.place.path) or UNUSED.name in comment.rules:
+            continue
+        if (settings := revision.settings.at(parent(comment.place.path))).runs(UNUSED.name):
+            unused = [rule for rule in comment.rules or [""] if (comment.place, rule) not in used]
+            idle += [fault for rule in unused if (fault := _idle_comment(comment, rule, settings))]
+    return [*kept, *_idle_tables(revision), *(Issue(UNUSED.name, fault) for fault in idle)]
+
+
+def unsilenced(issues: list[Issue], revision: Revision) -> list[Issue]:
+    return _silence(issues, revision.whole.ignores)[0]
+
+
+def _silence(issues: list[Issue], ignores: Sequence[Ignore]) -> tuple[list[Issue], set[tuple[Place, str]]]:
+    comments: dict[tuple[str, int], list[Ignore]] = defaultdict(list)
+    for comment in ignores:
         comments[comment.place.path, comment.place.line].append(comment)
     kept, used = [], set()
     for issue in issues:
@@ -30,25 +48,7 @@ def apply_ignores(issues: list[Issue], analysis: Analysis, settings: Settings, p
         used |= {(comment.place, issue.rule) for comment in silencing}
         if not silencing:
             kept.append(issue)
-    if not is_on(UNUSED, settings):
-        return kept
-
-    idle = list(_idle_tables(analysis, settings, whole_project=analysis.root in paths))
-    for comment in analysis.ignores:
-        # A comment in a file that was only imported may serve an agent that was not checked.
-        named = any((analysis.root / comment.place.path).is_relative_to(path) for path in paths)
-        if named and UNUSED.name not in comment.rules:
-            unused = [rule for rule in comment.rules or [""] if (comment.place, rule) not in used]
-            idle += [fault for rule in unused if (fault := _idle_comment(comment, rule, settings))]
-    return kept + [Issue(UNUSED.name, fault) for fault in idle]
-
-
-def unenforced_budgets(analysis: Analysis, settings: Settings, paths: Sequence[Path]) -> list[Issue]:
-    """Where `unused-ignore` is off, `over-budget` itself reports a budget whose table matches no agent."""
-    if is_on(UNUSED, settings) or not is_on(over_budget.RULE, settings):
-        return []
-    idle = _idle_tables(analysis, settings, whole_project=analysis.root in paths)
-    return [Issue(over_budget.RULE.name, fault) for fault in idle if fault.severity is Severity.WARNING]
+    return kept, used
 
 
 def _lines_of(issue: Issue) -> set[tuple[str, int]]:
@@ -63,7 +63,7 @@ def _idle_comment(comment: Ignore, rule: str, settings: Settings) -> Fault | Non
         problem, remedy = "it names no rule.", "Write it as `# toolcost: ignore[rule] reason`."
     elif rule not in RULE_NAMED:
         problem, remedy = no_such_rule(rule), "Correct the name."
-    elif is_on(RULE_NAMED[rule], settings) and rule != over_budget.RULE.name:  # which may fire only with --base
+    elif settings.runs(rule) and rule != over_budget.RULE.name:  # which may fire only with --base
         problem = f"no {rule} finding passes through its line."
         remedy = "Remove it, or move it to the end of the finding's line."
     else:
@@ -72,19 +72,20 @@ def _idle_comment(comment: Ignore, rule: str, settings: Settings) -> Fault | Non
     return Fault(severity=Severity.NOTE, message=message, help=remedy, place=comment.place, subject=rule)
 
 
-def _idle_tables(analysis: Analysis, settings: Settings, *, whole_project: bool) -> Iterator[Fault]:
-    agents = [key_of(request) for request in analysis.requests]
-    for key in settings.unmatched_tables(agents):
-        table = settings.agents[key]
-        budgeted = table.monthly_budget is not None or table.max_monthly_increase is not None
-        if not (whole_project or (budgeted and is_on(over_budget.RULE, settings))):
+def _idle_tables(revision: Revision) -> Iterator[Issue]:
+    """Where `unused-ignore` is off, `over-budget` itself reports a table that leaves a budget in doubt."""
+    analysis = revision.analysis
+    for table in idle_tables(revision.whole):
+        folder = parent(table.place.path)
+        settings = revision.settings.at(folder)
+        parts = governed(analysis, revision.settings, folder)
+        if not (analysis.covers(folder) or (table.spoils_budget and parts)):
             continue
-        nearest = get_close_matches(key, [name for name, _ in agents], n=1)
-        yield Fault(
-            severity=Severity.WARNING if budgeted and whole_project else Severity.NOTE,
-            message=f"The settings for {key!r} match no agent{'' if whole_project else ' in the paths checked'}"
-            + (", so their budget is not enforced." if budgeted else "."),
-            help=f"Did you mean {nearest[0]!r}?" if nearest else "Use a name from the list of agents, or remove them.",
-            place=settings.place_of("agents", key),
-            subject=key,
-        )
+        # A folder such as `src` stands for the project. A single file does not.
+        is_gate = analysis.covers(folder) or any(analysis.project.files.kind(path) == "folder" for path in parts)
+        severity = Severity.WARNING if table.spoils_budget and is_gate else Severity.NOTE
+        fault = Fault(severity=severity, message=table.message, help=table.help, place=table.place, subject=table.key)
+        if settings.runs(UNUSED.name):
+            yield Issue(UNUSED.name, fault)
+        elif table.spoils_budget and settings.runs(over_budget.RULE.name):
+            yield Issue(over_budget.RULE.name, fault)

@@ -1,9 +1,11 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
+from toolcost.config import Settings
 from toolcost.cost.waste import WastePrice
 from toolcost.model.cause import Place
-from toolcost.model.fault import Fault
+from toolcost.model.fault import Fault, Severity
+from toolcost.model.paths import parent
 from toolcost.model.request import Request
 from toolcost.results.check import RANK
 
@@ -20,10 +22,17 @@ class Issue:
     price: WastePrice = UNPRICED
     agents: tuple[AgentKey, ...] = ()
     other_hops: tuple[Place, ...] = ()  # on the way to the requests whose trace is not shown
+    set_in: tuple[str, ...] = ()  # the folders whose budget it concerns
 
     @property
     def way(self) -> tuple[Place, ...]:
         return (self.fault.place, *(hop.place for hop in self.fault.trace), *self.other_hops)
+
+    def fails(self, settings: Settings) -> bool:
+        """By the `fail-on` of whoever set the budget, else of its agents, else of its own file."""
+        folders = self.set_in or [parent(path) for _, path in self.agents] or [parent(self.fault.place.path)]
+        levels = {settings.at(folder).fail_on for folder in folders} - {"never"}
+        return any(RANK[self.fault.severity] >= RANK[Severity(level)] for level in levels)
 
     @property
     def weight(self) -> tuple[int, Decimal, Decimal, int]:

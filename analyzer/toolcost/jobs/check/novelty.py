@@ -6,17 +6,14 @@ from toolcost.jobs.check.changes import pair_up
 from toolcost.jobs.check.edits import Edits
 from toolcost.jobs.check.fingerprints import Identity
 from toolcost.jobs.check.issue import AgentKey, Issue
-from toolcost.model.fault import Severity
-from toolcost.results.check import RANK
-from toolcost_rules import unused_ignore
 
 Identified = dict[Issue, Identity]
 
 
-def compare(
+def pair_issues(
     now: Identified, then: Identified, edits: Edits, former_agents: dict[AgentKey, AgentKey]
-) -> tuple[list[Issue], int]:
-    """The issues that are new or more severe than they were, and how many were mended."""
+) -> dict[Issue, Issue]:
+    """From each issue that the base had too to the base's."""
     identities = now | then
 
     def path(issue: Issue, is_now: bool) -> str:
@@ -49,10 +46,4 @@ def compare(
         if index not in pairs and (edited := [old for old in mended if edited_from(issue, former[old])]):
             pairs[index] = min(edited)
             mended.remove(pairs[index])
-    new = [issue for index, issue in enumerate(current) if index not in pairs or _counts(issue, former[pairs[index]])]
-    return new, len(mended)
-
-
-def _counts(issue: Issue, old: Issue) -> bool:
-    unenforced_budget = issue.rule == unused_ignore.RULE.name and issue.fault.severity is Severity.WARNING
-    return unenforced_budget or RANK[issue.fault.severity] > RANK[old.fault.severity]
+    return {current[new]: former[old] for new, old in pairs.items()}

@@ -1,67 +1,127 @@
-"""From an analysis to its report, with or without a base to compare it with."""
+"""From a revision to its report, with or without a base to compare it with."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Hashable
 
-from toolcost.analysis import Analysis
-from toolcost.config import Settings
 from toolcost.jobs.check import assemble, changes, novelty
 from toolcost.jobs.check.base import Base, open_base
-from toolcost.jobs.check.budgets import budget_issues, has_budgets
+from toolcost.jobs.check.budgets import BUDGET, INCREASE, Verdict, verdicts
+from toolcost.jobs.check.changes import AgentChange
 from toolcost.jobs.check.faults import agents_of, find_issues, unite
 from toolcost.jobs.check.fingerprints import fingerprints, identify
-from toolcost.jobs.check.ignores import apply_ignores, unenforced_budgets
+from toolcost.jobs.check.ignores import apply_ignores, unsilenced
 from toolcost.jobs.check.issue import Issue, key_of, place_of
-from toolcost.model.cause import Place
-from toolcost.results.check import Comparison, Report
-from toolcost_rules import over_budget
+from toolcost.jobs.check.revision import Revision
+from toolcost.jobs.check.settings_changes import former_file, settings_changes
+from toolcost.model.fault import Severity
+from toolcost.model.paths import parent
+from toolcost.model.request import Request
+from toolcost.results.check import RANK, Comparison, Report
 
 
-def make_report(
-    analysis: Analysis, settings: Settings, paths: Sequence[Path], ref: str | None, *, use_cache: bool
-) -> Report:
+def make_report(now: Revision, ref: str | None, *, use_cache: bool) -> Report:
     if ref is not None:
-        with open_base(ref, analysis.root, paths, settings, use_cache=use_cache) as base:
-            return _compared(analysis, settings, paths, base)
-    agents = changes.unchanged(agents_of(analysis), settings) if has_budgets(settings) else []
-    found = [*find_issues(analysis, settings), *unite(budget_issues(agents, settings, compared=False))]
-    found += unenforced_budgets(analysis, settings, paths)
-    prints = fingerprints(identify(apply_ignores(found, analysis, settings, paths), analysis.root))
-    return assemble.report(analysis, settings, {issue: (name, issue.fault.place) for issue, name in prints.items()})
+        with open_base(ref, now, use_cache=use_cache) as base:
+            return _compared(now, base)
+    agents = _measured(now)
+    found = _identified(now, unite(verdict.issue for verdict in verdicts(agents, now, BUDGET)))
+    prints = fingerprints(found, now.analysis.root)
+    report = assemble.report(now, {issue: (name, issue.fault.place) for issue, name in prints.items()}, agents)
+    return report.model_copy(update={"has_twins": len(set(found.values())) < len(found)})
 
 
-def _compared(analysis: Analysis, settings: Settings, paths: Sequence[Path], base: Base) -> Report:
-    def identified(issues: list[Issue], revision: Analysis, named: Sequence[Path]) -> novelty.Identified:
-        return identify(apply_ignores(issues, revision, settings, named), revision.root)
+def _measured(revision: Revision) -> list[AgentChange]:
+    """Projections take time, and only budgets and subtotals need them."""
+    tables = (table for file in revision.whole.settings_files for _, table in file.tables())
+    is_needed = revision.analysis.services or any(table.monthly_budget is not None for table in tables)
+    return changes.unchanged(agents_of(revision.whole), revision.settings) if is_needed else []
 
-    found, now, then = find_issues(analysis, settings), analysis.requests, base.analysis.requests
-    current = identified(found, analysis, paths)
-    former = identified(find_issues(base.analysis, settings), base.analysis, base.paths)
+
+def _identified(revision: Revision, budgets: list[Issue]) -> novelty.Identified:
+    found = apply_ignores([*find_issues(revision.analysis, revision.settings), *budgets], revision)
+    return identify(found, revision.analysis.project.files)
+
+
+def _compared(now: Revision, base: Base) -> Report:
+    then, root = base.revision, now.analysis.root
+    requests, former_requests = now.analysis.requests, then.analysis.requests
     former_agents = {
-        key_of(now[new]): key_of(then[old]) for new, old in changes.pair_requests(now, then, base.edits).items()
+        key_of(requests[new]): key_of(former_requests[old])
+        for new, old in changes.pair_requests(requests, former_requests, base.edits).items()
     }
-    new, mended = novelty.compare(current, former, base.edits, former_agents)
-    # What a file held before it became unreadable is neither removed nor saved.
-    unseen = {base.edits.former_path(skipped.path) for skipped in analysis.skipped}
-    former_requests = [request for request in agents_of(base.analysis) if place_of(request).path not in unseen]
-    agents = changes.changes(agents_of(analysis), former_requests, settings, base.edits, new)
+    current, former = _identified(now, []), _identified(then, [])
+    pairs = novelty.pair_issues(current, former, base.edits, former_agents)
+    new = [issue for issue in current if issue not in pairs or _counts_again(issue, pairs[issue], now, base)]
 
-    # Budgets depend on the comparison, and judge for themselves what is new.
-    passed = unite(budget_issues(agents, settings, compared=True))
-    budgets = identified(passed + unenforced_budgets(analysis, settings, paths), analysis, paths)
-    budgets = {issue: identity for issue, identity in budgets.items() if issue.rule == over_budget.RULE.name}
-    prints = fingerprints(current | budgets)
+    visible, notices = _still_visible(agents_of(then.whole), now, base)
+    agents = changes.changes(agents_of(now.whole), visible, now.settings, then.settings, base.edits, new)
+    new_budgets, old_budgets = _budget_issues(agents, now, base)
+    budgets = identify(new_budgets, now.analysis.project.files)
+    prints = fingerprints(current | budgets, root)
+
+    named = {*now.analysis.agent_keys, *then.analysis.agent_keys}
     comparison = Comparison(
         ref=base.ref,
         commit=base.commit,
-        existing=len(current) - len(new),
-        mended=mended,
-        agents=tuple(assemble.change(agent, analysis.root) for agent in agents),
-        skipped=assemble.skipped(base.analysis, analysis.root),
+        existing=len(current) - len(new) + old_budgets,
+        mended=len(former) - len(pairs),
+        agents=tuple(assemble.change(agent, root) for agent in agents if key_of(agent.request) in named),
+        skipped=assemble.skipped(then.analysis),
+        settings=tuple(settings_changes(now, base)),
     )
-    shown = {issue: (prints[issue], _line_to_annotate(issue, base)) for issue in [*new, *budgets]}
-    return assemble.report(analysis, settings, shown, comparison)
+    shown = {
+        issue: (prints[issue], base.edits.first_changed(issue.way) or issue.fault.place) for issue in [*new, *budgets]
+    }
+    return assemble.report(now, shown, agents, comparison, base.notices | notices)
 
 
-def _line_to_annotate(issue: Issue, base: Base) -> Place:
-    return base.edits.first_changed(issue.way) or issue.fault.place
+def _counts_again(issue: Issue, old: Issue, now: Revision, base: Base) -> bool:
+    """Whether an old fault is reported all the same."""
+    place = issue.fault.place
+    is_dead_budget = issue.fault.severity is Severity.WARNING and any(
+        file.path == place.path for file in now.whole.settings_files
+    )
+    return (
+        RANK[issue.fault.severity] > RANK[old.fault.severity]
+        or (issue.fails(now.settings) and not old.fails(base.revision.settings))
+        or (is_dead_budget and base.edits.touches(parent(place.path)))
+    )
+
+
+def _still_visible(former: list[Request], now: Revision, base: Base) -> tuple[list[Request], dict[str, str]]:
+    """What a file held before it became unreadable, excluded or ignored is neither removed nor saved."""
+    unreadable = {base.edits.former_path(skipped.path) for skipped in now.whole.skipped}
+    homes = {place_of(request).path for request in former} & base.revision.whole.checked
+    homes -= {*now.whole.checked, *(path for _, path in now.whole.agent_keys)}
+    dropped = {path for path in homes if now.whole.project.files.kind(path)}
+    notices = {
+        path: f"{path} is no longer checked, as it is now excluded or ignored. Its cost is not counted as saved."
+        for path in sorted(dropped)
+    }
+    return [request for request in former if place_of(request).path not in unreadable | dropped], notices
+
+
+def _budget_issues(agents: list[AgentChange], now: Revision, base: Base) -> tuple[list[Issue], int]:
+    """Those that the change brings or adds to, and the number of the others."""
+    then = base.revision
+
+    def matter(verdict: Verdict, is_now: bool) -> Hashable:
+        budget, about = verdict.budget, verdict.about
+        request = about and (about.former if is_now else about.request)
+        file = former_file(budget.file, base) if is_now else budget.file
+        return file, budget.table, request and key_of(request), verdict.issue.fault.severity
+
+    def standing(found: list[Verdict], revision: Revision) -> list[Verdict]:
+        kept = set(unsilenced([verdict.issue for verdict in found], revision))
+        return [verdict for verdict in found if verdict.issue in kept]
+
+    former = {matter(each, False): each for each in standing([*verdicts(_measured(then), then, BUDGET)], then)}
+
+    def is_new(verdict: Verdict) -> bool:
+        old = former.get(matter(verdict, True))
+        if old is None or verdict.worsened or verdict.budget.limit < old.budget.limit:
+            return True
+        return verdict.issue.fails(now.settings) and not old.issue.fails(then.settings)
+
+    monthly = standing([*verdicts(agents, now, BUDGET)], now)
+    new = [*filter(is_new, monthly), *standing([*verdicts(agents, now, INCREASE)], now)]
+    return unite(each.issue for each in new), len(unite(each.issue for each in monthly if not is_new(each)))

@@ -29,12 +29,17 @@ def render(report: Report) -> str:
     sentences = wording.summary(report)
     if report.base:
         sentences.append(wording.headline(report.base))
+    sentences += [f"Subtotal for {wording.subtotal_sentence(group)}" for group in report.groups]
+    logged = [*wording.cautions(report)[MOST_PER_LEVEL:], *wording.other_settings(report)]
+    sentences += [f"Note: {notice.message}" for notice in logged]
     if left_out:
         sentences.append(f"Not annotated, as GitHub shows {MOST_PER_LEVEL} of each level: {', '.join(left_out)}.")
     return "\n".join([*lines, *map(terminal, sentences)])
 
 
 def _annotations(report: Report) -> Iterator[tuple[str, str, Location, str]]:
+    for notice in wording.cautions(report):
+        yield "notice", "toolcost", notice.location, notice.message
     for change in wording.changed_agents(report.base) if report.base else ():
         if change.location and (change.per_run is None or change.per_run > 0):
             yield "notice", "toolcost", change.location, wording.change_sentence(change, alone=True)

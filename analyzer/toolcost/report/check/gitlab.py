@@ -1,28 +1,33 @@
 """GitLab's Code Quality report."""
 
 import json
+from hashlib import sha256
 
 from toolcost.model.fault import Severity
 from toolcost.report.check import wording
 from toolcost.report.check.repository import repository_path
 from toolcost.report.escape import visible
 from toolcost.results.check import Report
+from toolcost.results.place import Location
 
 SEVERITIES = {Severity.ERROR: "critical", Severity.WARNING: "major", Severity.NOTE: "info"}
 
 
 def render(report: Report) -> str:
-    items = [
-        {
-            "description": visible(wording.in_full(finding)),
-            "check_name": finding.rule,
-            "fingerprint": finding.fingerprint,
-            "severity": SEVERITIES[finding.severity],
-            "location": {
-                "path": repository_path(finding.annotate_at.path, report),
-                "lines": {"begin": finding.annotate_at.line},
-            },
+    def item(text: str, check: str, fingerprint: str, severity: Severity, at: Location) -> dict[str, object]:
+        return {
+            "description": visible(text),
+            "check_name": check,
+            "fingerprint": fingerprint,
+            "severity": SEVERITIES[severity],
+            "location": {"path": repository_path(at.path, report), "lines": {"begin": at.line}},
         }
-        for finding in report.findings
+
+    items = [
+        item(wording.in_full(found), found.rule, found.fingerprint, found.severity, found.annotate_at)
+        for found in report.findings
     ]
+    for notice in wording.notices(report):  # the format has no other place for them
+        fingerprint = sha256(ascii(notice.message).encode()).hexdigest()[:32]
+        items.append(item(notice.message, "toolcost", fingerprint, Severity.NOTE, notice.location))
     return json.dumps(items, indent=2)

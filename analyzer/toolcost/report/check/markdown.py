@@ -8,7 +8,8 @@ from toolcost.report.escape import markdown
 from toolcost.results.check import Report
 from toolcost.results.place import Location
 
-LONGEST_TABLE = 28_000  # characters: two tables and the rest fit in a GitHub comment's 65,536
+# In characters: two tables of each size and the rest fit in a GitHub comment's 65,536.
+LONG_TABLE, SHORT_TABLE = 24_000, 6_000
 LONGEST_CELL = 600
 
 
@@ -20,6 +21,12 @@ def render(report: Report) -> str:
     if report.base and (headline := wording.headline(report.base)):
         parts.append(f"**{markdown(headline)}**")
     parts.append(" ".join(markdown(sentence[:LONGEST_CELL]) for sentence in wording.summary(report)))
+    parts.append(_table(["To know"], ([notice.message] for notice in wording.notices(report)), SHORT_TABLE))
+    subtotals = (
+        [repository_path(group.path, report), f"{group.agents:,}", *wording.subtotal(group)] for group in report.groups
+    )
+    headings = ["Folder", "Agents", "A month", "Budget", *(["Change"] if report.base else [])]
+    parts.append(_table(headings, (row[: len(headings)] for row in subtotals), SHORT_TABLE))
     findings = (
         [found.severity, found.rule, where(found.location), found.message, wording.price(found), found.help]
         for found in report.findings
@@ -47,9 +54,9 @@ def render(report: Report) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _table(headings: list[str], rows: Iterable[list[str]]) -> str:
+def _table(headings: list[str], rows: Iterable[list[str]], room: int = LONG_TABLE) -> str:
     lines = [f"| {' | '.join(headings)} |", "|---" * len(headings) + "|"]
-    room, left_out = LONGEST_TABLE, 0
+    left_out = 0
     for row in rows:
         line = f"| {' | '.join(markdown(cell[:LONGEST_CELL]) for cell in row)} |"
         room -= len(line) + 1

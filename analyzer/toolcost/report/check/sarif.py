@@ -19,7 +19,8 @@ MOST_RESULTS = 25_000  # GitHub refuses a run with more
 
 
 def render(report: Report) -> str:
-    notices = [{"level": "note", "message": _message(sentence)} for sentence in wording.summary(report)]
+    said = [*wording.summary(report), *(notice.message for notice in wording.notices(report))]
+    notices = [{"level": "note", "message": _message(sentence)} for sentence in said]
     run = {
         "tool": {"driver": {"name": "toolcost", "version": version("toolcost"), "rules": list(map(_rule, RULES))}},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notices}],

@@ -20,6 +20,10 @@ def render(report: Report) -> str:
         sections.append(list(_changes(report.base)))
     elif report.agents:
         sections.append([style("Agents", bold=True), *(line for agent in report.agents for line in _agent(agent))])
+    if report.groups:
+        subtotals = (wrapped(wording.subtotal_sentence(group), "  ", indent=4) for group in report.groups)
+        sections.append([style("Subtotals", bold=True), *subtotals])
+    sections.append([wrapped(notice.message) for notice in wording.notices(report)])
     sections.append(list(map(wrapped, [*wording.summary(report), *_advice(report)])))
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 

@@ -1,10 +1,12 @@
 """The sentences that the formats share. They hold users' text as it is: each format escapes them."""
 
 from collections import Counter
+from itertools import groupby
 
 from toolcost.model.cause import Varies
 from toolcost.model.fault import Severity
-from toolcost.results.check import Change, Comparison, Report, ReportedFinding, Size
+from toolcost.results.check import Change, Comparison, Group, Notice, Report, ReportedFinding, SettingChange, Size
+from toolcost.results.place import Location
 from toolcost.results.wording import counted, dollars
 
 HOW_OFTEN = {
@@ -65,23 +67,77 @@ def summary(report: Report) -> list[str]:
     if base := report.base:
         name = base.commit[:8] if base.commit.startswith(base.ref) else f"{base.ref} ({base.commit[:8]})"
         sentences.append(f"Against {name}: {counted(base.mended, 'finding')} mended, {base.existing:,} already there.")
-        if base.skipped:
-            paths = ", ".join(skipped.path for skipped in base.skipped[:3]) + ", ..." * (len(base.skipped) > 3)
-            sentences.append(f"The base's {paths} could not be read, so what it holds now counts as new.")
     return sentences
 
 
+def notices(report: Report) -> list[Notice]:
+    """What every format shows beside the findings."""
+    return [*cautions(report), *other_settings(report)]
+
+
+def cautions(report: Report) -> list[Notice]:
+    """The budgets that a change raises, and what was not compared."""
+    found = list(report.notices)
+    if not (base := report.base):
+        return found
+    if base.skipped:
+        paths = ", ".join(skipped.path for skipped in base.skipped[:3]) + ", ..." * (len(base.skipped) > 3)
+        start = Location(path=base.skipped[0].path, line=1, column=1, end_line=1, end_column=1)
+        message = f"The base's {paths} could not be read, so what it holds now counts as new."
+        found.append(Notice(message=message, location=start))
+    raised = [change for change in base.settings if change.raises_budget]
+    for change in raised:
+        how = "removes" if change.after is None else "raises"
+        message = f"This change {how} a budget in {change.location.path}: {_setting(change)}."
+        found.insert(0, Notice(message=message, location=change.location))
+    return found
+
+
+def other_settings(report: Report) -> list[Notice]:
+    found = []
+    others = (change for change in (report.base.settings if report.base else ()) if not change.raises_budget)
+    for path, changes in groupby(others, key=lambda change: change.location.path):
+        first, *rest = changes
+        message = f"The settings in {path} changed: {'; '.join(map(_setting, [first, *rest]))}."
+        found.append(Notice(message=message, location=first.location))
+    return found
+
+
+def _setting(change: SettingChange) -> str:
+    return f"{change.key} {change.before or 'not set'} -> {change.after or 'not set'}"
+
+
+def subtotal(group: Group) -> tuple[str, str, str]:
+    """Its cost a month, its budget, and the change in cost; empty where there is none."""
+    cost = "unknown" if group.per_month is None else "at least " * (not group.complete) + dollars(group.per_month)
+    budget = "" if group.budget is None else dollars(group.budget)
+    return cost if group.agents else "", budget, dollars(group.rise, signed=True) if group.rise else ""
+
+
+def subtotal_sentence(group: Group) -> str:
+    cost, budget, rise = subtotal(group)
+    cost = "cost unknown" if group.per_month is None else f"{cost} a month"
+    parts = [counted(group.agents, "agent"), cost * bool(group.agents) + (f" ({rise})" if rise else "")]
+    return f"{group.path}: {', '.join(filter(None, [*parts, budget and f'budget {budget}']))}."
+
+
 def changed_agents(base: Comparison) -> list[Change]:
-    changed = [change for change in base.agents if change.before != change.after]
+    changed = [change for change in base.agents if change.before != change.after or _is_incomparable(change)]
     return sorted(changed, key=lambda change: (-(change.per_month or 0), -(change.per_run or 0)))
 
 
 def headline(base: Comparison) -> str:
     """What the whole change does to the bill."""
     changed = changed_agents(base)
+    if not changed and base.settings:
+        return "This change to the settings moves no agent's projected cost."
     if not changed:
         return "This change leaves every agent's tools, tokens and cost as they were." if base.agents else ""
     monthly = [change.per_month for change in changed if change.per_month is not None]
+    if doubted := [change for change in changed if _is_incomparable(change)]:
+        rest = f" The other agents' cost changes by {dollars(sum(monthly), signed=True)}." if any(monthly) else ""
+        who = doubted[0].name if len(doubted) == 1 else counted(len(doubted), "agent")
+        return f"What this change costs a month is unknown: part of {who} is known in only one revision.{rest}"
     if not monthly and any(size and size.model and size.per_run is None for size in _sizes(changed)):
         return "What this change costs a month is unknown. Give each model's price under `prices` in the settings."
     if not monthly:
@@ -89,6 +145,14 @@ def headline(base: Comparison) -> str:
     total, unknown = sum(monthly), len(changed) - len(monthly)
     rest = f", leaving out {counted(unknown, 'agent')} of unknown price or traffic" if unknown else ""
     return f"This change {'saves' if total < 0 else 'adds'} {dollars(abs(total))} a month{rest}."
+
+
+def _is_incomparable(change: Change) -> bool:
+    """Whether both revisions have a price, but only one of them knows some part of the request."""
+    before, after = change.before, change.after
+    if change.per_run is not None or not (before and after) or {"prices", "model"} & {*before.lacks, *after.lacks}:
+        return False
+    return before.per_run is not None or after.per_run is not None
 
 
 def _sizes(changes: list[Change]) -> list[Size | None]:
@@ -100,15 +164,18 @@ def cost_change(change: Change) -> str:
         return f"{dollars(change.per_month, signed=True)} a month"
     if change.per_run is not None:
         return f"{dollars(change.per_run * 1000, signed=True)} per 1,000 runs"
-    return "price unknown"
+    return "change in cost unknown" if _is_incomparable(change) else "price unknown"
 
 
 def size_changes(change: Change) -> tuple[str, str]:
     """Its tools, and its tokens in each request."""
 
     def figures(size: Size | None) -> tuple[str, str]:
-        floor = "at least " if size and not size.complete else ""
-        return (f"{floor}{size.tools:,}", f"{floor}{size.tool_tokens + size.system_tokens:,}") if size else ("0", "0")
+        if size is None:
+            return "0", "0"
+        some_tools = "at least " * (not size.complete)
+        some_tokens = "at least " * ("tool-files" in size.lacks or "system-tokens" in size.lacks)
+        return f"{some_tools}{size.tools:,}", f"{some_tokens}{size.tool_tokens + size.system_tokens:,}"
 
     pairs = zip(figures(change.before), figures(change.after), strict=True)
     tools, tokens = (after if before == after else f"{before} -> {after}" for before, after in pairs)

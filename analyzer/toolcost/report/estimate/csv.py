@@ -39,7 +39,7 @@ def render(report: Report) -> str:
         row += [getattr(getattr(estimate, name), unit, None) for name, unit in money]
         row += [month.cached if month.as_written is None else month.as_written for month in estimate.months]
         row += [None] * (months - len(estimate.months))
-        row.append(" ".join(dict.fromkeys([*estimate.warnings, *estimate.assumptions])))
+        row.append(" ".join(dict.fromkeys([*report.result.notices, *estimate.warnings, *estimate.assumptions])))
         writer.writerow(map(_cell, row))
     return text.getvalue()
 

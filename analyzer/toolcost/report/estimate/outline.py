@@ -12,15 +12,17 @@ from toolcost.report.estimate.tables import (
     agents_table,
     figures_table,
     grid_table,
+    groups_table,
     months_table,
     number,
     runs_a_day,
     shown_figures,
 )
-from toolcost.results.estimate import Estimate, Total
+from toolcost.results.estimate import Estimate, Group, Total
 from toolcost.results.wording import counted
 
 MOST_NAMED = 8
+ALL_AGENTS = "All agents"
 
 Row = Estimate | Total
 R = TypeVar("R", bound=Row)
@@ -54,11 +56,15 @@ def outline(report: Report) -> Outline:
     sections = [_agent(row, shared) for row in report.agents]
     if any(total.cached for total in result.totals):
         sections.append(_all_agents(result.estimates, result.totals))
+    if any(group.cached for group in result.groups):
+        sections.append(_subtotals(result.groups))
     if not sections:
         sections.append(Section(title="No agent was found", facts=[_looked_for(report.files)]))
     if result.skipped:
         skipped = [f"{file.path}: {file.reason}" for file in result.skipped]
         sections.append(Section(title="Skipped, so any agent in them is missing", warnings=skipped))
+    if result.notices:
+        sections.append(Section(title="Settings that did not apply", warnings=list(result.notices)))
     key = "; ".join(f"{FIGURES[name]} = {MEANINGS[name]}" for name in shown_figures(priced))
     return Outline(sections, shared, f"Figures: {key}." if key else "")
 
@@ -110,11 +116,18 @@ def _all_agents(estimates: Sequence[Estimate], totals: Sequence[Total]) -> Secti
             "Every agent is taken to have the traffic of --runs-per-day; the settings can give each its own."
         )
     return Section(
-        title="All agents",
+        title=ALL_AGENTS,
         warnings=_scoped(totals, left_out),
         tables=[table, *_months(totals)],
         assumptions=assumptions,
     )
+
+
+def _subtotals(groups: Sequence[Group]) -> Section:
+    points: dict[str, list[Group]] = {}
+    for group in groups:
+        points.setdefault(label(group, groups), []).append(group)
+    return Section(title="Subtotals", tables=[groups_table(own, point) for point, own in points.items()])
 
 
 def _months(rows: Sequence[Row]) -> list[Table]:

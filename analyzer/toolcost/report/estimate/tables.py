@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from toolcost.results.estimate import Estimate, Figure, Figures, Month, Total
+from toolcost.results.estimate import Estimate, Figure, Figures, Group, Month, Total
 from toolcost.results.wording import counted
 
 FIGURES = {"uncached": "uncached", "cached_cold": "cached cold", "cached": "cached", "as_written": "as written"}
@@ -82,6 +82,14 @@ def agents_table(estimates: Sequence[Estimate], total: Total) -> Table:
     cells = [[row.agent or "", *_in_unit(row, names, monthly)] for row in rows]
     footer = ["total", *_in_unit(total, names, monthly)]
     return Table(_unit(monthly), ["agent", *map(FIGURES.__getitem__, names)], cells, footer=footer)
+
+
+def groups_table(groups: Sequence[Group], label: str) -> Table:
+    monthly = any(group.cached and group.cached.per_month is not None for group in groups)
+    names = shown_figures(groups)
+    cells = [[group.path, f"{group.agents:,}", *_in_unit(group, names, monthly)] for group in groups]
+    caption = ", ".join(filter(None, [_unit(monthly), label]))
+    return Table(caption, ["folder", "agents", *map(FIGURES.__getitem__, names)], cells)
 
 
 def months_table(months: Sequence[Month], label: str = "") -> Table:

@@ -1,0 +1,87 @@
+"""Analyses a part of a repository so that it gives what the whole would give for that part."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import fields, replace
+
+from toolcost.analysis.code import analyse_code
+from toolcost.analysis.record import Record
+from toolcost.config import Settings, Wrapper
+from toolcost.model.paths import parent
+from toolcost.model.request import Request
+from toolcost.source.cache import Cache
+from toolcost.source.project import Project
+
+_IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+import\b[ \t]*(\([^)]*|.*)|import[ \t]+(.+))")
+_LISTED_NAME = re.compile(r"(?:^\(?|,)\s*([\w.]+)")
+_COMMENT = re.compile("#.*")
+
+
+def analyse_parts(project: Project, paths: list[str], settings: Settings, cache: Cache) -> Record:
+    """Folders whose settings describe different wrappers are analysed apart."""
+    parts: dict[tuple[tuple[str, Wrapper], ...], list[str]] = defaultdict(list)
+    wrappers = {folder: tuple(settings.at(folder).wrappers.items()) for folder in set(map(parent, paths))}
+    for path in paths:
+        parts[wrappers[parent(path)]].append(path)
+    is_everything = len(parts) == 1 and "" in project.named
+    records = []
+    for own, part in parts.items():
+        # The request of a service may be sent by a shared library, in files that nobody named.
+        shared = [] if is_everything else _imported(project, part)
+        theirs = {name: each for path in shared for name, each in settings.at(parent(path)).wrappers.items()}
+        record = analyse_code(project, sorted([*part, *shared]), theirs | dict(own), cache)
+        inside, others = set(part), set(paths).difference(part)
+        if shared or others:
+            requests = [request for request in record.requests if _belongs(request, inside, set(shared), others)]
+            record = replace(record, requests=requests)
+        records.append(record)
+    return records[0] if len(records) == 1 else _joined(records)
+
+
+def _imported(project: Project, paths: Sequence[str]) -> list[str]:
+    """The repository's own files that these import, directly or through others."""
+    seen, reached = set(paths), list(paths)
+    for path in reached:  # grows
+        new = set(filter(None, _imports_of(project, path))) - seen
+        seen |= new
+        reached += sorted(found for found in new if found.endswith(".py"))
+    own = set(project.search.python_files) if len(reached) > len(paths) else set()
+    return [path for path in reached[len(paths) :] if path in own]
+
+
+def _imports_of(project: Project, path: str) -> Iterator[str | None]:
+    """Judged by the text, so that a run from the cache parses nothing."""
+    for dots, module, members, modules in _IMPORT.findall(_COMMENT.sub("", project.files.text(path) or "")):
+        for name in _LISTED_NAME.findall(modules):
+            yield project.imports.resolve(name, path, 0)
+        if not modules:
+            yield project.imports.resolve(module, path, len(dots))
+            for name in _LISTED_NAME.findall(members):
+                yield project.imports.resolve(f"{module}.{name}".lstrip("."), path, len(dots))
+
+
+def _belongs(request: Request, part: set[str], shared: set[str], others: set[str]) -> bool:
+    """An agent is its own folder's. One that lies outside every part is that of each part that runs or imports it."""
+    home = request.place.path if request.place else ""
+    route = {hop.place.path for hop in request.route}
+    if home in others:
+        return False
+    return home in part or not route.isdisjoint(part) or (home in shared and not any(hop.note for hop in request.route))
+
+
+def _joined(records: list[Record]) -> Record:
+    """Every list and table of each, with what two parts both found kept once."""
+    whole = Record()
+    for field in fields(Record):
+        for record in records:
+            joined, more = getattr(whole, field.name), getattr(record, field.name)
+            if isinstance(more, dict):
+                joined |= more
+            elif isinstance(more, list):
+                joined += more
+        if isinstance(joined := getattr(whole, field.name), list):
+            setattr(whole, field.name, list({repr(item): item for item in joined}.values()))
+    whole.requests.sort(key=lambda request: request.place.path if request.place else "")
+    return whole
