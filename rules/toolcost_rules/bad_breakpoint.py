@@ -1,26 +1,36 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from toolcost.config import AgentSettings
+from toolcost.cost.plans import marked_plan, stable_plan, uses_explicit_cache
 from toolcost.cost.prefix import PAYLOAD, Prefix, markers, prefix
+from toolcost.cost.spend import run_cost
 from toolcost.cost.stakes import stake
+from toolcost.cost.workload import workload
 from toolcost.model.cause import Hop, Varies
 from toolcost.model.fault import CacheOff, Fault, Severity
 from toolcost.model.request import Block, Breakpoint, Request, Tool
 from toolcost.providers.models import profile
+from toolcost.providers.routes import route_of
 from toolcost_rules import remedies
 from toolcost_rules.cache_loss import sent_here
 from toolcost_rules.rule import Rule
 
 
 def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
-    if not profile(request).max_breakpoints or next(markers(request), None) is None:
+    if next(markers(request), None) is None:
+        return
+    if not profile(request).max_breakpoints:
+        yield from _explicit_cache(request, settings)
         return
     offered = prefix(request)
     yield from _too_many(request, offered)
     yield from _refused(request, offered)
+    yield from _not_after_text(request)
     if request.breakpoints_known and offered.opt_in and not (request.prompt_only or request.catalogue_only):
-        yield from list(_never_resent(request, offered)) or _under_minimum(request, offered)
+        yield from list(never_resent(request, offered)) or _under_minimum(request, offered)
 
 
 def _too_many(request: Request, offered: Prefix) -> Iterator[Fault]:
@@ -60,14 +70,48 @@ def _refused(request: Request, offered: Prefix) -> Iterator[Fault]:
         message = "A tool with `defer_loading` carries a cache breakpoint, which the API refuses."
         remedy = "Put the breakpoint on the last tool that is not deferred."
         yield from _fault(request, "deferred", Severity.ERROR, message, remedy, deferred)
-    on_request = [marker for marker, holder in certain if holder is None]
+    on_request = [marker for marker, holder in certain if holder is None and not marker.adapted]
     if on_request and request.api == "messages" and model.confirmed and not model.request_breakpoint:
         message = "Bedrock refuses `cache_control` on the request itself for this model."
         remedy = "Put it on the last block of the newest message instead."
         yield from _fault(request, "request", Severity.ERROR, message, remedy, on_request)
 
 
-def _never_resent(request: Request, offered: Prefix) -> Iterator[Fault]:
+def _not_after_text(request: Request) -> Iterator[Fault]:
+    if not profile(request).breakpoints_follow_text or request.api != "converse":
+        return
+    own = [(marker, holder) for marker, holder in markers(request) if not marker.adapted]
+    refusals = {
+        "after the tools": [marker for marker, holder in own if isinstance(holder, Tool)],
+        "after a tool result": [marker for marker, holder in own if getattr(holder, "kind", "") == "tool_result"],
+        "with a `ttl`": [marker for marker, _ in own if marker.ttl],
+    }
+    for which, offenders in refusals.items():
+        if offenders:
+            severity = Severity.ERROR if any(marker.certain for marker in offenders) else Severity.NOTE
+            remedy = "Put cache points only straight after text, in `system` or in a message, and give them no `ttl`."
+            yield from _fault(request, which, severity, f"Nova refuses a cache point {which}.", remedy, offenders)
+
+
+def _explicit_cache(request: Request, settings: AgentSettings) -> Iterator[Fault]:
+    if not route_of(request).explicit_cache:
+        return
+    work = workload(request, settings)
+    if not (uses_explicit_cache(work) and work.offered.conversation):
+        return
+    message = (
+        "On Gemini, LiteLLM turns `cache_control` into an explicit cache of the first marked messages alone. "
+        "That switches automatic caching off, so every step pays full price for the conversation."
+    )
+    remedy = "Send no `cache_control` to Gemini, which caches a repeated prefix by itself."
+    price = work.price if work.growth else None
+    pays = price and run_cost(work, marked_plan(work), price) <= run_cost(work, stable_plan(work), price)
+    marked = [marker for marker, _ in markers(request)]
+    for fault in _fault(request, "explicit", Severity.NOTE if pays else Severity.WARNING, message, remedy, marked):
+        yield replace(fault, waste=CacheOff())
+
+
+def never_resent(request: Request, offered: Prefix) -> Iterator[Fault]:
     if offered.conversation or not (request.loop or request.serves_callers) or not offered.breakpoints:
         return
     varying = [
@@ -94,7 +138,7 @@ def _never_resent(request: Request, offered: Prefix) -> Iterator[Fault]:
         "Every cache breakpoint follows a message that changes, "
         f"so {tokens:,} static tokens are written to the cache again with each new one."
     )
-    remedy = f"End the static text with {remedies.marker(request)}, and mark a message only if it will be sent again."
+    remedy = f"{remedies.switch_on(request)} Mark a message only if it will be sent again."
     severity = Severity.NOTE if maybe_reused else Severity.ERROR
     offenders = [marker for marker, _ in markers(request)]
     yield from _fault(request, "unread", severity, message, remedy, offenders, tokens=tokens)
@@ -150,13 +194,15 @@ Reports cache breakpoints that the API refuses, or that can never give a hit:
 
 - More than four, including those that pile up because each step marks a message and none is unmarked.
 - A `1h` breakpoint after a `5m` one, a breakpoint on a deferred tool, or one on the request where Bedrock forbids it.
+- On Nova, a cache point after the tools or a tool result, or one with a `ttl`.
+- `cache_control` sent to Gemini through LiteLLM in a conversation, which switches automatic caching off.
 - Breakpoints only on or after a message that differs in each request and is never sent again.
 - As a note, a last breakpoint that covers fewer tokens than the model's minimum.
 
 ## Why it matters
 
-The first two kinds fail with a 400, often only some steps into a run. The third pays the fee for a cache write on every
-request and never reads it, which costs more than no caching. The last does nothing, and raises no error.
+A refused request fails with a 400, often only some steps into a run. A breakpoint that is never read pays the fee for
+a cache write on every request, which costs more than no caching. One under the minimum does nothing, with no error.
 
 ## Remedy
 

@@ -1,12 +1,14 @@
 """Turns causes into faults, so that every cache rule weighs and words a loss in the same way."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 
 from toolcost.cost.prefix import LITTLE, PAYLOAD, Prefix, prefix, same_source
 from toolcost.cost.stakes import Stake, stake
 from toolcost.model.cause import Cause, Hop, Origin, Varies
 from toolcost.model.fault import CacheLost, Fault, Severity
 from toolcost.model.request import Request
+from toolcost.providers.models import profile
+from toolcost.providers.wire import SCHEMA_SETTINGS
 
 HOW_OFTEN = {
     Varies.STEP: "between steps",
@@ -26,6 +28,15 @@ def content_causes(request: Request) -> list[Cause]:
     inside += [found.cause for block in blocks for found in block.variations]
     listed = [c for c in request.tool_causes if c.varies is Varies.STEP or c.origin in (Origin.ORDER, Origin.RANDOM)]
     return [cause for cause in inside if not any(same_source(cause, other) for other in listed)]
+
+
+def schema_faults(request: Request, origins: Container[Origin], remedy: str) -> Iterator[Fault]:
+    """For a response schema that differs between runs. A change within a run has a rule of its own."""
+    for name in (name for name in SCHEMA_SETTINGS if name in profile(request).invalidates):
+        causes = [
+            x for x in request.setting_causes.get(name, ()) if x.origin in origins and x.varies is not Varies.STEP
+        ]
+        yield from cache_faults(request, causes, remedy, setting=name, at_most=Severity.WARNING)
 
 
 def cache_faults(

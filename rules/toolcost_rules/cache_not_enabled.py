@@ -1,19 +1,28 @@
 from collections.abc import Iterator
+from decimal import Decimal
 
 from msgspec.structs import replace
 
 from toolcost.config import AgentSettings
-from toolcost.cost.prefix import LITTLE, Prefix, markers, prefix
-from toolcost.model.cause import Hop
+from toolcost.cost.plans import causes_in, marked_plan, shared_tokens, stable_plan
+from toolcost.cost.prefix import LITTLE, PAYLOAD, Prefix, markers, prefix
+from toolcost.cost.spend import run_cost
+from toolcost.cost.stakes import stake
+from toolcost.cost.workload import Workload, workload
+from toolcost.model.cause import Hop, Varies
 from toolcost.model.fault import CacheOff, Fault, Severity
 from toolcost.model.request import Request
 from toolcost.providers.layout import layout
 from toolcost.providers.models import profile_of
+from toolcost.providers.routes import route_of
 from toolcost_rules import remedies
+from toolcost_rules.bad_breakpoint import never_resent
 from toolcost_rules.cache_loss import sent_here
 from toolcost_rules.rule import Rule
 
 _STEADY_TRAFFIC = 288  # runs a day: one in every five minutes, which is how long the shortest cache lasts
+_LARGE_SHARE = Decimal("0.25")  # of the agent's cost
+_MOVE_INSTRUCTIONS = "Send the static text as a system or developer message at the start of the input."
 
 
 def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
@@ -24,16 +33,48 @@ def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
     offered = prefix(request)
     if offered.model.instructions_last:
         yield from _uncached_instructions(request, offered)
-    if not offered.opt_in or not request.breakpoints_known:
+    if not offered.model.max_breakpoints or offered.model.caching == "none" or not request.breakpoints_known:
         return
-    if next(markers(request), None) is None:
+    if offered.opt_in and next(markers(request), None) is None:
         yield from _no_breakpoint(request, offered)
-    elif request.loop and request.loop.kind == "conversation" and not offered.history_cached:
+    elif not (offered.opt_in and any(never_resent(request, offered))):
+        yield from _missing_breakpoint(request, workload(request, settings))
+
+
+def _missing_breakpoint(request: Request, work: Workload) -> Iterator[Fault]:
+    """It compares the two plans whose difference `estimate` calls a saving."""
+    marked, stable, offered = marked_plan(work), stable_plan(work), work.offered
+    static = shared_tokens(stable) - work.late_system
+    unshared = static - shared_tokens(marked)
+    # What a changing value spoils is reported under that value's rule.
+    lacks_static = static >= work.model.minimum and unshared >= LITTLE and not _is_spoiled(work)
+    lacks_history = stable.history is not None and not offered.history_cached
+    remedy = remedies.switch_on(request, static=lacks_static, history=lacks_history)
+    if lacks_history:
         message = "No breakpoint covers the conversation, so every step pays full price for all earlier messages."
-        remedy = f"Also put {remedies.marker(request)} on the newest message, and move it at each step."
-        if _takes_request_breakpoint(request, offered):
-            remedy = 'Also pass `cache_control={"type": "ephemeral"}` on the request, which marks the newest message.'
-        yield from _fault(request, Severity.NOTE, message, request.cache_history or remedy)
+        severity = Severity.WARNING if offered.conversation and _is_large_loss(work) else Severity.NOTE
+        yield from _fault(request, severity, message, remedy)
+    elif lacks_static:
+        message = f"No breakpoint ends the static text, so each run pays to cache its {unshared:,} tokens again."
+        differs = any(
+            block.unresolved or any(x.cause.origin in PAYLOAD for x in block.variations) for block in request.messages
+        )
+        is_never_read = differs and work.steps == 1 and not offered.conversation and unshared >= work.model.minimum
+        severity = Severity.WARNING if is_never_read and _repeats(request) else Severity.NOTE
+        for fault in _fault(request, severity, message, remedy, unshared):
+            yield replace(fault, subject="static text")
+
+
+def _is_spoiled(work: Workload) -> bool:
+    causes = (cause for cause in causes_in(work) if cause.varies in (Varies.STEP, Varies.RUN))
+    return any(stake(work.request, cause).lost >= LITTLE for cause in causes)
+
+
+def _is_large_loss(work: Workload) -> bool:
+    if work.price is None or not work.growth:
+        return False
+    paid = run_cost(work, marked_plan(work), work.price)
+    return paid - run_cost(work, stable_plan(work), work.price) >= paid * _LARGE_SHARE
 
 
 def _no_breakpoint(request: Request, offered: Prefix) -> Iterator[Fault]:
@@ -51,7 +92,8 @@ def _no_breakpoint(request: Request, offered: Prefix) -> Iterator[Fault]:
     if offered.known and tokens < minimum:
         message += f" Nothing is cached until a request reaches {minimum:,} tokens."
     severity = Severity.WARNING if worth_caching and _repeats(request) and not foreign else Severity.NOTE
-    remedy, trace = request.enable_caching or _switch_on(request, offered), tuple[Hop, ...]()
+    with_history = offered.conversation or _has_tools(request) or not route_of(request).marks_static
+    remedy, trace = remedies.switch_on(request, history=with_history), tuple[Hop, ...]()
     named = request.setting_places.get("model")
     if (
         named
@@ -60,7 +102,7 @@ def _no_breakpoint(request: Request, offered: Prefix) -> Iterator[Fault]:
     ):
         trace = (Hop(named, "this model caches only what it is asked to"),)
     if explicit := request.setting_places.get("prompt_cache_options"):
-        remedy, trace = _switch_on(request, offered), (Hop(explicit, "automatic caching is switched off here"),)
+        trace = (Hop(explicit, "automatic caching is switched off here"),)
     yield from _fault(request, severity, message, remedy, tokens, trace)
 
 
@@ -75,15 +117,6 @@ def _may_reach_minimum(request: Request, offered: Prefix) -> bool:
     return offered.static_tokens() + details * LITTLE >= offered.model.minimum
 
 
-def _switch_on(request: Request, offered: Prefix) -> str:
-    static = f"End the static text with {remedies.marker(request)}"
-    if not offered.conversation:
-        return f"{static}."
-    if _takes_request_breakpoint(request, offered):
-        return f'{static}, and pass `cache_control={{"type": "ephemeral"}}` on the request to cover the conversation.'
-    return f"{static}, and put another on the newest message."
-
-
 def _uncached_instructions(request: Request, offered: Prefix) -> Iterator[Fault]:
     late = [(part.block, part.tokens) for part in layout(request) if part.block and not part.cacheable]
     tokens = sum(size for _, size in late)
@@ -92,14 +125,10 @@ def _uncached_instructions(request: Request, offered: Prefix) -> Iterator[Fault]
             request,
             Severity.WARNING if _repeats(request) else Severity.NOTE,
             f"This model never caches `instructions`, so every request pays full price for their {tokens:,} tokens.",
-            "Move the static text to a developer message at the start of `input`.",
+            remedies.switch_on(request) if request.library == "openai" else _MOVE_INSTRUCTIONS,
             tokens,
             tuple(Hop(block.place, "the instructions") for block, _ in late if block.place),
         )
-
-
-def _takes_request_breakpoint(request: Request, offered: Prefix) -> bool:
-    return request.api == "messages" and offered.model.request_breakpoint
 
 
 def _has_tools(request: Request) -> bool:
@@ -133,10 +162,15 @@ Reports a prefix that is sent again and again, but never cached:
 
 - Claude or Bedrock with no breakpoint anywhere in the request.
 - GPT-5.6 or later in explicit mode, with no breakpoint.
+- Static text with no breakpoint of its own, on Claude or on GPT-5.6 or later. Only whole requests are then cached.
+- A route that cannot cache, such as the OpenAI SDK at Anthropic's address.
 - Long top-level `instructions` on GPT-6.2 or later, which places them last and never caches them.
 
-It is a note when the prefix is under the model's minimum, when nothing shows that the request repeats, or when
-breakpoints cover the static text but never the conversation. A tool loop whose tool list or whole prompt is unknown is
+It is a note when the prefix is under the model's minimum, when nothing shows that the request repeats, or when the
+steps of a run share the static text and only other runs cannot. A conversation that no breakpoint covers is a note
+until the sizes in the settings put the loss at a quarter of the agent's cost.
+
+A tool loop whose tool list or whole prompt is unknown is
 taken to reach the minimum; a single unknown tool, or a detail in a known prompt, counts as 128 tokens. A request
 counts as repeated if it is in a loop or a web handler, has tools, or `runs-per-day` is 288 or more.
 
@@ -147,10 +181,9 @@ price or less, and an agent resends its whole prefix on every step.
 
 ## Remedy
 
-On Claude, put `"cache_control": {"type": "ephemeral"}` on the last static system block. In a conversation, also pass it
-on the request, which marks the newest message. On Converse, add `{"cachePoint": {"type": "default"}}` to `system` and
-to the newest message. On GPT-6.2, move static instructions to a developer message. In a framework, the finding names
-the setting to use.
+End the static text with a breakpoint, and in a conversation keep another on the newest message. How to do that depends
+on the library, the client class, the host and the model, and the finding gives the way for yours. Where a route cannot
+cache, it names the nearest one that can. Where toolcost does not know the route, it says so.
 
 ## Known limits
 

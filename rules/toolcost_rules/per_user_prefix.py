@@ -5,13 +5,14 @@ from toolcost.model.cause import Origin, Varies
 from toolcost.model.fault import Fault, Severity
 from toolcost.model.request import Request
 from toolcost_rules import remedies
-from toolcost_rules.cache_loss import cache_faults, content_causes
+from toolcost_rules.cache_loss import cache_faults, content_causes, schema_faults
 from toolcost_rules.rule import Rule
 
 
 def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
     causes = [cause for cause in content_causes(request) if cause.origin is Origin.USER]
     yield from cache_faults(request, causes, lambda cause: remedies.move_later(request, cause))
+    yield from schema_faults(request, [Origin.USER], remedies.KEEP_SCHEMA)
     if request.complete:
         # Tools picked by a user's role have only a few variants, each shared by many users.
         picks = [c for c in request.tool_causes if c.origin is Origin.USER and c.varies is not Varies.STEP]
@@ -34,8 +35,7 @@ it, and so does each request that comes after that user's cache has expired.
 ## Remedy
 
 Put the static text first and the user's data after it. On Claude, and on OpenAI from GPT-5.6, end the static text with
-a breakpoint and put the data in a later block. Where the tools follow the system message, as in Chat Completions, put
-the data in the first user message.
+a breakpoint. The user's message is always a safe place: it follows the tools and the system text on every API.
 
 ## Known limits
 

@@ -1,11 +1,32 @@
-"""How each API spells the cache-safe ways to build a request."""
+"""The cache-safe ways to build a request, in the words of its route."""
 
+from toolcost.cost.prefix import prefix
 from toolcost.model.cause import Cause, Origin, Varies
 from toolcost.model.request import Request
 from toolcost.providers.models import profile
+from toolcost.providers.routes import route_of
+
+KEEP_SCHEMA = "Send the same response schema every time, and put what changes in the user's message."
 
 
-def marker(request: Request) -> str:
+def switch_on(request: Request, *, static: bool = True, history: bool = False) -> str:
+    """How to set a breakpoint after the static text, on the newest message, or both."""
+    route = route_of(request)
+    if route.cannot:
+        return f"{route.cannot}. {route.nearest}."
+    steps = [step for step, wanted in ((route.static, static), (route.history, history)) if wanted]
+    if route.both and (len(steps) > 1 or not all(steps)):
+        return route.both
+    if any(steps):
+        return " ".join(filter(None, steps))
+    places = ["at the end of the static text"] * static + ["on the newest message"] * history
+    return (
+        f"The request that reaches the model needs {_marker(request)} {' and '.join(places)}. "
+        "toolcost does not know how this client and host pass one on: see their documentation."
+    )
+
+
+def _marker(request: Request) -> str:
     if request.api == "converse":
         return "a `cachePoint`"
     return "a `prompt_cache_breakpoint`" if profile(request).family == "gpt" else "a `cache_control` breakpoint"
@@ -14,11 +35,15 @@ def marker(request: Request) -> str:
 def move_later(request: Request, cause: Cause) -> str:
     """Where a changing value can go instead."""
     model = profile(request)
+    # The history follows every system block, so a later block is no cure.
+    has_history = prefix(request).conversation or request.prompt_only or any(not x.role for x in request.messages)
     if cause.varies is Varies.STEP:
         appended = ", or append a developer message" if model.family == "gpt" else ""
-        remedy = f"Send it in the newest user message or tool result{appended}."
+        remedy = f"Send it in the newest user message or tool result{appended}, and leave it there in later steps."
+    elif has_history:
+        remedy = "Send it in the newest user message, and leave it there in later turns."
     elif model.max_breakpoints:
-        remedy = f"End the static text with {marker(request)}, and put this in a later block or in the user's message."
+        remedy = "Put it in the user's message, after the breakpoint that ends the static text."
     elif model.order == "system-first" and (request.tools or request.tool_gaps):
         remedy = "Put it in the user's message, which comes after the system text and the tools."
     else:
@@ -30,15 +55,17 @@ def move_later(request: Request, cause: Cause) -> str:
 
 def keep_tools(request: Request) -> str:
     """How to vary what the model may call without changing the tool list."""
-    family = profile(request).family
+    family, can_search = profile(request).family, profile(request).tool_search
     if request.api == "converse":
         way = "change it with `toolAddition` and `toolRemoval` blocks, or refuse a call in the tool's result"
     elif family == "claude":
-        way = "use `tool_choice` none to forbid calls, and `defer_loading` with tool search for tools found on demand"
+        search = ", and `defer_loading` with tool search for tools found on demand" * can_search
+        way = f"use `tool_choice` none to forbid calls{search}"
     elif family == "gemini":
         way = "use mode `NONE` to forbid calls, or `allowed_function_names` to narrow them"
     elif family == "gpt":
-        search = ", and use `defer_loading` with `tool_search` for tools found on demand" * (request.api == "responses")
+        can_search &= request.api == "responses"
+        search = ", and use `defer_loading` with `tool_search` for tools found on demand" * can_search
         way = f"set `tool_choice` to `allowed_tools` or `none` to narrow the calls{search}"
     else:
         way = "set `tool_choice` to `none` to forbid calls, or refuse a call in the tool's result"

@@ -4,13 +4,16 @@ from toolcost.config import AgentSettings
 from toolcost.model.cause import Origin
 from toolcost.model.fault import Fault
 from toolcost.model.request import Request
-from toolcost_rules.cache_loss import cache_faults, content_causes
+from toolcost_rules.cache_loss import cache_faults, content_causes, schema_faults
 from toolcost_rules.rule import Rule
+
+REMEDY = "Sort the items before they go into the schema or the text."
 
 
 def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
     causes = [cause for cause in content_causes(request) if cause.origin is Origin.ORDER]
-    return cache_faults(request, causes, "Sort the items before they go into the schema or the text.")
+    yield from cache_faults(request, causes, REMEDY)
+    yield from schema_faults(request, [Origin.ORDER], REMEDY)
 
 
 EXPLANATION = """\

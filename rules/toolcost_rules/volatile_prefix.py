@@ -5,7 +5,7 @@ from toolcost.model.cause import Origin
 from toolcost.model.fault import Fault
 from toolcost.model.request import Request
 from toolcost_rules import remedies
-from toolcost_rules.cache_loss import cache_faults, content_causes
+from toolcost_rules.cache_loss import cache_faults, content_causes, schema_faults
 from toolcost_rules.rule import Rule
 
 ORIGINS = (Origin.CLOCK, Origin.RANDOM, Origin.COUNTER, Origin.STATE, Origin.ITEM, Origin.CHOICE)
@@ -13,7 +13,8 @@ ORIGINS = (Origin.CLOCK, Origin.RANDOM, Origin.COUNTER, Origin.STATE, Origin.ITE
 
 def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
     causes = [cause for cause in content_causes(request) if cause.origin in ORIGINS]
-    return cache_faults(request, causes, lambda cause: remedies.move_later(request, cause))
+    yield from cache_faults(request, causes, lambda cause: remedies.move_later(request, cause))
+    yield from schema_faults(request, ORIGINS, remedies.KEEP_SCHEMA)
 
 
 EXPLANATION = """\
@@ -32,8 +33,8 @@ which makes a prefix that changes on every request dearer than no caching.
 ## Remedy
 
 Put the value in the newest user message or tool result, or offer a tool that returns it. On OpenAI, it can also go in a
-developer message at the end. On Claude, a value that lasts a whole run can go in a system block of its own, after the
-breakpoint. If the model needs only the date, send only the date.
+developer message at the end. A later system block is no cure in a conversation, since the history follows it.
+If the model needs only the date, send only the date. Keep changing values out of a response schema.
 
 ## Known limits
 

@@ -1,13 +1,9 @@
 """Compares rebuilt tools with what the real libraries send. See README.md."""
 
 import json
-import os
 import re
-import shutil
 import subprocess
-import sys
 import tomllib
-from functools import cache
 from pathlib import Path
 
 import pytest
@@ -24,24 +20,6 @@ def programs():
     for path in sorted(HERE.glob("programs/*/[!_.]*")):
         environment = homes[path.parent.name]
         yield pytest.param(environment, path, id=f"{environment}/{path.parent.name}/{path.stem}")
-
-
-@pytest.fixture(scope="session")
-def python_of(tmp_path_factory):
-    folder = Path(os.environ.get("TOOLCOST_DRIFT_ENVIRONMENTS") or tmp_path_factory.mktemp("environments")).absolute()
-
-    @cache
-    def python_of(name):
-        python = folder / name / "bin" / "python"
-        if not python.exists():
-            subprocess.run([sys.executable, "-m", "venv", folder / name], check=True)
-            install = [python, "-m", "pip", "install", "--quiet", "--no-compile", *ENVIRONMENTS[name]["packages"]]
-            if subprocess.run(install).returncode:
-                shutil.rmtree(folder / name)
-                pytest.fail(f"the environment {name} could not be installed")
-        return python
-
-    return python_of
 
 
 def sent_tools(python, script, home):

@@ -19,13 +19,23 @@ QUIET = {
     "OPENAI_AGENTS_DISABLE_TRACING": "1",
     "OTEL_SDK_DISABLED": "true",
 }
-KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GOOGLE_API_KEY", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
+KEYS = (
+    "ANTHROPIC_API_KEY",
+    "GEMINI_API_KEY",
+    "OPENAI_API_KEY",
+    "GOOGLE_API_KEY",
+    "AWS_ACCESS_KEY_ID",
+    "AWS_SECRET_ACCESS_KEY",
+)
 ADDRESSES = (
     "ANTHROPIC_BASE_URL",
     "ANTHROPIC_API_BASE",
     "ANTHROPIC_API_URL",
     "GOOGLE_GEMINI_BASE_URL",
     "AWS_ENDPOINT_URL",
+    "ANTHROPIC_BEDROCK_BASE_URL",
+    "AWS_BEDROCK_RUNTIME_ENDPOINT",
+    "GEMINI_API_BASE",
 )
 
 
@@ -61,7 +71,7 @@ def variables(home, address):
         **dict.fromkeys((*ADDRESSES, "HTTP_PROXY", "HTTPS_PROXY"), address),
         **dict.fromkeys(("OPENAI_BASE_URL", "OPENAI_API_BASE"), f"{address}/v1"),
         "NO_PROXY": "127.0.0.1",
-        "AWS_DEFAULT_REGION": "us-east-1",
+        **dict.fromkeys(("AWS_DEFAULT_REGION", "AWS_REGION"), "us-east-1"),
         "HOME": str(home),
         "PATH": os.defpath,
     }

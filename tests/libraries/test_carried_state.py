@@ -67,11 +67,12 @@ async def main():
     await runner.session_service.create_session(app_name="a", user_id="u", state={"post": SLOT})
     await runner.run_debug("Hi")
 """),
-    "explicit mode with no marker": ("'explicit'", "'implicit'", """
+    "explicit mode with no marker": ("None", "{'mode': 'explicit'}", """
 import openai
-OPTIONS = {"prompt_cache_options": {"mode": SLOT}}  # expect: cache-not-enabled
+OPTIONS = {"prompt_cache_options": {"mode": "explicit"}}  # expect: cache-not-enabled
+RULES = {"role": "developer", "content": [{"type": "input_text", "text": POLICY, "prompt_cache_breakpoint": SLOT}]}
 for goods in ("socks", "figs"):
-    openai.responses.create(model="gpt-5.6-terra", instructions=POLICY, input=goods, **OPTIONS)
+    openai.responses.create(model="gpt-5.6-terra", input=[RULES, {"role": "user", "content": goods}], **OPTIONS)
 """),
     "a key in the run's settings": ("uuid.uuid4().hex", "'desk'", """
 import uuid

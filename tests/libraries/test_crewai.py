@@ -139,10 +139,9 @@ agent = Agent(config=load_settings(), tools=[read])
     assert request.model is None
 
 
-def test_the_remedy_for_the_conversation_is_one_that_crewai_has(project):
+def test_what_crewai_cannot_cache_is_an_assumption_and_no_finding(project):
     project(
         {"agent.py": OPENING + 'Agent(role="Analyst", goal="Explain", backstory=STORY, tools=[search], llm=CLAUDE)'}
     )
-    (finding,) = toolcost.check().findings
-    assert (finding.rule, finding.severity) == ("cache-not-enabled", "note")
-    assert finding.help.startswith("CrewAI has no setting")
+    assert toolcost.check().findings == ()
+    assert "cannot cache the conversation" in " ".join(toolcost.estimate().estimates[0].assumptions)

@@ -48,11 +48,14 @@ EACH = ONCE | {"loop": BATCH}
         (claude(SHORT, **ONCE), None),
         (claude(SHORT, **EACH), None),
         (claude(SYSTEM, breakpoints_known=False), None),
-        (claude(SYSTEM, breakpoint=MAYBE), None),
+        (claude(SYSTEM, breakpoint=MAYBE), "note"),
+        (claude(CACHED, breakpoint=MAYBE), None),
         (claude(SYSTEM, prompt_only=True), None),
         (chat(SYSTEM), None),
-        (responses(SYSTEM, model="gpt-5.6"), None),
-        (responses(block(POLICY, message=0), model="gpt-6.2-sol"), None),
+        (responses(SYSTEM, model="gpt-5.6"), "note"),
+        (responses(SYSTEM, model="gpt-5.6", **EACH | {"messages": (user(TICKET),)}), "warning"),
+        (responses(SHORT, model="gpt-5.6", **EACH), None),
+        (responses(block(POLICY, message=0, breakpoint=MARK), model="gpt-6.2-sol"), None),
     ],
 )
 def test_caching_that_is_off(request_, expected):
@@ -62,8 +65,11 @@ def test_caching_that_is_off(request_, expected):
 def test_the_remedy_is_in_the_users_own_library():
     [(_, raw)] = faults(agent("us.anthropic.claude-sonnet-4-6", "converse", SYSTEM))
     assert "cachePoint" in raw.help
-    [(_, framework)] = faults(claude(SYSTEM, enable_caching="Add the middleware."))
-    assert (framework.help, framework.place) == ("Add the middleware.", CALL)
+    [(_, framework)] = faults(claude(SYSTEM, library="langchain", client="create_agent chatanthropic"))
+    assert ("AnthropicPromptCachingMiddleware" in framework.help, framework.place) == (True, CALL)
+    [(_, unknown)] = faults(claude(SYSTEM, library="langchain", client="create_agent chatother"))
+    assert "does not know" in unknown.help
+    assert "=" not in unknown.help
 
 
 def marked_tools(count, marker):
@@ -112,9 +118,9 @@ def test_markers_that_the_api_refuses():
         (SHORT, {"messages": (user(POLICY, TICKET, breakpoint=MARK),)}, ["error bad-breakpoint"]),
         (SYSTEM, {"messages": (user(TICKET, breakpoint=MARK), user(unresolved=GAP))}, ["note bad-breakpoint"]),
         (CACHED, {"messages": (user(TICKET, breakpoint=MARK),)}, []),
-        (SYSTEM, {"messages": (HISTORY, user(TICKET, breakpoint=MARK))}, []),
-        (SYSTEM, {"messages": (user(TICKET, breakpoint=MARK),), "loop": None}, []),
-        (SYSTEM, {"messages": (user(cause("clock", "day"), breakpoint=MARK),)}, []),
+        (SYSTEM, {"messages": (HISTORY, user(TICKET, breakpoint=MARK))}, ["note cache-not-enabled"]),
+        (SYSTEM, {"messages": (user(TICKET, breakpoint=MARK),), "loop": None}, ["note cache-not-enabled"]),
+        (SYSTEM, {"messages": (user(cause("clock", "day"), breakpoint=MARK),)}, ["note cache-not-enabled"]),
         (SYSTEM, {"messages": (user(cause("clock", "run"), POLICY, breakpoint=MARK),)}, ["error volatile-prefix"]),
         (block(cause("clock", "run"), POLICY), {"breakpoint": MARK}, ["error volatile-prefix"]),
     ],

@@ -7,12 +7,11 @@ from msgspec.structs import replace
 
 from toolcost.config import Settings
 from toolcost.model.errors import ToolcostError
-from toolcost.model.request import Api, Request
+from toolcost.model.request import Request
+from toolcost.providers.routes import on_model
 from toolcost.source.files import Files
 from toolcost.source.limits import MAX_TOOL_FILE_BYTES, Unreadable
 from toolcost.source.writing import note_inputs
-
-_OWN_APIS: dict[str, Api] = {"anthropic": "messages", "bedrock": "converse", "gemini": "generateContent"}
 
 
 def read_catalogue(files: Files, path: str) -> Request:
@@ -35,7 +34,7 @@ def configured(request: Request, settings: Settings, catalogue: Callable[[str], 
     own = settings.for_agent(request.name, request.place.path if request.place else "")
     if own.tool_files and request.library != "json":
         request = with_tools(request, [catalogue(path) for path in own.tool_files])
-    return _with_model(request, own.model) if own.model and not request.model else request
+    return on_model(request, None if request.model else own.model)
 
 
 def with_tools(request: Request, catalogues: list[Request]) -> Request:
@@ -52,16 +51,3 @@ def with_tools(request: Request, catalogues: list[Request]) -> Request:
     added = [tool for catalogue in catalogues for tool in catalogue.tools if tool.name not in names]
     gaps = tuple(gap for catalogue in catalogues for gap in catalogue.tool_gaps)
     return replace(request, tools=(*known, *added), tool_gaps=gaps)
-
-
-def _with_model(request: Request, name: str) -> Request:
-    from toolcost.providers.models import identify
-
-    implied, model = identify(name)
-    provider = request.provider or implied
-    api = request.api
-    if api is None and provider == "vertex":
-        api = "messages" if "claude" in model else "generateContent"
-    elif api is None and provider:
-        api = _OWN_APIS.get(provider, "chat")
-    return replace(request, model=model, provider=provider, api=api)

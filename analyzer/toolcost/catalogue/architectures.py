@@ -64,7 +64,7 @@ class Design:
     extra_steps: int
     cache_lost: str
     cost: Callable[[Runs], Decimal]
-    families: tuple[str, ...] = ()  # of the models that offer it, if not all do
+    needs_tool_search: bool = False
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ DESIGNS = (
     Design("whole", "every tool on every step, cached", 0, "", _whole),
     Design("phases", "tools split into {parts} phases", 0, "the history, at each switch", _phases),
     Design("two-stage", "a first call picks {needed}", 1, "the prefix, in each run", _two_stage),
-    Design("tool-search", "the provider loads {needed}", 1, "", _tool_search, ("claude", "gpt")),
+    Design("tool-search", "the provider loads {needed}", 1, "", _tool_search, needs_tool_search=True),
     Design("retrieval", "{needed} retrieved for each step", 0, "all of it, on every step", _retrieval),
     Design("sub-agents", "a router and {parts} specialists", 2, "some, as traffic is split", _sub_agents),
 )
@@ -135,4 +135,4 @@ def price_architectures(request: Request, settings: AgentSettings) -> list[Price
         how = design.how.format(parts=PARTS, needed=counted(runs.needed, "tool"))
         return Priced(design, how, per_run, dearer, next(turns, None))
 
-    return [priced(design) for design in DESIGNS if not design.families or work.model.family in design.families]
+    return [priced(design) for design in DESIGNS if work.model.tool_search or not design.needs_tool_search]

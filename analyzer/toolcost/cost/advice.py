@@ -10,6 +10,7 @@ from toolcost.cost.plans import (
     chosen_lifetime,
     explicit_plan,
     marked_plan,
+    shared_tokens,
     stable_plan,
     static_tokens,
 )
@@ -17,6 +18,7 @@ from toolcost.cost.prices import Price
 from toolcost.cost.projection import Projection, money
 from toolcost.cost.spend import Spend, run_cost, run_spend
 from toolcost.cost.workload import Workload, as_it_runs, forced_steps
+from toolcost.providers.routes import route_of
 from toolcost.results.wording import dollars
 
 WORTH_SAYING = Decimal("0.01")  # of the cost
@@ -77,7 +79,7 @@ def _mending(projection: Projection, price: Price) -> Iterator[str]:
     as_marked = run_cost(work, marked, price)
     reasons = []
     if not (marked.entries or marked.history):
-        reasons.append("caching is off")
+        reasons.append(route_of(work.request).cannot or "caching is off")
     elif as_marked - projection.cached.per_run > paid * WORTH_SAYING:
         reasons.append(_missing_breakpoint(work))
     if run_cost(work, written, price) > as_marked:
@@ -97,7 +99,7 @@ def _missing_breakpoint(work: Workload) -> str:
     marked = marked_plan(work)
     if marked.late_system:
         return "this model never caches top-level `instructions`"
-    if not any(not entry.varies for entry in marked.entries):
+    if shared_tokens(marked) < shared_tokens(stable_plan(work)):
         return "runs cannot share the static text, which has no breakpoint of its own"
     if marked.history is None and work.steps > 1:
         return "no breakpoint follows the conversation"

@@ -11,10 +11,11 @@ from toolcost.cost.plans import (
     hit_rate,
     static_tokens,
 )
-from toolcost.cost.prices import Price, nearest_models
+from toolcost.cost.prices import PROXY_PREFIX, Price, asked_tier, table_notes, why_unknown
 from toolcost.cost.workload import USUAL_RUNS, USUAL_STEPS, USUAL_WORKERS, Workload, forced_steps, has_size
 from toolcost.model.cause import Origin, Varies
 from toolcost.model.request import Request
+from toolcost.providers.routes import route_of
 from toolcost.results.wording import counted
 
 MOST_NAMED = 3
@@ -36,12 +37,7 @@ def omissions(work: Workload) -> Iterator[str]:
     """What makes the figures too low, or missing."""
     request, settings = work.request, work.settings
     if work.price is None and request.model:
-        nearest = nearest_models(request.model)
-        yield (
-            f"{request.model}: price unknown. "
-            + (f"The nearest known names: {', '.join(nearest)}. " if nearest else "")
-            + "Give --input-price and --output-price, or a `like` under [prices] in the settings."
-        )
+        yield f"{request.model}: price unknown. {why_unknown(request, request.model)}"
     elif work.price is None:
         yield "No model is known, so: price unknown. Give --model or --input-price."
     elif settings.output_tokens and work.price.tiers[0].output is None:
@@ -122,6 +118,12 @@ def _cache(work: Workload) -> Iterator[str]:
     if static_tokens(work) + work.late_system < model.minimum:
         doubt = "" if work.offered.known else ", although the uncounted parts may lift it over"
         yield f"The prefix counts as too short to cache: it is under the minimum of {model.minimum:,} tokens{doubt}."
+    route = route_of(work.request)
+    if route.cannot:
+        yield f"{route.cannot}, so the cached figures need another route. {route.nearest}."
+    elif model.max_breakpoints and not (route.marks_static and route.marks_history):
+        part = "the conversation" if route.marks_static else "the static text for other runs"
+        yield f"On this route the library cannot cache {part}, so no figure does. {route.nearest}."
     if not model.confirmed:
         yield "The cache's rules for this model are unconfirmed, and borrowed from similar models."
 
@@ -163,6 +165,11 @@ def _prices(work: Workload, price: Price) -> Iterator[str]:
     if listing:
         but = f", except your own {' and '.join(own)}" if own else ""
         yield f"Prices are {listing.seller}'s for {listing.name} on {price.day}, from genai-prices{but}."
+        if asked := asked_tier(work.request):
+            yield f"They are those for {' and '.join(f'{name}={value}' for name, value in asked)}, as the code asks."
+        if (work.model_name or "").lower().startswith(PROXY_PREFIX):
+            yield f"The LiteLLM proxy is assumed to pass this name on to {listing.name}."
+        yield from table_notes(price.day)
     if listing and listing.by_hour and price.own.input_price is None:
         yield "The price depends on the hour; this is its mean over a day."
     if price.own.discount:

@@ -5,13 +5,15 @@ from decimal import Decimal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from toolcost.cost.prefix import LITTLE, PAYLOAD
+from toolcost.cost.prefix import LITTLE, PAYLOAD, markers
 from toolcost.cost.stakes import stake
 from toolcost.cost.workload import Workload
 from toolcost.model.cause import Cause, Origin, Varies
 from toolcost.model.request import Breakpoint
-from toolcost.providers.layout import Segment, requested_lifetime
+from toolcost.providers.layout import Segment, request_marker, requested_lifetime
 from toolcost.providers.models import Lifetime
+from toolcost.providers.routes import route_of
+from toolcost.providers.wire import SCHEMA_SETTINGS
 
 
 class Entry(Struct, frozen=True):
@@ -34,16 +36,28 @@ UNCACHED = Plan()
 
 
 def stable_plan(work: Workload, lifetime: Lifetime | None = None) -> Plan:
-    """An entry after the static text, and one that follows the conversation."""
+    """An entry after the static text, and one that follows the conversation, as far as the route can set them."""
     if work.model.caching == "none":
         return UNCACHED
     chosen = lifetime or chosen_lifetime(work)
     static = static_tokens(work) + work.late_system
     if not work.model.max_breakpoints:
         return Plan(entries=(Entry(static, chosen),), history=Entry(0, chosen))
-    # Steps follow within seconds, so a conversation never needs a dearer lifetime.
-    cheapest = min(work.model.lifetimes, key=lambda offered: offered.write)
-    return Plan(entries=(Entry(static, chosen),), history=Entry(0, cheapest) if work.steps > 1 else None)
+    route, own = route_of(work.request), UNCACHED if _shows_no_breakpoints(work) else _own_plan(work)
+    entries: tuple[Entry, ...] = (Entry(static, chosen),) if route.marks_static else ()
+    # Steps follow within seconds, so a conversation needs no costlier lifetime, unless the code asks for one.
+    cheapest = Entry(0, min(work.model.lifetimes, key=lambda offered: offered.write))
+    history = cheapest if work.steps > 1 and route.marks_history else None
+    # Breakpoints on messages are the code's own choice, except where they stand in for one on the static text.
+    if lifetime is None and (history or not work.offered.opt_in or shared_tokens(own) or not route.marks_static):
+        history = own.history or history
+        entries += tuple(entry for entry in own.entries if entry.varies and not history)
+    return Plan(entries=entries, history=history)
+
+
+def shared_tokens(plan: Plan) -> int:
+    """The longest entry that one run can leave for another."""
+    return max((entry.tokens for entry in plan.entries if not entry.varies), default=0)
 
 
 def explicit_plan(work: Workload) -> Plan:
@@ -69,20 +83,27 @@ def written_plan(work: Workload) -> Plan:
 
 def marked_plan(work: Workload) -> Plan:
     """The code's own breakpoints, as if nothing in it varied but the user's message."""
-    request, offered = work.request, work.offered
     if uses_explicit_cache(work):
         return explicit_plan(work)
-    if work.model.caching == "none" or request.settings.get("cacheControl") == {"mode": "OFF"}:
+    if work.model.caching == "none" or work.request.settings.get("cacheControl") == {"mode": "OFF"}:
         return UNCACHED
-    if offered.breakpoints is None or assumes_breakpoints(work):
+    if _shows_no_breakpoints(work):
         stable = stable_plan(work)
         entries = tuple(replace(entry, tokens=entry.tokens - work.late_system) for entry in stable.entries)
         return replace(stable, entries=entries, late_system=work.late_system)
+    return _own_plan(work)
 
+
+def _shows_no_breakpoints(work: Workload) -> bool:
+    return work.offered.breakpoints is None or assumes_breakpoints(work)
+
+
+def _own_plan(work: Workload) -> Plan:
+    request, offered = work.request, work.offered
     own, first_turn = _first_own_message(work), _first_turn(work)
     marked: list[Entry] = []
     history = None if offered.opt_in and not request.breakpoint else Entry(0, _lifetime(work, request.breakpoint))
-    if request.breakpoint and offered.opt_in and not work.model.request_breakpoint:
+    if request.breakpoint and offered.opt_in and not request_marker(request, work.model):
         history = None
     for at, segment in enumerate(offered.segments):
         holder = segment.tool or segment.block
@@ -96,6 +117,9 @@ def marked_plan(work: Workload) -> Plan:
             marked.append(replace(entry, tokens=tokens, varies=frozenset({Varies.RUN})))
         else:
             marked.append(entry)
+    if work.model.longest_lifetime_wins:
+        lifetimes = [entry.lifetime for entry in (*marked, history) if entry]
+        marked = [replace(x, lifetime=max(lifetimes[at:], key=lambda y: y.seconds)) for at, x in enumerate(marked)]
     return Plan(entries=tuple(marked), history=history, late_system=work.late_system)
 
 
@@ -132,12 +156,18 @@ def causes_in(work: Workload) -> list[Cause]:
         for cause in segment.causes
         if segment.section != "messages" or cause.origin not in PAYLOAD or cause.varies is Varies.STEP
     ]
-    found += [cause for causes in request.setting_causes.values() for cause in causes]
+    for name, causes in request.setting_causes.items():
+        if name in ("model", "prompt_cache_key", *work.model.invalidates):
+            # Between runs, other settings take a few values, each with a cache of its own.
+            is_part = name in ("prompt_cache_key", *SCHEMA_SETTINGS)
+            found += [cause for cause in causes if is_part or cause.varies is Varies.STEP]
     return list(dict.fromkeys([*found, *request.history_causes]))
 
 
 def uses_explicit_cache(work: Workload) -> bool:
-    return work.model.explicit_caches and work.request.settings.get("cachedContent") is not None
+    request = work.request
+    by_markers = route_of(request).explicit_cache and any(holder for _, holder in markers(request))
+    return work.model.explicit_caches and (by_markers or request.settings.get("cachedContent") is not None)
 
 
 def assumes_breakpoints(work: Workload) -> bool:
@@ -149,8 +179,17 @@ def assumes_breakpoints(work: Workload) -> bool:
 
 def static_tokens(work: Workload) -> int:
     """How much of the first request all runs could share."""
+    segments = work.offered.segments
+    last = max(
+        (at for at, x in enumerate(segments) if x.section != "messages" and x.block and x.block.breakpoint),
+        default=None,
+    )
+    if work.model.max_breakpoints and last is not None and any(map(_is_filled_in, segments[last + 1 :])):
+        return sum(work.sizes[: last + 1])  # the code has set what varies apart
     if work.message_text:
         return work.moved(work.offered.static_tokens())
+    if work.model.breakpoints_follow_text:  # so the tools, which come after the system text, can carry none
+        return sum(size for segment, size in work.sized() if segment.section == "system")
     if work.model.max_breakpoints:  # text that the provider adds after the system prompt can carry none
         return sum(size for segment, size in work.sized() if segment.section != "messages")
     return sum(work.sizes)
@@ -175,6 +214,10 @@ def hit_rate(work: Workload) -> Decimal:
 def duration(seconds: int) -> str:
     unit, size = next((unit, size) for unit, size in (("h", 3600), ("m", 60), ("s", 1)) if seconds % size == 0)
     return f"{seconds // size}{unit}"
+
+
+def _is_filled_in(segment: Segment) -> bool:
+    return segment.section == "system" and bool(segment.causes or (segment.block and segment.block.unresolved))
 
 
 def _lifetime(work: Workload, marker: Breakpoint | None) -> Lifetime:

@@ -11,8 +11,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from toolcost.config import AgentSettings, PriceTable, Rates
-from toolcost.model.request import Request
-from toolcost.providers.models import Lifetime, identify
+from toolcost.model.request import UNKNOWN_HOST, Request
+from toolcost.providers.models import Lifetime, identify, profile, provider_at
+from toolcost.providers.routes import MAKERS
+from toolcost.providers.wire.parts import get
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, ModelPrice
@@ -21,6 +23,18 @@ USUAL_READ = Decimal("0.1")
 # Gemini's explicit caches, per million tokens an hour. genai-prices has no such price.
 STORAGE_PRO, STORAGE_OTHER = Decimal("4.50"), Decimal("1.00")
 
+FRESH_DAYS = 90
+PROXY_PREFIX = "litellm_proxy/"
+# Claude's inference_geo="us", by LiteLLM 1.114's table. genai-prices has no such price.
+US_ONLY = Decimal("1.1")
+
+Asked = tuple[tuple[str, str], ...]
+
+_STANDARD = ("", "auto", "default", "standard", "standard_only", "on_demand", "global", "not_available")
+_CLOSED_FAMILIES = ("claude", "gpt", "gemini", "grok")
+# After this day the Gemini API reroutes these to another model, at its price. Vertex does not.
+_LAST_DAY_FOR_VERTEX = dict.fromkeys(("gemini-2.5-pro", "gemini-2.5-flash"), date(2026, 11, 30))
+_OPENROUTER_MAKERS = {"gemini": "google", "xai": "x-ai", "mistral": "mistralai"}
 _PRICE_LISTS = {"bedrock": "aws", "vertex": "google", "gemini": "google", "xai": "x-ai"}
 _MAKERS = ("anthropic", "openai", "google", "deepseek", "x-ai", "mistral")
 
@@ -81,14 +95,16 @@ def price_table(model: str | None, settings: AgentSettings) -> PriceTable:
     return next((tables[name] for name in names if name in tables), PriceTable())
 
 
-def find_price(request: Request, settings: AgentSettings) -> Price | None:
-    """None if the price is unknown."""
+def find_price(request: Request, settings: AgentSettings, at: time | None = None) -> Price | None:
+    """None if the price is unknown. `at` is the time of day, in UTC."""
     table = price_table(request.model, settings)
     own = Rates.model_construct(**{field: getattr(settings, field) for field in Rates.model_fields})
     own = own.model_copy(update={field: value for field, value in table if field != "like" and value is not None})
     day = settings.prices_on or datetime.now(UTC).date()
     model = table.like or request.model
-    listing = find_listing(request.provider, model, day) if model else None
+    listing = find_listing(request.provider, request.host, model, day, asked_tier(request), at) if model else None
+    if listing is None and table.like:
+        listing = find_listing(None, "", table.like, day, asked_tier(request), at)
     if own.input_price is not None:
         tiers: tuple[Tier, ...] = (_at_own_price(listing, own.input_price),)
     elif listing:
@@ -104,23 +120,99 @@ def find_price(request: Request, settings: AgentSettings) -> Price | None:
     return Price(day=day, tiers=tiers, own=own, listing=listing, storage=storage)
 
 
+def asked_tier(request: Request) -> Asked:
+    """The settings that ask for another price than the standard one."""
+    settings = request.settings
+    values = {name: settings.get(name) for name in ("service_tier", "speed", "inference_geo")}
+    values["service_tier"] = values["service_tier"] or get(settings.get("serviceTier"), "type")
+    named = {name: value.lower() for name, value in values.items() if isinstance(value, str)}
+    return tuple((name, value) for name, value in named.items() if value not in _STANDARD)
+
+
 @lru_cache(maxsize=256)
-def find_listing(provider: str | None, model: str, day: date) -> Listing | None:
+def find_listing(
+    provider: str | None, host: str, model: str, day: date, asked: Asked = (), at: time | None = None
+) -> Listing | None:
+    """The host's entry, for the tier asked for. Without `at`, a price that depends on the hour is the day's mean."""
     from genai_prices.data_snapshot import get_snapshot
 
-    maker, name = identify(model)
-    host, _, hosted_name = name.replace(":", "/", 1).partition("/")
-    candidates = [(_PRICE_LISTS.get(seller, seller), name) for seller in (provider, maker) if seller]
-    if provider != "openrouter" and maker is None:
-        # "groq/llama-3.3-70b" is sold by its host, or it is unknown; a bare name may reveal its seller.
-        candidates.append((host, hosted_name) if hosted_name else ("", name))
-    for seller_id, listed_name in candidates:
+    if model.lower().startswith(PROXY_PREFIX):
+        provider, host, model = None, "", model[len(PROXY_PREFIX) :]
+    is_closed = profile(Request(model=model)).family in _CLOSED_FAMILIES
+    for seller_id, address, name in _candidates(provider, host, model, is_closed):
         try:
-            seller, info = get_snapshot().find_provider_model(listed_name, None, seller_id or None, None)
+            seller, info = get_snapshot().find_provider_model(name, None, seller_id, address)
         except LookupError:
             continue
-        return _listing(seller.name, info, day)
+        if is_closed or any(info is own for own in seller.models):
+            on_vertex = (provider or identify(model)[0]) == "vertex"
+            last_day = _LAST_DAY_FOR_VERTEX.get(info.id, date.max) if on_vertex else date.max
+            listing = _listing(seller.name, info, min(day, last_day), asked, at)
+            return listing and replace(listing, changes=tuple(x for x in listing.changes if x <= last_day))
     return None
+
+
+def _candidates(
+    provider: str | None, host: str, model: str, is_closed: bool
+) -> list[tuple[str | None, str | None, str]]:
+    """Where to look, as a seller's id or address, and under which name."""
+    named, name = identify(model)
+    if host == UNKNOWN_HOST:
+        return []
+    if host and not provider_at(host):
+        return [(None, f"https://{host}/", spelling) for spelling in (model, name)]
+    if "openrouter" in (provider, named):
+        name = name if named == "openrouter" else model
+        maker = _OPENROUTER_MAKERS.get(identify(name)[0] or "", identify(name)[0])
+        return [("openrouter", None, spelling) for spelling in (name, f"{maker}/{name}")]
+    # A cloud sells a closed model at its maker's price. Each host sets its own for open weights.
+    sellers = [provider or named, *([named, identify(name)[0]] if is_closed else [])]
+    found = [(_PRICE_LISTS.get(x, x), None, spelling) for x in sellers if x for spelling in (name, model)]
+    if named is None and provider in (None, *MAKERS):
+        # "groq/llama-3.3-70b" is sold by its host, or it is unknown; a bare name may reveal its seller.
+        prefix, _, rest = name.replace(":", "/", 1).partition("/")
+        return [*found, (prefix, None, rest) if rest else (None, None, name)]
+    return [*found]
+
+
+@cache
+def table_date() -> date | None:
+    """genai-prices carries no date, so this is the last day on which its comments say that a price was checked."""
+    from genai_prices.data_snapshot import get_snapshot
+
+    comments = " ".join(info.price_comments or "" for seller in get_snapshot().providers for info in seller.models)
+    checks = " ".join(re.findall(r"(?i)(?:verified|checked)[^.]*", comments))
+    return max(map(date.fromisoformat, re.findall(r"20\d\d-(?:0[1-9]|1[0-2])-[0-3]\d", checks)), default=None)
+
+
+def table_notes(day: date | None) -> list[str]:
+    """The price table's date, and a caution if prices are wanted for a much later day. None is today."""
+    from genai_prices import __version__
+
+    today, dated = datetime.now(UTC).date(), table_date()
+    notes = [f"The price table is genai-prices {__version__}" + (f", last checked on {dated}." if dated else ".")]
+    if dated and (age := ((day or today) - dated).days) > FRESH_DAYS:
+        if day and day > today:
+            notes.append(f"Caution: {day} is {age:,} days past the price table, so prices may change before then.")
+        else:
+            notes.append(f"Caution: the price table is {age:,} days old. Run `pip install --upgrade genai-prices`.")
+    return notes
+
+
+def why_unknown(request: Request, model: str) -> str:
+    """Why the model has no price, and the setting that supplies one."""
+    today, table = datetime.now(UTC).date(), f'[prices."{model}"] in the settings'
+    rates = f"Give --input-price and --output-price, or the same keys under {table}."
+    if (asked := asked_tier(request)) and find_listing(request.provider, request.host, model, today):
+        return f"None is listed for {', '.join(f'{name}={value}' for name, value in asked)}. {rates}"
+    if request.host and not provider_at(request.host):
+        where = "an address that is not known" if request.host == UNKNOWN_HOST else request.host
+        return f'It is sent to {where}. {rates} If that host charges list prices, write like = "{model}" there.'
+    if request.provider and request.provider not in MAKERS and find_listing(None, "", model, today):
+        return f"None is listed for it on {request.provider}. {rates}"
+    nearest = nearest_models(model)
+    names = f"The nearest known names: {', '.join(nearest)}. " if nearest else ""
+    return f"{names}Give --input-price and --output-price, or a `like` under [prices] in the settings."
 
 
 def nearest_models(model: str) -> list[str]:
@@ -143,13 +235,20 @@ def _at_own_price(listing: Listing | None, input_price: Decimal) -> Tier:
     return Tier(input=input_price, read=base.read * input_price / base.input, output=base.output)
 
 
-def _listing(seller: str, info: "ModelInfo", day: date) -> Listing | None:
+def _listing(seller: str, info: "ModelInfo", day: date, asked: Asked, at: time | None) -> Listing | None:
     from genai_prices.types import StartDateConstraint, TieredPrices, TimeOfDateConstraint
 
     constraints = [dated.constraint for dated in info.prices] if isinstance(info.prices, list) else []
     by_hour = any(isinstance(constraint, TimeOfDateConstraint) for constraint in constraints)
-    times = [time(hour, minute) for hour in range(24) for minute in (15, 45)] if by_hour else [time(12)]
-    samples: list[ModelPrice] = [info.get_prices(datetime.combine(day, at, UTC)) for at in times]
+    context = dict(asked)
+    premium = US_ONLY if context.get("inference_geo") == "us" else 1
+    if premium != 1:
+        del context["inference_geo"]
+    if not all(any(variant.when == {key: context[key]} for variant in info.price_variants or ()) for key in context):
+        return None
+    all_day = [time(hour, minute) for hour in range(24) for minute in (15, 45)]
+    times = all_day if by_hour and at is None else [time(12) if at is None else at]
+    samples: list[ModelPrice] = [info.get_prices(datetime.combine(day, x, UTC), context) for x in times]
 
     def mean(key: str, above: int) -> Decimal | None:
         prices = [getattr(sample, key) for sample in samples]
@@ -161,7 +260,7 @@ def _listing(seller: str, info: "ModelInfo", day: date) -> Listing | None:
             else price
             for price in prices
         ]
-        return sum(flat, Decimal(0)) / len(flat)
+        return sum(flat, Decimal(0)) / len(flat) * premium
 
     tiered = [price for price in (samples[0].input_mtok, samples[0].output_mtok) if isinstance(price, TieredPrices)]
     tiers = []

@@ -3,6 +3,7 @@
 from collections import Counter, OrderedDict
 from collections.abc import Iterator
 from hashlib import blake2b
+from itertools import zip_longest
 from math import inf
 from random import Random
 from typing import NamedTuple
@@ -62,11 +63,11 @@ class PromptCache:
         hit = live[-1] if live and not (self._chance and self._chance.random() >= model.hit_rate) else None
         read = covered = hit.tokens if hit else 0
         writes: Counter[str] = Counter()
-        for prefix in prefixes:
+        for prefix in _with_longest_lifetimes(prefixes) if model.longest_lifetime_wins else prefixes:
             if prefix.lifetime and prefix.tokens > covered:
                 writes[prefix.lifetime.name] += prefix.tokens - covered
                 covered = prefix.tokens
-            if prefix is hit or (prefix.lifetime and not switched_off):
+            if (hit and prefix.key == hit.key) or (prefix.lifetime and not switched_off):
                 self._keep(prefix, at, was_read=prefix.tokens <= read)
         if not model.max_breakpoints:
             writes.clear()
@@ -96,6 +97,21 @@ class PromptCache:
             self._entries.popitem(last=False)
 
 
+def _with_longest_lifetimes(prefixes: list[_Prefix]) -> list[_Prefix]:
+    found, longest = [], None
+    for prefix in reversed(prefixes):
+        if prefix.lifetime:
+            longest = max(prefix.lifetime, longest or prefix.lifetime, key=lambda lifetime: lifetime.seconds)
+        found.append(prefix._replace(lifetime=prefix.lifetime and longest))
+    return found[::-1]
+
+
+def _ends_turn(segment: Segment, following: Segment | None) -> bool:
+    """Whether an earlier request ended here, and so had its implicit breakpoint here."""
+    replies = following is not None and following.block is not None and following.block.role == "assistant"
+    return replies and segment.block is not None and segment.block.role != "assistant"
+
+
 def _searched(prefixes: list[_Prefix], model: ModelProfile) -> list[_Prefix]:
     if not model.max_breakpoints:
         return prefixes
@@ -114,14 +130,17 @@ def _prefixes(request: Request, model: ModelProfile, segments: list[Segment]) ->
     default = model.lifetime(requested_lifetime(request))
     tokens = position = 0
     section = kind = ""
-    for segment in segments:
+    for segment, following in zip_longest(segments, segments[1:]):
         if not segment.cacheable or (model.max_cached and tokens + segment.tokens > model.max_cached):
             return
         if segment.section != section:
             section = segment.section
             digest.update(repr([value for lost, value in settings if lost in ("tools", section)]).encode())
         previous_kind, kind = kind, segment.block.kind if segment.block else ""
-        position += not (kind == previous_kind and kind in ("tool_call", "tool_result"))
+        if model.lookback_counts == "breakpoints":
+            position += bool(segment.breakpoint) or _ends_turn(segment, following)
+        else:
+            position += not (kind == previous_kind and kind in ("tool_call", "tool_result"))
         text = content(segment).encode(errors="replace") + b"\0"
         if model.max_breakpoints:
             digest.update(text)

@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from toolcost.config import AgentSettings
 from toolcost.cost.prefix import LITTLE, Prefix, prefix
 from toolcost.cost.prices import Price, find_price, price_table
-from toolcost.model.request import Api, Block, Request
+from toolcost.model.request import Block, Request
 from toolcost.providers import tokens
 from toolcost.providers.layout import Segment
-from toolcost.providers.models import ModelProfile, identify, profile
+from toolcost.providers.models import ModelProfile, profile
+from toolcost.providers.routes import on_model
 
 USUAL_STEPS = 10
 USUAL_WORKERS = 4
@@ -21,8 +22,6 @@ USUAL_RUNS = Decimal(1000)
 PLAIN_CACHE = ModelProfile(minimum=0, hit_rate=1.0, confirmed=True)  # own rates, and no model that we know
 
 Part = Literal["tools", "system", "conversation", "output", "storage"]
-
-_APIS: dict[str | None, Api] = {"anthropic": "messages", "gemini": "generateContent", "bedrock": "converse"}
 
 
 class Workload(Struct, frozen=True, kw_only=True):
@@ -137,7 +136,7 @@ def workload(request: Request, settings: AgentSettings) -> Workload:
 def plain_workload(tool_tokens: int, settings: AgentSettings, like: Request | None = None) -> Workload:
     """Tools of this size and the system text that the settings give, on the model of `like` or of the settings."""
     like = like or Request()
-    request = Request(provider=like.provider, api=like.api, model=like.model, catalogue_only=True)
+    request = Request(provider=like.provider, host=like.host, api=like.api, model=like.model, catalogue_only=True)
     model_name = request.model or settings.model
     request, price = _priced(request, settings)
     system = settings.system_tokens or 0
@@ -188,17 +187,6 @@ def forced_steps(work: Workload) -> int | None:
 
 def as_it_runs(work: Workload) -> Workload:
     return replace(work, steps=forced_steps(work) or work.steps)
-
-
-def on_model(request: Request, model: str) -> Request:
-    """The request sent to another model. It keeps its route, such as Azure or Bedrock, if that serves the model."""
-    seller, bare = identify(model)
-    family = profile(Request(model=model)).family
-    names_route = seller != identify(bare)[0] or seller in ("bedrock", "vertex")
-    if seller is None or seller == request.provider or (family == profile(request).family and not names_route):
-        return replace(request, model=model, provider=request.provider or seller)
-    api = "messages" if family == "claude" and seller == "vertex" else _APIS.get(seller, "chat")
-    return replace(request, model=model, provider=seller, api=api)
 
 
 def on_alike(request: Request, settings: AgentSettings) -> Request:

@@ -11,11 +11,11 @@ from pathlib import Path
 from toolcost.config import Settings, numbers
 from toolcost.config.settings import GRID, names_agent
 from toolcost.cost.projection import Projection, project, project_prefix
-from toolcost.cost.workload import on_model
 from toolcost.jobs.estimate_results import describe, total
 from toolcost.model.errors import ToolcostError
 from toolcost.model.paths import is_under
 from toolcost.model.request import Request
+from toolcost.providers.routes import on_model
 from toolcost.results.estimate import Estimate, EstimateResult, Group, Skipped
 from toolcost.results.place import shown_path
 

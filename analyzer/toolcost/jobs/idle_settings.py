@@ -77,5 +77,5 @@ def _idle_prices(file: SettingsFile, analysis: Analysis, other_models: tuple[str
 
 
 def _listed_name(model: str) -> str | None:
-    listing = find_listing(None, model, datetime.now(UTC).date())
+    listing = find_listing(None, "", model, datetime.now(UTC).date())
     return listing.name if listing else None

@@ -15,10 +15,10 @@ from toolcost.catalogue.look_alikes import LookAlike, find_look_alikes, group, m
 from toolcost.catalogue.trim import Saving, plan_trim
 from toolcost.config import AgentSettings
 from toolcost.cost.projection import Projection, money, project
-from toolcost.cost.workload import on_model
 from toolcost.jobs.idle_settings import idle_settings
 from toolcost.model.cause import Place
 from toolcost.model.request import Request, Tool
+from toolcost.providers.routes import on_model
 from toolcost.providers.tokens import tool_tokens
 from toolcost.results import tools as results
 from toolcost.results.check import Skipped

@@ -31,7 +31,6 @@ calls = ModelTable()
 
 _AGENT, _CONTEXT = "agent_framework.**.{,Chat}Agent", "agent_framework.SessionContext"
 _MAX_ITERATIONS = 40
-_ENABLE = 'Pass `default_options={"cache_control": {"type": "ephemeral"}}` to the agent.'
 _STYLE = schemas.Style(
     description="raw",
     parameter_text=("field", "bare"),
@@ -129,7 +128,7 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Va
     place = instance.place
     agent, run = settings_of(machine, instance, place), run_call or Call(machine, place)
     client = agent.get("client", 0) or agent.get("chat_client")
-    adapter = adapter_of(machine, client, place, "agent-framework", "model", _ENABLE)
+    adapter = adapter_of(machine, client, place, "agent-framework", "model")
     defaults, overrides = (settings_of(machine, x, place) for x in (agent.get("default_options"), run.get("options")))
     texts, provided = _provided(agent)
     if extra := given(overrides.get("instructions")):
@@ -157,7 +156,7 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Va
     loop = settings_of(machine, adapter.options.get("function_invocation_configuration"), place)
 
     def adjust(request: Request) -> Request:
-        return replace(request, tool_choice=replace(request.tool_choice, every_step=False), cache_history=_ENABLE)
+        return replace(request, tool_choice=replace(request.tool_choice, every_step=False))
 
     return run_agent(
         machine,

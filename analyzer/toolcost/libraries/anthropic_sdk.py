@@ -3,18 +3,17 @@
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.values import Value
 from toolcost.libraries.library import Library
+from toolcost.libraries.shared.arguments import settings_of
+from toolcost.libraries.shared.hosts import hosted
 from toolcost.libraries.shared.sending import Target, send
 
 calls = ModelTable()
 
-ENABLE_CACHING = (
-    'Pass `cache_control={"type": "ephemeral"}` with the request, and put one on the last system block too.'
-)
-
 
 def target(call: Call) -> Target:
     provider = next((name for name in ("bedrock", "vertex") if name in call.name.lower()), "anthropic")
-    return Target(library="anthropic", api="messages", provider=provider, enable_caching=ENABLE_CACHING)
+    client = settings_of(call.machine, call.receiver, call.place)
+    return hosted(Target(library="anthropic", api="messages", provider=provider), call.get("model"), client)
 
 
 @calls("*.messages.{,with_raw_response.,with_streaming_response.}{create,stream,parse}")

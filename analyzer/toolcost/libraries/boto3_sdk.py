@@ -9,17 +9,8 @@ from toolcost.libraries.shared.sending import Target, body_of, send
 
 calls = ModelTable()
 
-CONVERSE = Target(
-    library="boto3",
-    api="converse",
-    provider="bedrock",
-    enable_caching='Add `{"cachePoint": {"type": "default"}}` at the end of `system`, and of the last message.',
-)
-_INVOKE = Target(
-    library="boto3",
-    provider="bedrock",
-    enable_caching='Put `"cache_control": {"type": "ephemeral"}` on the last system block and the last message block.',
-)
+CONVERSE = Target(library="boto3", api="converse", provider="bedrock")
+_INVOKE = Target(library="boto3", provider="bedrock")
 
 
 @calls("*.{converse,converse_stream}")

@@ -10,26 +10,25 @@ from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.values import Entries, Value
 from toolcost.libraries.library import Library
 from toolcost.libraries.shared.breakpoints import marked
+from toolcost.libraries.shared.hosts import hosted
 from toolcost.libraries.shared.sending import Target, body_of, send
 from toolcost.model.cause import Place
 from toolcost.model.request import Breakpoint, Request
 from toolcost.providers.models import profile, provider_named
+from toolcost.providers.routes import route_of
 
 calls = ModelTable()
 
-TARGET = Target(
-    library="litellm",
-    api="chat",
-    enable_caching='Pass `cache_control_injection_points=[{"location": "message", "role": "system"}, '
-    '{"location": "message", "index": -1}]`.',
-)
+TARGET = Target(library="litellm", api="chat", client="litellm")
 _GLOBAL_SWITCH = re.compile(rb"(?i)enable_anthropic_prompt_caching")
 
 
 def with_injected_markers(machine: Machine, request: Request, options: Entries, place: Place) -> Request:
     """`options` are the keyword arguments that LiteLLM is given."""
-    is_on = "cache_control_injection_points" in options.known or machine.project.mentions(_GLOBAL_SWITCH)
-    if not is_on or profile(request).caching != "opt-in":
+    is_listed = "cache_control_injection_points" in options.known
+    if is_listed and route_of(request).explicit_cache:
+        return marked(request, Breakpoint(place=options.known["cache_control_injection_points"].place), system=True)
+    if not (is_listed or machine.project.mentions(_GLOBAL_SWITCH)) or profile(request).caching != "opt-in":
         return request
     return marked(request, Breakpoint(place=place, certain=False), system=True, history=True)
 
@@ -39,7 +38,9 @@ def _send(call: Call, target: Target, body: Entries) -> Value:
         return with_injected_markers(call.machine, request, call.keywords, call.place)
 
     target = replace(target, provider=provider_named(call.string("custom_llm_provider") or ""))
-    return send(call.machine, call.place, target, containers.updated(body, call.keywords), adjust=adjust)
+    body = containers.updated(body, call.keywords)
+    target = hosted(target, call.get("model"), call)
+    return send(call.machine, call.place, target, body, adjust=adjust)
 
 
 @calls("litellm.**.{,Router().}{completion,acompletion,completion_with_retries}")

@@ -6,16 +6,18 @@ import re
 from msgspec.structs import replace
 
 from toolcost.infer import attributes, containers, formatting
+from toolcost.infer.conditions import truth
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.snapshot import lift
 from toolcost.infer.text import concat
-from toolcost.infer.values import Class, Const, Instance, Items, Value, sequence, string_of
+from toolcost.infer.values import FALSE, Class, Const, Instance, Items, Value, sequence, string_of
 from toolcost.libraries import schemas
 from toolcost.libraries.library import Library
 from toolcost.libraries.schemas.shaping import close_root
 from toolcost.libraries.shared.agent_loop import describing, later_messages, run_agent
 from toolcost.libraries.shared.arguments import expanded, given, is_on, object_from, objects_in, place_of, settings_of
+from toolcost.libraries.shared.breakpoints import marked
 from toolcost.libraries.shared.callbacks import is_callback
 from toolcost.libraries.shared.messages import message_list
 from toolcost.libraries.shared.model_adapters import Adapter, adapter_of
@@ -33,11 +35,6 @@ _AGENT, _WORKFLOW = "llama_index.**.{Function,ReAct}Agent", "llama_index.**.Agen
 _MAX_ITERATIONS = 20
 _HANDOFF_TOKENS, _REACT_TOKENS = 46, (90, 390)  # the stock prompt before and after the tools
 _MARKED_MODELS = re.compile(r"claude-(3-|4-|opus-4-[0125]|sonnet-4-[025]|haiku-4-5|(opus|sonnet|haiku)-5(-5)?$)")
-_ENABLE = (
-    'Pass `additional_kwargs={"cache_control": {"type": "ephemeral"}}` to `Anthropic`; '
-    "its `cache_idx` is ignored for many models."
-)
-
 
 _STYLE = schemas.Style(
     description="signature",
@@ -64,7 +61,7 @@ def _settings(call: Call) -> Value:
 
 def _adapter(machine: Machine, llm: Value | None, place: Place) -> Adapter:
     llm = given(llm) or settings_of(machine, _settings(Call(machine, place)), place).get("llm")
-    return adapter_of(machine, llm, place, "llama-index", "model", _ENABLE)
+    return adapter_of(machine, llm, place, "llama-index", "model")
 
 
 def _of_strings(machine: Machine, name: object, description: object, keys: list[str], place: Place) -> Value:
@@ -113,7 +110,13 @@ def _tools(machine: Machine, tools: Value | None, place: Place) -> Items:
 
 
 def _with_markers(request: Request, llm: Call) -> Request:
-    """Each message up to `cache_idx` is marked. The system prompt counts as one, but its mark is lost."""
+    """On Anthropic, each message up to `cache_idx` is marked. The system prompt counts as one, but its mark is lost."""
+    if request.api == "converse":
+        for switch in ("system_prompt_caching", "tool_caching"):
+            if truth(llm.get(switch) or FALSE) is not False:
+                marker = Breakpoint(place=place_of(llm, switch), certain=is_on(llm, switch))
+                request = marked(request, marker, tools=switch == "tool_caching", system=switch != "tool_caching")
+        return request
     if given(llm.get("cache_idx")) is None or not _MARKED_MODELS.match(request.model or ""):
         return request
     if (last := llm.integer("cache_idx")) is None:
@@ -123,7 +126,7 @@ def _with_markers(request: Request, llm: Call) -> Request:
         replace(block, breakpoint=marker) if last == -1 or (index <= last and not block.history) else block
         for index, block in enumerate(request.messages, first)
     )
-    return replace(request, messages=tuple(blocks), cache_history=_ENABLE)
+    return replace(request, messages=tuple(blocks))
 
 
 def _reachable(agent: Call, team: list[Instance]) -> dict[str, Value]:

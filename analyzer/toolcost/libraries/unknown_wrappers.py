@@ -13,7 +13,7 @@ from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, Model
 from toolcost.infer.stdlib.data import dumped_value
 from toolcost.infer.values import Entries, Map, Seq, Value, options_of
-from toolcost.libraries import anthropic_sdk, boto3_sdk, litellm_sdk
+from toolcost.libraries import boto3_sdk, litellm_sdk
 from toolcost.libraries.shared.messages import is_system
 from toolcost.libraries.shared.recording import recording_of
 from toolcost.libraries.shared.sending import Target, body_of, send
@@ -42,7 +42,7 @@ _DOES_NOT_SEND = re.compile(
     r"count|token|log|trim|dump|save|store|print|format|convert|valid|trace|span|update|add|set|put|cost"
 )
 _LIKE = {
-    "anthropic": Target(library="anthropic", api="messages", enable_caching=anthropic_sdk.ENABLE_CACHING),
+    "anthropic": Target(library="anthropic", api="messages"),
     "openai.chat": Target(library="openai", api="chat"),
     "openai.responses": Target(library="openai", api="responses"),
     "gemini": Target(library="google-genai", api="generateContent"),

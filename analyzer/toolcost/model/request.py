@@ -8,12 +8,15 @@ from toolcost.model.cause import Cause, Hop, Place, Unresolved, Variation
 
 Api = Literal["messages", "chat", "responses", "converse", "generateContent"]
 
+UNKNOWN_HOST = "?"  # the code gives an address that cannot be worked out
+
 
 class Breakpoint(Struct, frozen=True, kw_only=True):
     ttl: str | None = None
     place: Place | None = None
     made: Place | None = None  # the shared constant or the call that it comes from
     certain: bool = True  # false if only some paths through the code set it
+    adapted: bool = False  # a library sets it, in whatever form the model accepts
 
 
 class Tool(Struct, frozen=True, kw_only=True):
@@ -65,7 +68,8 @@ class Loop(Struct, frozen=True, kw_only=True):
 
 
 class Request(Struct, frozen=True, kw_only=True):
-    provider: str | None = None  # anthropic, openai, azure, bedrock, vertex, gemini, deepseek, xai, mistral, openrouter
+    # anthropic, openai, azure, bedrock, vertex, gemini, deepseek, xai, mistral, openrouter, or another host's name
+    provider: str | None = None
     api: Api | None = None
     model: str | None = None
     tools: tuple[Tool, ...] = ()
@@ -79,6 +83,8 @@ class Request(Struct, frozen=True, kw_only=True):
     # The rest comes from source code only.
     name: str = ""
     library: str = ""
+    client: str = ""  # the library's class that sends it, where that decides how caching is switched on
+    host: str = ""  # of the address that the code gives, if any
     place: Place | None = None
     route: tuple[Hop, ...] = ()  # the calls that led to it, outermost first, each noting the function that it is in
     catalogue_only: bool = False  # an MCP server or a tool-list file: tools that someone else sends
@@ -92,8 +98,6 @@ class Request(Struct, frozen=True, kw_only=True):
     setting_places: dict[str, Place] = {}  # where each of `settings`, and the model, is written
     library_cache_key: bool = False  # the library makes up a new cache key for each run
     breakpoints_known: bool = True  # false if an unknown part could hold one, so none may be called absent
-    enable_caching: str = ""  # how to switch caching on in this library, as one sentence
-    cache_history: str = ""  # likewise, how to cover the conversation once the static text is cached
     handoffs: tuple[str, ...] = ()  # the agents that it can hand over to
     mounted: tuple[Place, ...] = ()  # the MCP servers that are part of this one, and so are not listed themselves
     wrapper: str | None = None  # the qualified name of an unknown callee, for the `wrappers` setting

@@ -64,6 +64,12 @@ def requested_lifetime(request: Request) -> str | None:
     return name if isinstance(name, str) else None
 
 
+def request_marker(request: Request, model: ModelProfile) -> Breakpoint | None:
+    """The breakpoint on the request itself, unless the model refuses it."""
+    marker = request.breakpoint
+    return marker if marker and model.max_breakpoints and (model.request_breakpoint or marker.adapted) else None
+
+
 def _tools(request: Request, model: ModelProfile, prompt: int) -> list[Segment]:
     if not (request.tools or request.tool_gaps or request.tool_causes):
         return []
@@ -108,8 +114,8 @@ def _mark_end(segments: list[Segment], request: Request, model: ModelProfile) ->
     if implicit and cache_options(request).get("mode") != "explicit":
         marker = Breakpoint(ttl=requested_lifetime(request))
         ends = [at for at, part in enumerate(segments) if part.block and part.block.role != "assistant"]
-    elif request.breakpoint and model.request_breakpoint:
-        marker = request.breakpoint
+    elif accepted := request_marker(request, model):
+        marker = accepted
         ends = [at for at, part in enumerate(segments) if part.block or part.tool]
     else:
         return

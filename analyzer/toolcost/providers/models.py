@@ -35,6 +35,9 @@ class ModelProfile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     tool_breakpoints: bool = False  # a tool can carry one
     request_breakpoint: bool = False  # the request itself can carry one
     lookback: int = 0  # how many positions before a breakpoint are searched for an entry
+    lookback_counts: Literal["blocks", "breakpoints"] = "blocks"
+    longest_lifetime_wins: bool = False  # a later, longer lifetime applies to all that the request writes
+    breakpoints_follow_text: bool = False  # one after tools or a tool result is refused, as is a lifetime
     granularity: int = 1
     lifetimes: tuple[Lifetime, ...] = (Lifetime("5m", 300),)  # the default comes first
     hit_rate: float = 0.8  # the chance that a live entry is found
@@ -45,6 +48,7 @@ class ModelProfile(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     order_confirmed: bool = False
     instructions_last: bool = False  # top-level `instructions` follow the history and are never cached
 
+    tool_search: bool = False
     rejects_forced_choice: bool = False
     rejects_duplicate_names: bool = False
     max_tools: int | None = None
@@ -108,10 +112,22 @@ _PREFIXES = {
     "mistralai": "mistral",
     "openrouter": "openrouter",
 }
+_HOSTS = {
+    r"api\.anthropic\.com": "anthropic",
+    r"api\.openai\.com": "openai",
+    r"azure\.com|azure-api\.net": "azure",
+    r"bedrock[\w.-]*\.(amazonaws\.com|api\.aws)": "bedrock",
+    r"[\w-]*aiplatform\.googleapis\.com": "vertex",
+    r"googleapis\.com": "gemini",
+    r"openrouter\.ai": "openrouter",
+    r"api\.deepseek\.com": "deepseek",
+    r"api\.x\.ai": "xai",
+    r"mistral\.ai": "mistral",
+}
 _USUAL_FAMILIES = {"anthropic": "claude", "openai": "gpt", "azure": "gpt", "gemini": "gemini"}
 _API_FAMILIES = {"messages": "claude", "generateContent": "gemini"}
 _BEDROCK_ID = re.compile(r"arn:aws|([a-z-]+\.)?(anthropic|amazon|meta|mistral|cohere|deepseek|openai|qwen|ai21)\.[a-z]")
-_ROUTING = re.compile(r"^(litellm/|gateway/)|(?<=/)(converse|invoke|responses)/", re.IGNORECASE)
+_ROUTING = re.compile(r"(?i)^(litellm/|gateway/)|(?<=/)(converse|invoke|responses)/|(?<=azure/)(eu|us|global[\w-]*)/")
 
 
 def identify(name: str) -> tuple[str | None, str]:
@@ -138,6 +154,10 @@ def identify(name: str) -> tuple[str | None, str]:
 def provider_named(name: str) -> str | None:
     """Our name for a provider, from any library's."""
     return _PREFIXES.get(name.strip().lower().replace("_", "-"))
+
+
+def provider_at(host: str) -> str | None:
+    return next((provider for domain, provider in _HOSTS.items() if re.search(rf"(^|\.)({domain})$", host)), None)
 
 
 def profile(request: Request) -> ModelProfile:

@@ -37,10 +37,12 @@ def response_schema(settings: dict[str, Any]) -> str:
         case (
             {"response_format": {"json_schema": {"schema": schema}}}
             | {"text": {"format": {"schema": schema}}}
-            | {"output_config": {"format": {"schema": schema}}}
+            | {"output_config.format": {"schema": schema}}
             | {"output_format": {"schema": schema}}
         ):
             return json.dumps(schema, ensure_ascii=False, separators=(",", ":"), default=str)
+        case {"outputConfig": {"textFormat": {"structure": {"jsonSchema": {"schema": str(text)}}}}}:
+            return text
     return ""
 
 

@@ -1,16 +1,19 @@
 """What one recorded request's input cost."""
 
-from datetime import UTC, date, datetime
+from collections.abc import Hashable
+from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from toolcost.config import AgentSettings
-from toolcost.cost.prices import Price, find_price
+from toolcost.cost.prices import Price, asked_tier, find_price
 from toolcost.cost.simulation import Usage
 from toolcost.providers.models import profile
 from toolcost.traffic.record import Record
+
+_MOST_PRICES = 5000
 
 
 class Bill(NamedTuple):
@@ -35,18 +38,30 @@ class Bill(NamedTuple):
 
 
 class Bills:
-    """Prices each request on its own day, unless the settings name one."""
+    """Prices each request at its own time, unless the settings name a day."""
 
     def __init__(self, settings: AgentSettings) -> None:
         self._settings = settings
-        self._prices: dict[tuple[str | None, str | None, date | None], Price | None] = {}
+        self._prices: dict[Hashable, Price | None] = {}
+        self.last_listed: date | None = None  # the latest day for which a list price was used
 
     def price(self, record: Record) -> Price | None:
-        day = self._settings.prices_on or (datetime.fromtimestamp(record.at, UTC).date() if record.at else None)
-        key = record.request.provider, record.model, day
+        moment = None if record.at is None else datetime.fromtimestamp(record.at, UTC)
+        day = self._settings.prices_on or (moment.date() if moment else None)
+        price = self._price(record, day, None)
+        if price and price.listing:
+            self.last_listed = max(price.day, self.last_listed or price.day)
+            if moment and price.listing.by_hour:
+                return self._price(record, day, time(moment.hour, moment.minute))
+        return price
+
+    def _price(self, record: Record, day: date | None, at: time | None) -> Price | None:
+        request = replace(record.request, model=record.model, settings=record.request.settings | record.reply.tier)
+        key = request.provider, request.model, asked_tier(request), day, at
         if key not in self._prices:
-            request = replace(record.request, model=record.model)
-            self._prices[key] = find_price(request, self._settings.model_copy(update={"prices_on": day}))
+            if len(self._prices) >= _MOST_PRICES:
+                self._prices.clear()
+            self._prices[key] = find_price(request, self._settings.model_copy(update={"prices_on": day}), at)
         return self._prices[key]
 
     def of(self, record: Record, predicted: Usage) -> Bill | None:

@@ -8,6 +8,7 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from toolcost.config import AgentSettings
+from toolcost.cost.prices import table_notes
 from toolcost.cost.simulation import PromptCache, Usage
 from toolcost.cost.workload import on_alike
 from toolcost.providers.layout import Segment, layout
@@ -193,6 +194,8 @@ class Replay:
 
     def _notes(self) -> list[str]:
         notes = [f"{text} ({counted(count, 'request')})." for text, count in self._cautions.items()]
+        if self._bills.last_listed:
+            notes += table_notes(self._bills.last_listed)
         if unanswered := self._choices.unanswered:
             notes.append(
                 f"`task` and `expected_tool` count only beside a `response` ({counted(unanswered, 'request')} without)."

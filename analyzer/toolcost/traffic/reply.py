@@ -10,12 +10,15 @@ from toolcost.model.request import Block
 from toolcost.providers.wire.messages import read_messages
 from toolcost.providers.wire.parts import as_dict, as_list, get, known_text
 
+_TIER_KEYS = ("service_tier", "speed", "inference_geo")
+
 
 class Reply(Struct, frozen=True):
     billed: Usage | None = None
     output_tokens: int | None = None
     blocks: tuple[Block, ...] | None = None  # None if the log has no response
     id: str | None = None  # of the response, or of the explicit cache that the request created
+    tier: dict[str, str] = {}  # the settings that it was served under, which may differ from those asked for
 
 
 def read_reply(response: object, usage: object = None) -> Reply:
@@ -30,6 +33,7 @@ def read_reply(response: object, usage: object = None) -> Reply:
         output_tokens=_output_tokens(counts),
         blocks=tuple(read_messages(turns, "response")[1]) if turns else None,
         id=next(filter(None, (known_text(get(body, "id", "name")) for body in bodies)), None),
+        tier={key: value for body in (*bodies, counts) for key in _TIER_KEYS if (value := known_text(body.get(key)))},
     )
 
 

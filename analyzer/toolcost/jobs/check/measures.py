@@ -7,8 +7,9 @@ from decimal import Decimal
 
 from toolcost.config import AgentSettings
 from toolcost.cost.projection import project
-from toolcost.cost.workload import Workload, on_alike, on_model
+from toolcost.cost.workload import Workload, on_alike
 from toolcost.model.request import Request
+from toolcost.providers.routes import on_model
 from toolcost.providers.tokens import catalogue_tokens, system_tokens
 
 SIZES = ("user-tokens", "output-tokens", "result-tokens")  # of the conversation

@@ -29,13 +29,11 @@ _DEFAULT_IDS = {
     "agno.models.openai.OpenAIChat": "gpt-5.4-mini",
     "agno.models.openai.OpenAIResponses": "gpt-5.4-mini",
 }
-_ENABLE = "Pass `cache_system_prompt=True` to `Claude`."
-_HISTORY = 'Also pass `request_params={"cache_control": {"type": "ephemeral"}}` to `Claude`.'
 
 
 def _adapter(agent: Call) -> Adapter:
     model = or_default(agent, "model", _DEFAULT_MODEL)
-    adapter = adapter_of(agent.machine, model, agent.place, "agno", "id", _ENABLE)
+    adapter = adapter_of(agent.machine, model, agent.place, "agno", "id")
     if (string_of(model) or "").startswith(("openai:", "openai-responses:")):
         return replace(adapter, target=replace(adapter.target, api="responses"))
     default = _DEFAULT_IDS.get(adapter.options.name)
@@ -105,10 +103,10 @@ def _describe(machine: Machine, instance: Instance, call: Call | None) -> Value:
         request = replace(
             request,
             handoffs=tuple(settings_of(machine, x, place).string("name") or x.label for x in prompt.members_of(agent)),
-            cache_history=_HISTORY,
             history_causes=(*request.history_causes, *_window(agent)),
         )
-        return _with_markers(litellm_sdk.with_injected_markers(machine, request, params, place), model)
+        request = litellm_sdk.with_injected_markers(machine, request, params, place)
+        return _with_markers(request, model) if to_claude else request
 
     calls_allowed = agent.integer("tool_call_limit")
     return run_agent(

@@ -33,8 +33,6 @@ calls = ModelTable()
 _AGENT, _CREW, _OWNER = "crewai.**.Agent", "crewai.**.Crew", "<owner>"
 _DEFAULT_MODEL, _MAX_ITER = "gpt-6-luna", 25
 _PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w-]*)\}")
-_ENABLE = "CrewAI sets breakpoints only on Anthropic's own API, which a model named `anthropic/...` uses."
-_HISTORY = "CrewAI has no setting for this. Keep tool results short, or split a long task into several."
 
 
 @dataclass
@@ -85,13 +83,13 @@ def _with_markers(request: Request) -> Request:
         return request
     marker = Breakpoint(place=request.place)
     blocks = (x if x.history or index else replace(x, breakpoint=marker) for index, x in enumerate(request.messages))
-    return marked(replace(request, messages=tuple(blocks), cache_history=_HISTORY), marker, system=True)
+    return marked(replace(request, messages=tuple(blocks)), marker, system=True)
 
 
 def _work(agent: Call, task: Call, kickoff: _Kickoff, message: Value | None = None) -> Value:
     machine, place, instance = agent.machine, agent.place, agent.receiver
     assert isinstance(instance, Instance)
-    adapter = adapter_of(machine, or_default(agent, "llm", _DEFAULT_MODEL), place, "crewai", "model", _ENABLE)
+    adapter = adapter_of(machine, or_default(agent, "llm", _DEFAULT_MODEL), place, "crewai", "model")
     target = adapter.target
     if adapter.options.string("api") == "responses":
         target = replace(target, api="responses")

@@ -21,14 +21,15 @@ from toolcost.libraries.shared.agent_loop import later_messages, note_built, run
 from toolcost.libraries.shared.arguments import given, object_among, settings_of
 from toolcost.libraries.shared.breakpoints import marked
 from toolcost.libraries.shared.callbacks import call_back, is_callback
+from toolcost.libraries.shared.hosts import hosted
 from toolcost.libraries.shared.messages import message
-from toolcost.libraries.shared.model_adapters import native_api
 from toolcost.libraries.shared.recording import note_run
 from toolcost.libraries.shared.sending import Target, body_of, model_name
 from toolcost.libraries.shared.stock import stock_text
 from toolcost.model.cause import Place, Varies
 from toolcost.model.request import Breakpoint, Request
 from toolcost.providers.models import identify, profile
+from toolcost.providers.routes import native_api
 
 calls = ModelTable()
 
@@ -36,10 +37,7 @@ _RUNNER = "google.adk.**.{,InMemory}Runner"
 _REQUEST = "google.adk.LlmRequest"
 _DEFAULT_MODEL, _MAX_LLM_CALLS, _ONE_HOUR = "gemini-3.5-flash", 500, 3600
 _TRANSFER_TOKENS, _TOKENS_PER_TARGET, _RESPONSE_TOKENS = 95, 10, 50
-_TARGET = Target(
-    library="google-adk",
-    enable_caching="Put the agent in an `App` with `context_cache_config=ContextCacheConfig()`.",
-)
+_TARGET = Target(library="google-adk")
 _CACHING_APP = re.compile(rb"context_cache_config\s*=")
 _SESSION = "the state that an ADK session starts with"
 
@@ -122,7 +120,7 @@ def _route(lineage: list[Call], default: Value) -> tuple[Target, Value, Entries]
     model = options.arg(0, "model") if chosen else model
     name = model_name(model) or ""
     if options.method == "LiteLlm" or ("/" in name and "models/" not in name):
-        return replace(_TARGET, api="chat"), model, options.keywords
+        return hosted(replace(_TARGET, api="chat", client="litellm"), model, options), model, options.keywords
     if options.method in ("Claude", "AnthropicLlm") or name.startswith("claude"):
         provider = "anthropic" if options.method == "AnthropicLlm" else "vertex"
         return replace(_TARGET, api="messages", provider=provider), model, Entries()

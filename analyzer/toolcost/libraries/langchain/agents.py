@@ -32,7 +32,6 @@ _AGENT, _REACT_AGENT = "langchain.agents.Agent", "langgraph.prebuilt.ReactAgent"
 _EXECUTOR = f"{CORE}.AgentExecutor"
 _RECURSION_LIMITS = {_AGENT: 9_999, _REACT_AGENT: 10_007}
 _MAX_ITERATIONS = 15
-_ENABLE_CACHING = "Add `AnthropicPromptCachingMiddleware()`, from `langchain_anthropic.middleware`, to `middleware`."
 
 
 @calls("langchain.agents.**.create_agent", "langgraph.**.create_react_agent")
@@ -101,7 +100,7 @@ def _describe(machine: Machine, agent: Instance, run: Call | None) -> Value:
     return run_agent(
         machine,
         agent,
-        target if is_react or target.provider != "anthropic" else replace(target, enable_caching=_ENABLE_CACHING),
+        replace(target, client=f"{'create_react_agent' if is_react else 'create_agent'} {target.client}"),
         body,
         limit=min(limit, step.limit or limit),
         name=settings.string("name"),

@@ -27,10 +27,12 @@ from toolcost.infer.values import (
     options_of,
     string_of,
 )
+from toolcost.libraries import openai_sdk
 from toolcost.libraries.langchain import tools
 from toolcost.libraries.langchain.pace import is_trial
-from toolcost.libraries.openai_sdk import provider_at
 from toolcost.libraries.shared.arguments import given, settings_of
+from toolcost.libraries.shared.breakpoints import marked
+from toolcost.libraries.shared.hosts import hosted
 from toolcost.libraries.shared.recording import recording_of
 from toolcost.libraries.shared.sending import Target, body_of, model_name, send
 from toolcost.libraries.shared.tool_lists import name_of
@@ -50,7 +52,7 @@ _MODEL_CLASS = re.compile(
 _NAME_KEYS = ("model", "model_name", "model_id", "azure_deployment", "deployment_name")
 _SENT_KEYS = re.compile(
     r"tools|functions|tool_choice|parallel_tool_calls|cache_control|prompt_cache_\w+|cached_content|extra_body"
-    r"|thinking|reasoning(_effort)?|verbosity|response_format|output_config|service_tier"
+    r"|thinking|reasoning(_effort)?|verbosity|response_format|output_config|service_tier|speed|inference_geo"
 )
 # By a word in the name of the class, or of the provider that `init_chat_model` is given. The first that fits counts.
 _ROUTES: dict[str, tuple[str, Api]] = {
@@ -65,7 +67,12 @@ _ROUTES: dict[str, tuple[str, Api]] = {
 }
 _RESPONSES_MODELS = re.compile(r"gpt-5[.\d]*-pro|gpt-5\.6-sol|codex")
 _RESPONSES_KEYS = ("reasoning", "include", "truncation", "context_management", "use_previous_response_id")
-_ENABLE_CACHING = 'Pass `cache_control={"type": "ephemeral"}` to `invoke`, and put one on the last system block too.'
+# The class that `init_chat_model` makes for a provider.
+_CLASSES = {
+    "bedrock_converse": "bedrockconverse",
+    "azure_openai": "azureopenai",
+    "google_anthropic_vertex": "anthropicvertex",
+}
 
 
 def is_model(value: Value) -> bool:
@@ -232,7 +239,14 @@ def prepared(
         )
     body = containers.updated(Entries(sent), body_of(place, model=name, tools=machine.seq(offered, place)))
 
+    if targets and all(target.client.endswith("openai") for target in targets):
+        body = openai_sdk.accepted(body)
+
     def adjust(request: Request) -> Request:
+        if request.breakpoint and request.provider == "bedrock":  # the model class turns it into block markers
+            is_converse = request.api == "converse"
+            system = is_converse and not any(block.breakpoint for block in request.system)
+            request = marked(request, request.breakpoint, tools=is_converse, system=system, history=True)
         ends_with_call = settings.get("answers_by_tool") is not None
         thinks = settings_of(machine, settings.get("thinking"), place).string("type") in ("enabled", "adaptive")
         if request.api == "messages" and (thinks or (ends_with_call and profile(request).rejects_forced_choice)):
@@ -265,8 +279,9 @@ def _target(library: str, settings: Call, named: Value | None, offered: list[Val
     if provider in ("openai", "azure") and _uses_responses(settings, identify(name)[1], offered):
         api = "responses"
     if provider == "openai":
-        provider = provider_at(settings.get("base_url") or settings.get("openai_api_base"), named)
-    return Target(library="langchain", api=api, provider=provider, enable_caching=_ENABLE_CACHING)
+        provider = openai_sdk.usual_provider(named)
+    target = Target(library="langchain", api=api, provider=provider, client=f"chat{_CLASSES.get(maker, maker)}")
+    return hosted(target, named, settings)
 
 
 def _uses_responses(settings: Call, name: str, offered: list[Value]) -> bool:

@@ -25,7 +25,9 @@ from toolcost.libraries.shared.stock import stock_text
 from toolcost.libraries.shared.tool_lists import name_of, unknown_tools
 from toolcost.model.cause import Origin, Place, Varies
 from toolcost.model.request import Breakpoint, Request
+from toolcost.providers.models import profile
 
+_ANTHROPIC_CLIENTS = ("chatanthropic", "chatanthropicbedrock")
 _ADDS_TOOLS = re.compile(r"Shell|FileSearch|Filesystem|Claude|SubAgent")
 _TODO = {
     "description": "A single todo item with content and status.",
@@ -90,7 +92,11 @@ def _mark(step: ModelCall, settings: Call) -> None:
     marker = Breakpoint(ttl=settings.string("ttl", 1), place=settings.place)
 
     def adjust(request: Request) -> Request:
-        is_for_it = request.provider == "bedrock" if "Bedrock" in settings.method else request.api == "messages"
+        client = request.client.rpartition(" ")[2]
+        if "Bedrock" in settings.method and client == "chatbedrock" and request.api == "messages":
+            return marked(request, marker, history=True)
+        own = ("chatbedrock", "chatbedrockconverse") if "Bedrock" in settings.method else _ANTHROPIC_CLIENTS
+        is_for_it = client in own and profile(request).caching == "opt-in"
         return marked(request, marker, tools=True, system=blocks, history=True) if is_for_it else request
 
     step.adjustments.append(adjust)

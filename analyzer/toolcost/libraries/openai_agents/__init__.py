@@ -17,6 +17,7 @@ from toolcost.libraries.openai_agents import tools
 from toolcost.libraries.shared.agent_loop import later_messages, note_built, run_agent
 from toolcost.libraries.shared.arguments import given, settings_of
 from toolcost.libraries.shared.callbacks import call_back, is_callback
+from toolcost.libraries.shared.hosts import hosted
 from toolcost.libraries.shared.sending import Target, body_of, model_name
 from toolcost.model.cause import Varies
 from toolcost.model.request import Request
@@ -63,8 +64,12 @@ def _model(agent: Call, run: Call) -> tuple[Target, Value]:
         return replace(_TARGET, provider=None if name else "openai"), chosen or Const(_DEFAULT_MODEL)
     target = litellm_sdk.TARGET if "Litellm" in chosen.library else _TARGET
     api = "chat" if "ChatCompletions" in chosen.library else target.api
-    name_given = settings_of(agent.machine, chosen, agent.place).arg(0, "model")
-    return replace(target, library=_TARGET.library, api=api), name_given
+    options = settings_of(agent.machine, chosen, agent.place)
+    name_given, client = (
+        options.arg(0, "model"),
+        settings_of(agent.machine, options.get("openai_client", 1), agent.place),
+    )
+    return hosted(replace(target, library=_TARGET.library, api=api), name_given, options, client), name_given
 
 
 def _filtered(agent: Call, run: Call, instructions: Value | None, conversation: Value) -> tuple[Value | None, Value]:

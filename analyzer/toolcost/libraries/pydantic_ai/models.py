@@ -11,13 +11,13 @@ from toolcost.infer.models import Call
 from toolcost.infer.values import Const, Entries, Value, string_of
 from toolcost.libraries.shared.arguments import object_among, settings_of
 from toolcost.libraries.shared.breakpoints import marked
-from toolcost.libraries.shared.model_adapters import native_api
+from toolcost.libraries.shared.hosts import hosted
 from toolcost.libraries.shared.sending import Target, body_of, model_name
 from toolcost.model.cause import Place
 from toolcost.model.request import Api, Breakpoint, Request, Tool
 from toolcost.providers.models import identify, profile, provider_named
+from toolcost.providers.routes import native_api
 
-_ENABLE = 'Pass `model_settings={"cache": True}` to the agent.'
 _CLASSES: dict[str, tuple[str | None, Api]] = {
     "AnthropicModel": (None, "messages"),
     "BedrockConverseModel": ("bedrock", "converse"),
@@ -28,7 +28,9 @@ _CLASSES: dict[str, tuple[str | None, Api]] = {
 }
 _PARTS = {"_tool_definitions": "tools", "_instructions": "system", "_messages": "history", "": "history"}
 _WIRE_NAMES = {
-    **{key: key for key in ("tool_choice", "parallel_tool_calls", "extra_body")},
+    **{key: key for key in ("tool_choice", "parallel_tool_calls", "extra_body", "service_tier")},
+    "openai_service_tier": "service_tier",
+    "anthropic_speed": "speed",
     **{f"openai_prompt_cache_{key}": f"prompt_cache_{key}" for key in ("key", "retention", "options")},
     "openai_reasoning_effort": "reasoning_effort",
     "anthropic_thinking": "thinking",
@@ -43,17 +45,21 @@ def route(machine: Machine, model: Value, place: Place) -> tuple[Target, Value, 
     if options.method in ("FallbackModel", "InstrumentedModel", "WrapperModel"):
         machine.spend()
         return route(machine, options.arg(0, "default_model"), place)
+    served_by = settings_of(machine, options.get("provider"), place)
     if chosen:
         name = options.arg(0, "model_name")
         provider, api = _CLASSES.get(options.method, (None, "chat"))
-        host = options.string("provider") or settings_of(machine, options.get("provider"), place).method
+        host = options.string("provider") or served_by.method
         provider = provider or provider_named(host.removesuffix("Provider"))
+        client = f"{options.method} {host}" if "openrouter" not in host.lower() else options.method
     else:
         name, text = model, model_name(model) or ""
         provider = identify(text)[0]
         is_responses = provider == "openai" and "openai-chat:" not in text
         api = "responses" if is_responses else native_api(provider)
-    target = Target(library="pydantic-ai", api=api, provider=provider, enable_caching=_ENABLE)
+        client = "openrouter" if provider == "openrouter" else ""
+    sdk = settings_of(machine, served_by.get("openai_client") or served_by.get("anthropic_client"), place)
+    target = hosted(Target(library="pydantic-ai", api=api, provider=provider, client=client), name, served_by, sdk)
     return target, name, settings_of(machine, options.get("settings"), place).keywords
 
 
@@ -94,7 +100,13 @@ def as_sent(machine: Machine, request: Request, settings: Entries, fixed_blocks:
     """`fixed_blocks` is how many system blocks come before those of the instruction functions."""
     if request.provider in ("openai", "azure"):
         request = replace(request, tools=tuple(map(_for_openai, request.tools)))
-    return _with_markers(machine, request, settings, fixed_blocks) if profile(request).max_breakpoints else request
+    # A model class for OpenAI's API sets no markers for Claude.
+    is_foreign = (
+        request.api == "chat" and profile(request).family == "claude" and "openrouter" not in request.client.lower()
+    )
+    if is_foreign or not profile(request).max_breakpoints:
+        return request
+    return _with_markers(machine, request, settings, fixed_blocks)
 
 
 def _with_markers(machine: Machine, request: Request, settings: Entries, fixed_blocks: int) -> Request:

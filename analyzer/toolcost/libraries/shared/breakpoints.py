@@ -21,6 +21,7 @@ def marked(
     request: Request, marker: Breakpoint, *, tools: bool = False, system: bool | int = False, history: bool = False
 ) -> Request:
     """Mark the last tool, the last system block (or block number `system`, from 1), and the request itself."""
+    marker = replace(marker, adapted=True)
     if tools and (end := next((x for x in reversed(request.tools) if not x.deferred), None)):
         request = replace(request, tools=tuple(replace(x, breakpoint=marker) if x is end else x for x in request.tools))
     if system and request.system:

@@ -7,12 +7,13 @@ from msgspec import Struct
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call
 from toolcost.infer.values import Value
-from toolcost.libraries import litellm_sdk
 from toolcost.libraries.shared.arguments import given, object_among, settings_of
+from toolcost.libraries.shared.hosts import hosted
 from toolcost.libraries.shared.sending import Target, model_name
 from toolcost.model.cause import Place
 from toolcost.model.request import Api
 from toolcost.providers.models import identify
+from toolcost.providers.routes import native_api
 
 # The first that fits decides. Without a provider, the model's name does.
 _ROUTES: dict[str, tuple[str | None, Api]] = {
@@ -35,10 +36,8 @@ class Adapter(Struct, frozen=True):
     options: Call
 
 
-def adapter_of(
-    machine: Machine, value: Value | None, place: Place, library: str, key: str, enable: str = ""
-) -> Adapter:
-    """`key` is the argument that names the model, and `enable` says how to switch caching on for Claude."""
+def adapter_of(machine: Machine, value: Value | None, place: Place, library: str, key: str) -> Adapter:
+    """`key` is the argument that names the model."""
     chosen = object_among(value)
     options = settings_of(machine, chosen, place)
     model = given(options.get(key, 0) if chosen else value)
@@ -49,16 +48,5 @@ def adapter_of(
     is_openai = options.method.startswith("OpenAI") and not {"base_url", "api_base"} & options.keywords.known.keys()
     if is_openai and route[0] is None and model_name(model) is None:
         route = "openai", route[1]
-    enable = litellm_sdk.TARGET.enable_caching if "litellm" in path else enable
-    return Adapter(Target(library=library, provider=route[0], api=route[1], enable_caching=enable), model, options)
-
-
-def native_api(provider: str | None) -> Api:
-    """The API that a framework's adapter for this provider speaks."""
-    apis: dict[str | None, Api] = {
-        "anthropic": "messages",
-        "bedrock": "converse",
-        "gemini": "generateContent",
-        "vertex": "generateContent",
-    }
-    return apis.get(provider, "chat")
+    target = Target(library=library, provider=route[0], api=route[1], client=options.name)
+    return Adapter(hosted(target, model, options), model, options)

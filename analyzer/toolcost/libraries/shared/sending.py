@@ -50,7 +50,8 @@ class Target(Struct, frozen=True, kw_only=True):
     library: str
     api: Api | None = None  # None leaves it to the shape of the body
     provider: str | None = None  # None leaves it to the model's name
-    enable_caching: str = ""
+    client: str = ""
+    host: str = ""
 
 
 def body_of(place: Place, **fields: Value | None) -> Entries:
@@ -112,7 +113,8 @@ def send(
         history_causes=snapshot.settled(_rewrites(talk, carried)),
         breakpoints_known=breakpoints.are_all_known(taken, machine),
         setting_places={key: at for key, at in places.items() if at},
-        enable_caching=target.enable_caching,
+        client=target.client,
+        host=target.host,
     )
     request = tool_changes.with_changes(machine, request, given, pace.run if pace.conversation else None)
     recording.used.update(block.place for block in (*request.system, *request.messages) if block.place)

@@ -31,6 +31,7 @@ from toolcost.libraries.shared.agent_loop import later_messages, note_built, run
 from toolcost.libraries.shared.arguments import given, object_among, settings_of
 from toolcost.libraries.shared.breakpoints import marked
 from toolcost.libraries.shared.callbacks import call_back
+from toolcost.libraries.shared.hosts import hosted
 from toolcost.libraries.shared.messages import message_list
 from toolcost.libraries.shared.sending import Target, body_of
 from toolcost.libraries.shared.tool_lists import deduplicated, sorted_by_name, unknown_tools
@@ -43,9 +44,6 @@ from toolcost.providers.models import profile
 calls = ModelTable()
 
 _DEFAULT_MODEL, _DEFAULT_WINDOW = "global.anthropic.claude-sonnet-4-6", 40
-_ENABLE = (
-    "Pass `cache_config=CacheConfig()` to the model, as in `BedrockModel(model_id=..., cache_config=CacheConfig())`."
-)
 _MODELS: dict[str, tuple[str | None, Api]] = {
     "BedrockModel": ("bedrock", "converse"),
     "AnthropicModel": ("anthropic", "messages"),
@@ -177,7 +175,7 @@ def _window(agent: Call, was_run: bool) -> Causes:
 
 
 def _with_markers(request: Request, model: Call) -> Request:
-    if profile(request).caching != "opt-in":
+    if profile(request).caching != "opt-in" or request.client == "OpenAIModel":
         return request
     cache = given(model.get("cache_config"))
     config = settings_of(model.machine, cache, model.place)
@@ -201,8 +199,8 @@ def _route(agent: Call) -> tuple[Target, Call]:
         is_name = any(string_of(x) for x in options_of(value))
         model = Call(machine, place, keywords=body_of(place, model_id=value), name="BedrockModel" if is_name else "")
     provider, api = _MODELS.get(model.method, (None, "chat"))
-    enable = _ENABLE if provider else ""
-    return Target(library="strands", api=api, provider=provider, enable_caching=enable), model
+    target = Target(library="strands", api=api, provider=provider, client=model.method)
+    return hosted(target, model.get("model_id"), settings_of(machine, model.get("client_args"), place)), model
 
 
 def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Unknown:

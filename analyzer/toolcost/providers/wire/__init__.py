@@ -9,14 +9,17 @@ from typing import Any
 from toolcost.model.request import Api, Request, Tool
 from toolcost.model.traced import causes_within, facts_of, plain
 from toolcost.providers.models import identify
+from toolcost.providers.routes import CLOUDS, MAKERS
 from toolcost.providers.wire.messages import REWRITES, read_messages, read_system
 from toolcost.providers.wire.parts import as_dict, as_list, breakpoint_on, get, known_text
 from toolcost.providers.wire.tools import ToolList, read_tool_choice
 
 # The SDKs nest some of the wire's fields in these.
 _ENVELOPES = ("config", "generationConfig", "additionalModelRequestFields", "extra_body")
+SCHEMA_SETTINGS = ("output_format", "output_config.format", "outputConfig", "response_format", "text", "text_format")
 _SETTINGS = (
-    *("thinking", "output_config", "output_format", "speed"),
+    *("thinking", "output_config", "output_format", "speed", "inference_geo", "outputConfig", "serviceTier"),
+    "text_format",
     *("reasoning", "reasoning_effort", "text", "verbosity", "response_format", "parallel_tool_calls", "service_tier"),
     *("prompt_cache_options", "prompt_cache_retention", "previous_response_id", "conversation"),
     *("cachedContent", "ttl", "thinkingConfig", "responseSchema", "responseJsonSchema"),
@@ -60,6 +63,9 @@ def read_request(
     opening, messages = read_messages(fields.get(messages_key), messages_key)
 
     settings = {key: value for key in _SETTINGS if (value := get(fields, key)) is not None}
+    if (schema := get(settings.get("output_config"), "format")) is not None:  # it loses more than the effort beside it
+        rest = {key: value for key, value in settings.pop("output_config").items() if key != "format"}
+        settings |= {"output_config.format": schema} | ({"output_config": rest} if rest else {})
     cache_key = get(fields, "prompt_cache_key")
     watched = settings | {"model": named, "tool_choice": choice, "prompt_cache_key": cache_key}
     if api == "generateContent" and (switch := get(fields, "cacheControl")):  # not a breakpoint here
@@ -104,8 +110,8 @@ def _route(provider: str | None, api: Api, name: str | None) -> tuple[str | None
     if api == "converse":
         provider = provider or "bedrock"
     usual = {"messages": "anthropic", "generateContent": "gemini"}.get(api)
-    # OpenRouter's own names start with the maker's.
-    keeps_prefix = provider == "openrouter" and implied != "openrouter"
+    # A host of many makers' models, such as OpenRouter, starts their names with the maker's.
+    keeps_prefix = provider not in (None, implied, *MAKERS, *CLOUDS)
     return provider or implied or usual, (name if keeps_prefix else bare) or None
 
 
