@@ -197,3 +197,19 @@ def talk(messages):
     [finding] = toolcost.check().findings
     assert finding.help.startswith("Send it in the newest user message")
     assert "block" not in finding.help
+
+
+@pytest.mark.parametrize("name", ["text", "markdown"])
+def test_check_dates_its_prices_too(name, sample, project, run):
+    sample("anthropic_bedrock")
+    project({"toolcost.toml": f'prices-on = "{table_date() + timedelta(800)}"'})
+    said = " ".join(run("check", "--format", name).stdout.split())
+    assert "The price table is" in said
+    assert "800 days past the price table" in said
+
+
+def test_a_budget_names_the_size_that_it_lacks_and_not_the_price(project):
+    project({path.name: path.read_text() for path in (SAMPLES / "unknown-size").iterdir()})
+    [said] = [text for _, rule, text in found() if rule == "over-budget"]
+    assert "system-tokens" in said
+    assert "price of" not in said

@@ -144,5 +144,6 @@ class Report(CheckResult, frozen=True):
     files: int
     root: str
     fails: bool
+    price_notes: tuple[str, ...] = ()  # the price table's date, and any caution about it
     tracked: bool = False  # only what git tracks was checked, and may be edited
     has_twins: bool = False  # some fingerprints depend on git's history

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from toolcost.analysis import Analysis
 from toolcost.config import Settings, SettingsFile
+from toolcost.cost.prices import table_notes
 from toolcost.cost.workload import on_alike
 from toolcost.jobs.check.changes import AgentChange
 from toolcost.jobs.check.faults import agents_of
@@ -44,6 +45,9 @@ def report(
     analysis, settings = revision.analysis, revision.settings
     by_place = sorted(issues, key=lambda issue: (issue.fault.place, issue.rule, issue.fault.subject))
     ordered = sorted(by_place, key=lambda issue: issue.weight, reverse=True)
+    is_priced = any(x.price.per_run or x.price.cold_start for x in issues) or any(
+        x.after and x.after.per_run for x in agents
+    )
     return Report(
         findings=tuple(_finding(issue, *issues[issue], analysis) for issue in ordered),
         agents=tuple(_agent(request, settings, analysis.root) for request in agents_of(analysis)),
@@ -54,6 +58,7 @@ def report(
             Notice(message=message, location=Location.of(Place(path), analysis.root))
             for path, message in notices.items()
         ),
+        price_notes=tuple(table_notes(settings.prices_on)) if is_priced else (),
         files=analysis.files,
         root=str(analysis.root),
         fails=any(issue.fails(settings) for issue in issues),

@@ -51,6 +51,7 @@ def render(report: Report) -> str:
             for floor in ["" if agent.complete else "at least "]
         )
         parts.append(_table(["Agent", "Where", "Model", "Tools", "Tool tokens"], agents))
+    parts.append(" ".join(map(markdown, report.price_notes)))
     return "\n\n".join(filter(None, parts))
 
 

@@ -89,3 +89,9 @@ def _changes(base: Comparison) -> Iterator[str]:
 def _advice(report: Report) -> Iterator[str]:
     if any(finding.cost.per_run for finding in report.findings):
         yield "Each cost is that finding's alone. `toolcost estimate` gives the total and the assumptions."
+    if any(x.varies == "step" and x.cost.per_run is None and not x.price_unknown for x in report.findings):
+        yield (
+            "What a change between steps costs depends on the conversation's size. To price it, set `user-tokens`, "
+            "`output-tokens` and `result-tokens` in the settings."
+        )
+    yield from report.price_notes
