@@ -36,6 +36,8 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        # setup-python was told to leave the job's environment alone, so its shared library is named here.
+        [[ -z "$PYTHON" ]] || export LD_LIBRARY_PATH="${PYTHON%/*/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         # -I keeps modules in the checkout from being imported.
         "${PYTHON:-python3}" -I -m venv "$RUNNER_TEMP/toolcost"
         bin="$RUNNER_TEMP/toolcost/bin"
@@ -67,16 +69,31 @@ runs:
         fi
         echo "commit=$commit" >> "$GITHUB_OUTPUT"
 
+        # toolcost fetches nothing itself, and says so if something that it needs is still missing.
+        fetch_contents() (
+          cd "$1" || exit
+          git cat-file -e "$2^{commit}" 2> /dev/null || git fetch --quiet --no-tags --no-recurse-submodules origin "$2"
+          # In a partial clone, this fetches the changed files in one go.
+          git diff --shortstat --no-ext-diff --no-textconv "$2" HEAD -- > /dev/null
+          [[ ! -d $(git rev-parse --git-common-dir)/lfs/objects ]] || git lfs fetch origin "$2" > /dev/null
+          git ls-tree -r -z "$2" | { grep -z '^160000' || true; } | while IFS=$'\t' read -r -d '' facts path; do
+            [[ ! -e "$path/.git" ]] || fetch_contents "./$path" "${facts##* }" < /dev/null
+          done
+        )
+        fetch_contents "$(git rev-parse --show-toplevel)" "$commit" || true
+
     - name: Check
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         TOOLCOST: ${{ steps.install.outputs.command }}
         BASE: ${{ steps.base.outputs.commit }}
         PATHS: ${{ inputs.paths }}
         FAIL_ON: ${{ inputs.fail-on }}
         SARIF_FILE: ${{ inputs.sarif-file }}
       run: |
+        [[ -z "$PYTHON" ]] || export LD_LIBRARY_PATH="${PYTHON%/*/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         arguments=(--format=github "--output=markdown:$GITHUB_STEP_SUMMARY")
         [[ -z "$BASE" ]] || arguments+=("--base=$BASE")
         [[ -z "$FAIL_ON" ]] || arguments+=("--fail-on=$FAIL_ON")

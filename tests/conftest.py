@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import textwrap
 
@@ -73,3 +74,12 @@ def commit(project, git):
         return root
 
     return write_and_commit
+
+
+@pytest.fixture
+def lfs(git, tmp_path, monkeypatch):
+    """Git LFS, switched on for every repository that the test makes."""
+    if not shutil.which("git-lfs"):
+        pytest.skip("git-lfs is not on PATH")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
+    git("lfs", "install", "--skip-repo")

@@ -58,3 +58,19 @@ SOUND = {"agent.py": AGENT, "prompts.py": PROMPTS, "tools.py": tools()}
 FAULTY = SOUND | {"prompts.py": CLOCK}
 
 SIZES = "user-tokens = 100\noutput-tokens = 100\nresult-tokens = 100\n"
+USAGE = "runs-per-day = 10_000\n" + SIZES
+
+POLICY = "Look an order up before you promise anything about it.\n" * 300
+READS_POLICY = 'from pathlib import Path\nsystem = lambda: (Path(__file__).parent / "policy.md").read_text()\n'
+FROM_FILE = SOUND | {"prompts.py": READS_POLICY, "policy.md": POLICY}
+LFS_RULE = {".gitattributes": "*.md filter=lfs diff=lfs merge=lfs -text\n"}
+
+
+def under(folder, files):
+    return {f"{folder}/{name}": text for name, text in files.items()}
+
+
+def service(name, settings="", files=SOUND):
+    """The agent under this name, in a project of its own."""
+    own = {"agent.py": AGENT.replace("support", name), "pyproject.toml": f"[tool.toolcost]\n{settings}\n"}
+    return under(f"services/{name}", files | own)

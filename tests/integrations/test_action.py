@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.check.programs import CLOCK, SOUND, UNORDERED_TOOLS
+from tests.check.programs import CLOCK, FROM_FILE, LFS_RULE, POLICY, SOUND, UNORDERED_TOOLS, USAGE, service, under
 
 CHECKOUT = Path(__file__).parents[2]
 ACTION = yaml.safe_load((CHECKOUT / "action.yml").read_bytes())
@@ -95,6 +95,79 @@ def test_the_action_fetches_a_distant_base(pull_request, tmp_path):
     assert code == 0
     assert "1 new error" in log
     assert len(json.loads(Path("out/toolcost.sarif").read_bytes())["runs"][0]["results"]) == 1
+
+
+@pytest.fixture
+def clone_change(git, tmp_path, monkeypatch):
+    """`clone_change(*options)` clones the last commit of the current repository's branch `change`, and enters it."""
+
+    def clone(*options):
+        git("config", "uploadpack.allowFilter", "true")
+        git("config", "uploadpack.allowAnySHA1InWant", "true")
+        git("clone", "--quiet", "--depth=1", "--branch=change", *options, Path.cwd().as_uri(), tmp_path / "workspace")
+        monkeypatch.chdir(tmp_path / "workspace")
+
+    return clone
+
+
+@pytest.mark.parametrize("sparse", [False, True], ids=["partial", "sparse"])
+def test_the_action_fetches_what_a_partial_clone_lacks(sparse, commit, git, clone_change, run, tmp_path):
+    commit(service("a", USAGE) | service("b", USAGE))
+    git("switch", "--quiet", "--create", "change")
+    commit({"services/a/prompts.py": CLOCK, "services/b/agent.py": None, "services/b/main.py": SOUND["agent.py"]})
+    clone_change("--filter=blob:none", *["--sparse"] * sparse)
+    if sparse:
+        git("sparse-checkout", "set", "services/a")
+    git("fetch", "--quiet", "--deepen=1")
+    refused = run("check", "--base", "HEAD~1")
+    assert (refused.exit_code, "partial clone lacks services/" in refused.stderr) == (2, True)
+    code, log, _ = run_action(tmp_path, {}, INSTALLED, base="main")
+    assert code == 1
+    assert "::error file=services/a/prompts.py,line=7," in log
+    assert ("outside the sparse checkout" in log) == sparse
+
+
+def test_the_action_fetches_the_bases_prompt_from_lfs(lfs, commit, git, clone_change, tmp_path):
+    commit(FROM_FILE | LFS_RULE | {"toolcost.toml": USAGE + 'max-monthly-increase = "10%"'})
+    git("switch", "--quiet", "--create", "change")
+    commit({"policy.md": POLICY + "Be brief.\n"})
+    clone_change()
+    code, log, _ = run_action(tmp_path, {}, INSTALLED, base="main")
+    assert (code, "This change adds $" in log, "could not be read" in log) == (0, True, False)
+
+
+def test_the_action_fetches_a_submodules_former_commit(commit, project, git, clone_change, tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file")
+    library = project(under("../library", SOUND)).parent / "library"
+
+    def commit_library():
+        git("-C", library, "add", "--all")
+        git("-C", library, "commit", "--quiet", "--message=Change")
+
+    git("init", "--quiet", library)
+    commit_library()
+    commit({})
+    git("submodule", "--quiet", "add", library.as_uri(), "our library")
+    commit({})
+    git("switch", "--quiet", "--create", "change")
+    project({"../library/prompts.py": CLOCK})
+    commit_library()
+    git("submodule", "--quiet", "update", "--remote")
+    commit({})
+    clone_change("--recurse-submodules", "--shallow-submodules")
+    code, log, _ = run_action(tmp_path, {}, INSTALLED, base="main")
+    assert (code, "1 new error" in log) == (1, True)
+
+
+def test_every_step_that_starts_python_can_find_its_shared_library(project, tmp_path):
+    """On self-hosted runners and in containers, setup-python's builds start only with LD_LIBRARY_PATH."""
+    script = '#!/bin/bash\necho "$LD_LIBRARY_PATH"\nexit 3\n'
+    python = project({"x64/bin/python": script}) / "x64/bin/python"
+    python.chmod(0o755)
+    given = {("python", "python-path"): python}
+    for outputs in (given, given | {("install", "command"): python}):
+        code, log, _ = run_action(tmp_path, {"RUNNER_TEMP": tmp_path}, outputs, base="")
+        assert (code, log.strip().split(":")[0]) == (3, str(python.parents[1] / "lib"))
 
 
 def test_with_no_base_the_action_reports_everything(pull_request, tmp_path):

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.check.programs import CLOCK, PROMPTS, SOUND, UNORDERED_TOOLS
+from tests.check.programs import CLOCK, FAULTY, PROMPTS, SOUND, UNORDERED_TOOLS, under
 
 pytestmark = pytest.mark.slow
 
@@ -38,3 +38,15 @@ def test_the_hooks_block_a_fault_and_pass_its_fix(release, commit, project, git,
     assert "files were modified" in output
     assert "in sorted(NAMES)" in (root / "tools.py").read_text()
     assert try_to_commit({})[0] == 0
+
+    drafts = under("draft", FAULTY | {"tools.py": UNORDERED_TOOLS}) | {"draft/toolcost.toml": "not settings yet"}
+    for hook in ("toolcost", "toolcost-fix"):
+        project(drafts | config(hook) | {"prompts.py": CLOCK, "notes.txt": hook})  # the clock is not staged either
+        git("add", "notes.txt", ".pre-commit-config.yaml")
+        git("commit", "--message=Another file")
+        assert (root / "draft/tools.py").read_text() == UNORDERED_TOOLS
+    project({"draft/toolcost.toml": None, "prompts.py": PROMPTS})
+    git("add", "draft")
+    # A commit of named files has an index of its own, which lacks the draft.
+    git("commit", "--message=One file", "prompts.py")
+    assert subprocess.run(["git", "commit", "--message=The draft"], capture_output=True).returncode == 1

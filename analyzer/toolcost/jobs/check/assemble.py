@@ -70,19 +70,14 @@ def skipped(analysis: Analysis) -> tuple[Skipped, ...]:
 
 
 def change(agent: AgentChange, root: Path) -> Change:
-    is_known = _is_comparable(agent)
     return Change(
         name=agent.request.name,
         location=Location.of(agent.place, root) if agent.after else None,
         before=_size(agent.before) if agent.before else None,
         after=_size(agent.after) if agent.after else None,
-        per_run=_number(agent.rise("per_run")) if is_known else None,
-        per_month=_number(agent.rise("per_month")) if is_known else None,
+        per_run=_number(agent.rise("per_run")) if agent.is_comparable else None,
+        per_month=_number(agent.rise("per_month")) if agent.is_comparable else None,
     )
-
-
-def _is_comparable(agent: AgentChange) -> bool:
-    return agent.before is None or not (agent.obscured or agent.revealed)
 
 
 def _size(measure: Measure) -> Size:
@@ -94,7 +89,7 @@ def _group(file: SettingsFile, agents: Sequence[AgentChange], root: Path, *, com
     own = [agent for agent in agents if is_under(key_of(agent.request)[1], file.folder)]
     sizes = [agent.after for agent in own if agent.after]
     costs = [size.per_month for size in sizes if size.per_month is not None]
-    rises = [agent.rise("per_month") if _is_comparable(agent) else None for agent in own]
+    rises = [agent.rise("per_month") if agent.is_comparable else None for agent in own]
     return Group(
         path=shown_path(file.folder, root),
         agents=len(sizes),

@@ -41,13 +41,24 @@ class AgentChange:
         return self.before.lacks_beyond(self.after) if self.before and self.after else []
 
     @property
+    def is_comparable(self) -> bool:
+        """Whether the rise in what is known can stand for the true one."""
+        if not (self.before and self.after):
+            return True
+        # Text may have moved into a part that was already unknown, and that part decides what can be cached.
+        is_partial = any(lack.key in ("system-tokens", "tool-files") for lack in self.after.lacks)
+        sizes = {(size.system_tokens, size.tool_tokens) for size in (self.before, self.after)}
+        seems_to_save = is_partial and len(sizes) > 1 and (self.rise("per_run") or 0) < 0
+        return not (self.obscured or self.revealed or seems_to_save)
+
+    @property
     def proven_rise(self) -> Decimal:
         """What became unknown saves nothing, and lowering the traffic in the settings hides no rise in the code."""
         rise = self.rise("per_month") or Decimal()
         if self.after and self.repriced and self.after.per_month is not None and self.repriced.per_month is not None:
             rise = max(rise, self.after.per_month - self.repriced.per_month)
         rise = min(rise, Decimal()) if self.revealed else rise
-        return max(rise, Decimal()) if self.obscured else rise
+        return rise if self.is_comparable else max(rise, Decimal())
 
 
 def pair_up(now: Sequence[T], then: Sequence[T], *keys: Callable[[T, bool], Hashable]) -> dict[int, int]:

@@ -137,7 +137,7 @@ def headline(base: Comparison) -> str:
     if doubted := [change for change in changed if _is_incomparable(change)]:
         rest = f" The other agents' cost changes by {dollars(sum(monthly), signed=True)}." if any(monthly) else ""
         who = doubted[0].name if len(doubted) == 1 else counted(len(doubted), "agent")
-        return f"What this change costs a month is unknown: part of {who} is known in only one revision.{rest}"
+        return f"What this change costs a month is unknown: {who} cannot be sized in full in both revisions.{rest}"
     if not monthly and any(size and size.model and size.per_run is None for size in _sizes(changed)):
         return "What this change costs a month is unknown. Give each model's price under `prices` in the settings."
     if not monthly:
