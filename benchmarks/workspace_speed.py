@@ -33,7 +33,13 @@ from shop_voice import system_text as shared
 def system_text(role):
     return f"{{datetime.now()}} Service {0}. {{shared(role)}}"
 """
-MAIN = "from {0}.agent_{1} import support as agent_{1}\n\n\ndef handle_{1}(request):\n    return agent_{1}(request.text, print)\n"
+MAIN = """\
+from {0}.agent_{1} import support as agent_{1}
+
+
+def handle_{1}(request):
+    return agent_{1}(request.text, print)
+"""
 
 
 def build(root: Path, services: int) -> None:

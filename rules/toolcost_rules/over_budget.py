@@ -4,11 +4,13 @@ EXPLANATION = """\
 ## What it does
 
 Reports a projected monthly cost above `monthly-budget`, or, with `--base`, a rise above `max-monthly-increase`, which
-is in dollars or a percentage. The cost is the `as_written` figure of `toolcost estimate`. In an agent's table, a budget
-holds for that agent. At the top level, it holds for the sum of the agents that have none of their own.
+is in dollars or a percentage. The cost is the `as_written` figure of `toolcost estimate`. At the top of a settings
+file, a budget holds for the sum of all the agents under that file. In an agent's table, it holds for that agent.
 
-A budget that cannot be evaluated, because a price or the traffic is unknown, is a warning. One that is met by an agent
-whose tools are only partly known is a note.
+A lower bound can show that a budget is broken, never that it is kept. So it is a warning that a `monthly-budget` cannot
+be evaluated: where a price, the traffic or the conversation's sizes are not given, part of the tools or system text is
+unresolved, or the budget covers no agent. The message names the keys that settle it. `max-monthly-increase` cannot be
+evaluated where a price or the traffic is unknown, or where the change makes something unknown.
 
 ## Why it matters
 
@@ -21,8 +23,9 @@ would trim. If the cost is intended, raise the budget in the same change.
 
 ## Known limits
 
-With `--base`, an agent that was already over `monthly-budget` is reported only when its cost rises. Conversation and
-output count only where the settings give their sizes.
+With `--base`, a budget that was already broken, or could not be evaluated, is reported only when the cost under it
+rises or the budget is lowered. The size of provider-defined tools is not published, so they are left out, with a note.
+Where `steps` is not set, the cost rests on the usual number that `toolcost estimate` states.
 """
 
 RULE = Rule(name="over-budget", summary="A projected cost, or its rise, passes a budget.", explanation=EXPLANATION)

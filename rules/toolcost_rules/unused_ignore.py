@@ -3,8 +3,9 @@ from toolcost_rules.rule import Rule
 EXPLANATION = """\
 ## What it does
 
-Reports a `# toolcost: ignore[rule]` comment that silences nothing or names no known rule, and an agent's table in the
-settings that matches no agent. It is a note, but a warning for a table that holds a budget.
+Reports a `# toolcost: ignore[rule]` comment that silences nothing or names no known rule, an agent's table in the
+settings that matches no agent, and a `prices` table that matches no agent's model. It is a note, but a warning for a
+table that holds a budget, and for prices that seem misspelt where a budget depends on them.
 
 ## Why it matters
 
@@ -18,12 +19,13 @@ that `toolcost check` lists.
 
 ## Known limits
 
-A comment is not judged for `over-budget`, or for a rule that is switched off. When only part of a project is checked, a
-table may belong to the rest, so it is reported only if it holds a budget, and then as a note.
+A comment is not judged for `over-budget`, or for a rule that is switched off. When only part of a project is checked,
+a table is reported only if it bears on a budget and stands in the settings nearest to that part. If only single files
+are named, it is a note.
 """
 
 RULE = Rule(
     name="unused-ignore",
-    summary="An ignore comment silences nothing, or an agent's settings match no agent.",
+    summary="An ignore comment silences nothing, or a table in the settings matches nothing.",
     explanation=EXPLANATION,
 )

@@ -12,7 +12,9 @@ RELEASED_TWINS = ["01346fa1519d61e5088d0ef20b5ea2e9", "f1d7a87682ce7c2c770a0354f
 
 
 def verdicts(report):
-    return [(finding["rule"], finding["severity"]) for finding in report["findings"]]
+    """But for a note on where the samples put their breakpoint."""
+    found = [(finding["rule"], finding["severity"]) for finding in report["findings"]]
+    return [verdict for verdict in found if verdict != ("cache-not-enabled", "note")]
 
 
 @pytest.mark.parametrize(
@@ -127,7 +129,8 @@ def test_a_prompt_that_becomes_unknown_saves_nothing(commit, project, check, sai
 
 
 def test_a_second_unknown_part_through_the_same_loader_saves_nothing(commit, project, check):
-    prompts = 'import os\ndef load(path):\n    return open(path).read()\nsystem = lambda: load("policy.md") + load(os.environ["A"])'
+    prompts = "import os\ndef load(path):\n    return open(path).read()\n"
+    prompts += 'system = lambda: load("policy.md") + load(os.environ["A"])'
     commit(FROM_FILE | {"prompts.py": prompts, "toolcost.toml": USAGE})
     project({"prompts.py": prompts.replace('"policy.md"', 'os.environ["B"]')})
     assert check("--base", "main")["base"]["agents"][0]["per_month"] is None

@@ -94,6 +94,13 @@ def test_a_misspelt_header_is_not_passed_over(project, header):
         load_settings(project({"pyproject.toml": f"[{header}]\nmonthly-budget = 1"}))
 
 
+def test_a_pyproject_without_our_table_may_be_broken(project):
+    assert load_settings(project({"pyproject.toml": "name = {{ name }}"})).steps is None
+    assert load_settings(project({"pyproject.toml": "tool = { toolcost = { steps = 2 } }"})).steps == 2
+    with pytest.raises(ToolcostError, match="cannot be read"):
+        load_settings(project({"pyproject.toml": "name = {{ name }}\n[tool.toolcost]"}))
+
+
 def test_commas_separate_the_globs_of_a_role(project):
     settings = load_settings(project({"toolcost.toml": 'deny-tools = "web_*, run_*"\nallow-tools = ["a,b", "c"]'}))
     assert (settings.deny_tools, settings.allow_tools) == (("web_*", "run_*"), ("a", "b", "c"))

@@ -91,12 +91,12 @@ def _read(path: str, locate: Callable[[str], Path | None]) -> SettingsFile | Non
     section = _SECTION if path.endswith("pyproject.toml") else ()
     try:
         content = stored.read_bytes()
-        if section and not _OUR_TABLE.search(content):  # it may be a template, and is none of our business
-            return None
         text = content.decode("utf-8-sig").replace("\r\n", "\n")
         # A decimal stays text, so that 10.000 is read as it would be from a flag.
         data: Any = tomllib.loads(text, parse_float=str)
     except (OSError, ValueError, RecursionError) as error:
+        if section and not isinstance(error, OSError) and not _OUR_TABLE.search(content):
+            return None  # it may be a template, and is none of our business
         raise ToolcostError(f"{path} cannot be read as UTF-8 TOML: {error}") from None
     _refuse_wrong_header(data, path, section)
     for key in section:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 from toolcost.config import SettingsFile
@@ -139,11 +140,11 @@ class _Judge:
             elif agent.revealed and at_most > allowed:
                 yield self._unknown(agent, agent.revealed, "at the base, ")
 
-    @property
+    @cached_property
     def _rise(self) -> Decimal:
         return sum((agent.proven_rise for agent in self.group), Decimal())
 
-    @property
+    @cached_property
     def _may_rise(self) -> bool:
         unknown = (agent.obscured or agent.rise("per_month") is None for agent in self.group if _changed(agent))
         return self._rise > 0 or any(unknown)
