@@ -1,0 +1,2 @@
+def broken(:
+    import anthropic; anthropic.Anthropic().messages.create()
