@@ -3,15 +3,14 @@
 import json
 import re
 import subprocess
-import tomllib
 from pathlib import Path
 
 import pytest
 
+from tests.drift.environments import ENVIRONMENTS
 from tests.drift.stand_in import PATIENCE, QUIET, first_request
 
 HERE = Path(__file__).parent
-ENVIRONMENTS = tomllib.loads((HERE / "environments.toml").read_text(encoding="utf-8"))
 SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema", "parameters_json_schema")
 
 

@@ -42,13 +42,13 @@ ADDRESSES = (
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        counts_tokens = "count_tokens" in self.path
+        counts_tokens = "count_tokens" in self.path.replace("-", "_")
         if not counts_tokens:
             self.server.caught.put(json.loads(body))
         self.send_response(200 if counts_tokens else 400)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
-        self.wfile.write(b'{"input_tokens": 1}')
+        self.wfile.write(b'{"input_tokens": 1, "inputTokens": 1}')
 
     def log_message(self, *args):
         pass
