@@ -96,12 +96,13 @@ def test_diff_prints_a_patch_of_the_fix_and_writes_nothing(commit, git, run):
     [
         {"prompts.py": CLOCK},
         {"tools.py": UNORDERED_TOOLS + "from ranking import by_rank as sorted\n"},
+        {"tools.py": UNORDERED_TOOLS, "patches.py": "import builtins\nbuiltins.sorted = print\n"},
         {
             "tools.py": UNORDERED_TOOLS.replace("NAMES]", "NAMES]  # toolcost: ignore[unordered-tools]"),
             "prompts.py": CLOCK,
         },
     ],
-    ids=["needs judgment", "sorted is shadowed", "silenced"],
+    ids=["needs judgment", "sorted is shadowed", "sorted is replaced", "silenced"],
 )
 def test_what_is_not_certainly_safe_or_wanted_is_left_alone(files, commit, git, run):
     commit(SOUND | files)

@@ -117,7 +117,8 @@ class Program:
     def means_builtin(self, name: str, at: ast.AST) -> bool:
         file = self.file_of(at)
         scopes = list(self.ancestors(at))
-        return not file.has_star_import and not any((scope, name) in file.variables for scope in scopes)
+        is_replaced = self.mentioning(rf"builtins_*\W{{1,4}}{name}\b")  # by assignment, `setattr` or a patch
+        return not (file.has_star_import or is_replaced or any((scope, name) in file.variables for scope in scopes))
 
     def imported(self, node: ast.AST) -> Variable | None:
         """The variable of another module that `from module import name`, or `module.name`, stands for."""
