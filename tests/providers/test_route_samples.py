@@ -213,3 +213,26 @@ def test_a_budget_names_the_size_that_it_lacks_and_not_the_price(project):
     [said] = [text for _, rule, text in found() if rule == "over-budget"]
     assert "system-tokens" in said
     assert "price of" not in said
+
+
+def test_a_saving_names_the_clock_also_while_caching_is_off(sample):
+    sample("anthropic_bedrock", "system=POLICY", 'system=f"{time.time()}{POLICY}"')
+    Path("agent.py").write_text("import time\n" + Path("agent.py").read_text())
+    assert "caching is off and the prefix varies (the clock)" in toolcost.estimate().estimates[0].advice[0]
+
+
+def test_a_clock_in_a_short_prompt_is_priced_by_the_conversation_behind_it(project, run):
+    program = """
+        import time
+        from langchain_anthropic import ChatAnthropic
+        messages = [("user", "Hi")]
+        for _ in range(10):
+            reply = ChatAnthropic(model="claude-sonnet-4-5").invoke([("system", f"It is {time.time()}."), *messages])
+            messages.append(reply)
+    """
+    project({"agent.py": program})
+    assert "`result-tokens`" in run("check").stdout
+    project({"toolcost.toml": "result-tokens = 1500"})
+    [clock] = [x for x in toolcost.check().findings if x.rule == "volatile-prefix"]
+    [estimate] = toolcost.estimate().estimates
+    assert clock.cost.per_run > estimate.uncached.per_run - estimate.cached.per_run > 0

@@ -17,6 +17,7 @@ from toolcost.cost.plans import (
 from toolcost.cost.prices import Price
 from toolcost.cost.projection import Projection, money
 from toolcost.cost.spend import Spend, run_cost, run_spend
+from toolcost.cost.stakes import stake
 from toolcost.cost.workload import Workload, as_it_runs, forced_steps
 from toolcost.providers.routes import route_of
 from toolcost.results.wording import dollars
@@ -82,8 +83,9 @@ def _mending(projection: Projection, price: Price) -> Iterator[str]:
         reasons.append(route_of(work.request).cannot or "caching is off")
     elif as_marked - projection.cached.per_run > paid * WORTH_SAYING:
         reasons.append(_missing_breakpoint(work))
-    if run_cost(work, written, price) > as_marked:
-        whats = list(dict.fromkeys(cause.what for cause in causes_in(work)))[:3] or ["the library's cache key"]
+    spoiling = [cause for cause in causes_in(work) if stake(work.request, cause).cached]
+    if run_cost(work, written, price) > as_marked or (spoiling and not (marked.entries or marked.history)):
+        whats = list(dict.fromkeys(cause.what for cause in spoiling))[:3] or ["the library's cache key"]
         reasons.append(f"the prefix varies ({', '.join(whats)})")
     if forced_steps(work):
         reasons.append("a forced tool call keeps the loop going")

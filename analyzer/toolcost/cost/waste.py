@@ -65,9 +65,11 @@ def _cache_lost(work: Workload, price: Price, cause: Cause) -> tuple[Decimal | N
     kept, end = work.moved(at_stake.kept), work.moved(at_stake.kept + at_stake.lost)
     if not work.message_text:  # what a provider adds after the system text is cached only with the conversation
         kept, end = (min(position, static_tokens(work)) for position in (kept, end))
+    # Whoever switches caching on in a conversation covers its history too.
+    history = at_stake.history or (at_stake.assumed and work.offered.conversation)
     sound = Plan(
         entries=(Entry(kept, lifetime), Entry(end, lifetime)),
-        history=stable_plan(work).history if at_stake.history else None,
+        history=stable_plan(work).history if history else None,
         late_system=work.late_system,
     )
     broken = spoiled(sound, kept, cause.varies, switches=switches(cause))
