@@ -9,6 +9,7 @@ from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.values import Entries, Value
 from toolcost.libraries.library import Library
+from toolcost.libraries.shared.arguments import expanded, settings_of
 from toolcost.libraries.shared.breakpoints import marked
 from toolcost.libraries.shared.hosts import hosted
 from toolcost.libraries.shared.sending import Target, body_of, send
@@ -20,17 +21,35 @@ from toolcost.providers.routes import route_of
 calls = ModelTable()
 
 TARGET = Target(library="litellm", api="chat", client="litellm")
+_BOTH = {"system", "history"}
 _GLOBAL_SWITCH = re.compile(rb"(?i)enable_anthropic_prompt_caching")
 
 
 def with_injected_markers(machine: Machine, request: Request, options: Entries, place: Place) -> Request:
     """`options` are the keyword arguments that LiteLLM is given."""
-    is_listed = "cache_control_injection_points" in options.known
-    if is_listed and route_of(request).explicit_cache:
-        return marked(request, Breakpoint(place=options.known["cache_control_injection_points"].place), system=True)
-    if not (is_listed or machine.project.mentions(_GLOBAL_SWITCH)) or profile(request).caching != "opt-in":
+    listed = options.known.get("cache_control_injection_points")
+    parts = _marked_parts(machine, listed.value, place) if listed else set()
+    if listed and parts and route_of(request).explicit_cache:
+        return marked(request, Breakpoint(place=listed.place), system=True)
+    if not parts and machine.project.mentions(_GLOBAL_SWITCH):
+        parts = _BOTH
+    if not parts or profile(request).caching != "opt-in":
         return request
-    return marked(request, Breakpoint(place=place, certain=False), system=True, history=True)
+    marker = Breakpoint(place=place, certain=False)
+    return marked(request, marker, system="system" in parts, history="history" in parts)
+
+
+def _marked_parts(machine: Machine, points: Value, place: Place) -> set[str]:
+    """A point that cannot be read may mark either."""
+    parts: set[str] = set()
+    for point in expanded(machine, points, place, lambda x: x).values:
+        fields = settings_of(machine, point, place)
+        role, index = fields.string("role"), fields.integer("index")
+        if role in ("system", "developer") or index == 0:
+            parts.add("system")
+        else:
+            parts |= {"history"} if role or (index and index < 0) else _BOTH
+    return parts
 
 
 def _send(call: Call, target: Target, body: Entries) -> Value:
