@@ -22,7 +22,9 @@ def test_bytes_come_back_under_their_own_key_only(cache):
     assert Path(cache.folder).parent == Path(os.environ["XDG_CACHE_HOME"])
 
 
-@pytest.mark.parametrize("damage", [lambda data: b"", lambda data: data[:-1], lambda data: data.upper()])
+@pytest.mark.parametrize(
+    "damage", [lambda data: b"", lambda data: data[:-1], lambda data: data[:-1] + bytes([data[-1] ^ 1])]
+)
 def test_a_damaged_entry_is_a_miss(cache, damage):
     cache.put(b"data", "key")
     (entry,) = Path(cache.folder).iterdir()

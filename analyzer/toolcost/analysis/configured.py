@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from toolcost.config import Settings
 from toolcost.model.errors import ToolcostError
 from toolcost.model.request import Request
+from toolcost.providers.models import identify
 from toolcost.providers.routes import on_model
 from toolcost.source.files import Files
 from toolcost.source.limits import MAX_TOOL_FILE_BYTES, Unreadable
@@ -34,7 +35,10 @@ def configured(request: Request, settings: Settings, catalogue: Callable[[str], 
     own = settings.for_agent(request.name, request.place.path if request.place else "")
     if own.tool_files and request.library != "json":
         request = with_tools(request, [catalogue(path) for path in own.tool_files])
-    return on_model(request, None if request.model else own.model)
+    if request.model or not own.model:
+        return on_model(request)
+    request, (provider, name) = on_model(request, own.model), identify(own.model)
+    return replace(request, model=name) if provider == request.provider else request  # as a name in the code is read
 
 
 def with_tools(request: Request, catalogues: list[Request]) -> Request:
