@@ -1,8 +1,7 @@
 """Analyses a part of a repository so that it gives what the whole would give for that part."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from msgspec.structs import fields, replace
 
@@ -13,10 +12,6 @@ from toolcost.model.paths import parent
 from toolcost.model.request import Request
 from toolcost.source.cache import Cache
 from toolcost.source.project import Project
-
-_IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+import\b[ \t]*(\([^)]*|.*)|import[ \t]+(.+))")
-_LISTED_NAME = re.compile(r"(?:^\(?|,)\s*([\w.]+)")
-_COMMENT = re.compile("#.*")
 
 
 def analyse_parts(project: Project, paths: list[str], settings: Settings, cache: Cache) -> Record:
@@ -44,22 +39,11 @@ def _imported(project: Project, paths: Sequence[str]) -> list[str]:
     """The repository's own files that these import, directly or through others."""
     seen, reached = set(paths), list(paths)
     for path in reached:  # grows
-        new = set(filter(None, _imports_of(project, path))) - seen
+        new = set(project.related.imported_by(path)) - seen
         seen |= new
         reached += sorted(found for found in new if found.endswith(".py"))
     own = set(project.search.python_files) if len(reached) > len(paths) else set()
     return [path for path in reached[len(paths) :] if path in own]
-
-
-def _imports_of(project: Project, path: str) -> Iterator[str | None]:
-    """Judged by the text, so that a run from the cache parses nothing."""
-    for dots, module, members, modules in _IMPORT.findall(_COMMENT.sub("", project.files.text(path) or "")):
-        for name in _LISTED_NAME.findall(modules):
-            yield project.imports.resolve(name, path, 0)
-        if not modules:
-            yield project.imports.resolve(module, path, len(dots))
-            for name in _LISTED_NAME.findall(members):
-                yield project.imports.resolve(f"{module}.{name}".lstrip("."), path, len(dots))
 
 
 def _belongs(request: Request, part: set[str], shared: set[str], others: set[str]) -> bool:

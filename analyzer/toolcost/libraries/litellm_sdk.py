@@ -10,7 +10,7 @@ from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.values import Entries, Value
 from toolcost.libraries.library import Library
 from toolcost.libraries.shared.arguments import expanded, settings_of
-from toolcost.libraries.shared.breakpoints import marked
+from toolcost.libraries.shared.breakpoints import marked, may_be_set_unseen
 from toolcost.libraries.shared.hosts import hosted
 from toolcost.libraries.shared.sending import Target, body_of, send
 from toolcost.model.cause import Place
@@ -31,7 +31,7 @@ def with_injected_markers(machine: Machine, request: Request, options: Entries, 
     parts = _marked_parts(machine, listed.value, place) if listed else set()
     if listed and parts and route_of(request).explicit_cache:
         return marked(request, Breakpoint(place=listed.place), system=True)
-    if not parts and machine.project.mentions(_GLOBAL_SWITCH):
+    if not parts and may_be_set_unseen(machine, request, _GLOBAL_SWITCH):
         parts = _BOTH
     if not parts or profile(request).caching != "opt-in":
         return request

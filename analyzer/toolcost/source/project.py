@@ -10,6 +10,7 @@ from toolcost.source.cache import Cache
 from toolcost.source.files import ON_DISK, Files, Kind, View
 from toolcost.source.imports import Imports
 from toolcost.source.modules import Modules
+from toolcost.source.related import Related
 from toolcost.source.search import Search
 from toolcost.source.walk import Walker
 
@@ -39,6 +40,7 @@ class Project:
         self.search = Search(self.files, self.walker, named)
         self.modules = Modules(self.files, cache or Cache())
         self.imports = Imports(self.files, lambda: self.search.python_files)
+        self.related = Related(self.files, self.imports, lambda: self.search.python_files)
         self.asked: set[Question] = set()
         self.skipped: dict[str, str] = {}
 
@@ -93,10 +95,10 @@ class Project:
         self.asked.add(("holds", path, pattern, 0))
         return self.search.holds(path, pattern)
 
-    def mentions(self, pattern: re.Pattern[bytes]) -> bool:
-        """Whether any of the project's own Python files, or its smaller JSON, YAML and TOML files, matches."""
+    def mentions(self, pattern: re.Pattern[bytes]) -> tuple[str, ...]:
+        """The folders of code that a match in a Python file, or a smaller JSON, YAML or TOML file, may affect."""
         self.asked.add(("mentions", pattern.pattern.decode("latin-1"), "", pattern.flags))
-        return self.search.mentions(pattern)
+        return self.related.folders_affected_by(self.search.mentions(pattern))
 
     def read_text(self, path: str) -> str | None:
         self.asked.add(("read_text", path, "", 0))

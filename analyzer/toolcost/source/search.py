@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
+from toolcost.model.paths import join, parent, upwards
 from toolcost.source.cache import digest
 from toolcost.source.files import Files
 from toolcost.source.limits import MAX_SEARCHED_DATA_BYTES
+from toolcost.source.manifests import PROJECT_FILES
 from toolcost.source.walk import Found, Walker
 
 _WORDS_APART = bytes(byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "_" else 32 for byte in range(256))
@@ -18,7 +20,7 @@ class Search:
         self._files = files
         self._walker = walker
         self._named = named
-        self._mentions: dict[re.Pattern[bytes], bool] = {}
+        self._mentions: dict[re.Pattern[bytes], tuple[str, ...]] = {}
         self._mentioning: dict[str, tuple[str, ...]] = {}
         self._held: dict[tuple[str, str], bool] = {}
 
@@ -47,12 +49,15 @@ class Search:
 
     @cached_property
     def state(self) -> bytes:
-        """A digest of all that a search can see."""
-        return digest(*self._searched, *map(self._files.digest, self._searched))
+        """A digest of all that a search can see, and of the files that divide it into projects."""
+        folders = sorted({above for folder in set(map(parent, self._searched)) for above in upwards(folder)})
+        manifests = [join(x, name) for x in folders for name in PROJECT_FILES if name in (self._files.listing(x) or ())]
+        paths = [*self._searched, *manifests]
+        return digest(*paths, *map(self._files.digest, paths))
 
-    def mentions(self, pattern: re.Pattern[bytes]) -> bool:
+    def mentions(self, pattern: re.Pattern[bytes]) -> tuple[str, ...]:
         if pattern not in self._mentions:
-            self._mentions[pattern] = any(pattern.search(self._files.content(path)) for path in self._searched)
+            self._mentions[pattern] = tuple(x for x in self._searched if pattern.search(self._files.content(x)))
         return self._mentions[pattern]
 
     def files_mentioning(self, word: str) -> tuple[str, ...]:

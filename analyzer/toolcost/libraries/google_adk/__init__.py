@@ -19,7 +19,7 @@ from toolcost.libraries.library import Library
 from toolcost.libraries.shared import run_state
 from toolcost.libraries.shared.agent_loop import later_messages, note_built, run_agent
 from toolcost.libraries.shared.arguments import given, object_among, settings_of
-from toolcost.libraries.shared.breakpoints import marked
+from toolcost.libraries.shared.breakpoints import marked, may_be_set_unseen
 from toolcost.libraries.shared.callbacks import call_back, is_callback
 from toolcost.libraries.shared.hosts import hosted
 from toolcost.libraries.shared.messages import message
@@ -228,7 +228,7 @@ def _describe(machine: Machine, instance: Instance, run: _Run | None) -> None:
 
     def adjust(request: Request) -> Request:
         request = replace(request, handoffs=tuple(name for x in targets if (name := x.string("name"))))
-        if run is None and profile(request).caching == "opt-in" and machine.project.mentions(_CACHING_APP):
+        if run is None and profile(request).caching == "opt-in" and may_be_set_unseen(machine, request, _CACHING_APP):
             request = replace(request, breakpoints_known=False)  # that app may hold this agent
         if (cache := given(app.get("context_cache_config"))) is None or profile(request).caching != "opt-in":
             return litellm_sdk.with_injected_markers(machine, request, extra, place)

@@ -19,6 +19,7 @@ from toolcost.libraries.pydantic_ai.declarations import AGENT, DECLARED, declare
 from toolcost.libraries.shared import run_state
 from toolcost.libraries.shared.agent_loop import describing, later_messages, run_agent
 from toolcost.libraries.shared.arguments import given, settings_of
+from toolcost.libraries.shared.breakpoints import may_be_set_unseen
 from toolcost.libraries.shared.callbacks import is_callback
 from toolcost.libraries.shared.messages import message
 from toolcost.libraries.shared.sending import body_of, model_name
@@ -150,7 +151,7 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Un
         request = replace(
             request, tools=tuple(replace(x, deferred=True) if x.name in late else x for x in request.tools)
         )
-        if run_call is None and rules.caching == "opt-in" and machine.project.mentions(_RUN_WITH_SETTINGS):
+        if run_call is None and rules.caching == "opt-in" and may_be_set_unseen(machine, request, _RUN_WITH_SETTINGS):
             request = replace(request, breakpoints_known=False)  # that run may be this agent's
         if outputs and request.loop:
             choice = request.tool_choice if takes_text else ToolChoice(mode="any")

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from toolcost.infer.machine import Machine
 from toolcost.model.cause import Origin
+from toolcost.model.paths import parent
 from toolcost.model.request import Breakpoint, Request
 from toolcost.model.traced import facts_of
 from toolcost.providers.wire.parts import MARKER_KEYS, as_list, get
@@ -51,9 +52,15 @@ def _is_marked(message: Any) -> bool:
     return any(isinstance(marker, dict) and not facts_of(marker).optional for marker in markers)
 
 
-def are_all_known(body: Any, machine: Machine) -> bool:
+def may_be_set_unseen(machine: Machine, request: Request, sign: re.Pattern[bytes]) -> bool:
+    """Whether the program that sends this request shows a sign of caching, in code that was not followed."""
+    start = request.route[0].place if request.route else request.place
+    return start is not None and parent(start.path) in machine.project.mentions(sign)
+
+
+def are_all_known(request: Request, body: Any, machine: Machine) -> bool:
     """Whether a breakpoint that was not seen can be called absent."""
-    return not (machine.gave_up or _may_hide_marker(body)) or not machine.project.mentions(_ANY_MARKER)
+    return not (machine.gave_up or _may_hide_marker(body)) or not may_be_set_unseen(machine, request, _ANY_MARKER)
 
 
 def _may_hide_marker(value: Any, key: str = "") -> bool:

@@ -111,11 +111,11 @@ def send(
         serves_callers=any(frame.serves_callers for frame in machine.frames),
         tools=_listed(request),
         history_causes=snapshot.settled(_rewrites(talk, carried)),
-        breakpoints_known=breakpoints.are_all_known(taken, machine),
         setting_places={key: at for key, at in places.items() if at},
         client=target.client,
         host=target.host,
     )
+    request = replace(request, breakpoints_known=breakpoints.are_all_known(request, taken, machine))
     request = tool_changes.with_changes(machine, request, given, pace.run if pace.conversation else None)
     recording.used.update(block.place for block in (*request.system, *request.messages) if block.place)
     answers_calls = pace.conversation and any(cause.what == history.TOOL_CALL for cause in carried)
