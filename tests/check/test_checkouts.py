@@ -172,6 +172,23 @@ def test_a_submodule_that_is_behind_or_absent_is_reported(bump, git, said):
     assert "submodule" not in said("--base", "HEAD")
 
 
+def test_a_budget_over_a_submodule_that_is_not_checked_out_is_not_kept(bump, project, git, check):
+    project({"toolcost.toml": f"{USAGE}monthly-budget = 1e6\nsystem-tokens = 9000\n"})
+    assert check()["exit"] == 0
+    git("submodule", "--quiet", "deinit", "--force", "shared")
+    assert any("the submodule shared is not checked out" in found["message"] for found in check()["findings"])
+    project({"toolcost.toml": f'{USAGE}monthly-budget = 1e6\nsystem-tokens = 9000\nexclude = ["shared"]'})
+    assert check()["exit"] == 0
+
+
+def test_everything_is_new_to_the_first_commit(project, git, found, run):
+    project(FAULTY)
+    git("init", "--quiet")
+    git("add", "--all")
+    assert found("--tracked", "--base", "HEAD") == [("volatile-prefix", "prompts.py", 7)]
+    assert run("check", "--base", "main").exit_code == 2
+
+
 def test_a_submodule_that_lacks_the_bases_commit_stops_the_comparison(bump, commit, git, run):
     git("update-index", "--cacheinfo", f"160000,{'1' * 40},shared")
     git("commit", "--quiet", "--message=Unpublished")

@@ -209,14 +209,21 @@ def test_a_new_twin_leaves_the_old_fault_its_fingerprint(committed, sample, comm
     assert after["b.py"] == before["b.py"] != after["a.py"]
 
 
-def test_twins_of_one_age_keep_the_fingerprints_of_version_1(sample, check):
+@pytest.mark.parametrize("later", [[], ["a.py"], ["b.py"]], ids=str)
+def test_twins_keep_the_fingerprints_of_version_1_whatever_their_history(later, sample, check, run):
+    sample("twin-faults", *later)
     sample("twin-faults")
     assert [finding["fingerprint"] for finding in check()["findings"]] == RELEASED_TWINS
+    results = json.loads(run("check", "--format", "sarif").stdout)["runs"][0]["results"]
+    assert [result["partialFingerprints"]["primaryLocationLineHash"] for result in results] == RELEASED_TWINS
+    items = json.loads(run("check", "--format", "gitlab").stdout)
+    assert {item["fingerprint"] for item in items} == set(RELEASED_TWINS)
 
 
-def test_a_twin_added_above_in_the_same_function(commit, check):
+def test_a_twin_added_above_in_the_same_function(commit, run):
     def prints():
-        return {finding["location"]["line"]: finding["fingerprint"] for finding in check()["findings"]}
+        items = json.loads(run("check", "--format", "gitlab").stdout)
+        return {item["location"]["lines"]["begin"]: item["fingerprint"] for item in items}
 
     prompts = CLOCK.replace("now = datetime.now()", 'now = ""\n    now += datetime.now().isoformat()')
     commit(SOUND | {"prompts.py": prompts})

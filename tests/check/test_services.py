@@ -120,3 +120,54 @@ def test_reports_give_a_subtotal_for_each_service(each, project, check, said, ru
 def test_a_cached_report_follows_the_settings_in_a_subfolder(each, project, check):
     project(service("b", "monthly-budget = 1"))
     assert check()["exit"] == 1
+
+
+def test_one_line_that_breaks_the_budgets_of_two_namesakes(commit, project, check, said):
+    agent = "from models import MODEL\n" + AGENT.replace('"claude-sonnet-4-6"', "MODEL")
+    own = SOUND | {"agent.py": agent, "toolcost.toml": ""}
+    commit(ROOT | {"models.py": 'MODEL = "claude-sonnet-4-6"'} | under("a", own) | under("b", own))
+    budget = f"monthly-budget = {round(check()['groups'][0]['per_month']) + 1}"
+    commit({"a/toolcost.toml": budget, "b/toolcost.toml": budget})
+    project({"models.py": 'MODEL = "claude-opus-4-6"'})
+    report = check("--base", "main")
+    assert [finding["trace"][-1]["path"] for finding in report["findings"]] == ["a/toolcost.toml", "b/toolcost.toml"]
+    assert len({finding["fingerprint"] for finding in report["findings"]}) == 2
+    assert [agent["path"] for agent in report["base"]["agents"]] == ["a/agent.py", "b/agent.py"]
+    text = said("--base", "main")
+    assert "cost of support in b/agent.py is" in text and "support in b/agent.py (claude-sonnet-4-6 ->" in text
+
+
+@pytest.mark.parametrize("pattern", ["drafts", "drafts/", "/drafts", "./drafts", "drafts/**", "draft*"])
+def test_a_service_excludes_a_folder_as_the_root_would(pattern, commit, check):
+    commit(service("a", f'exclude = ["{pattern}"]') | under("services/a/drafts", FAULTY))
+    assert check()["findings"] == check("services/a")["findings"] == []
+    assert check("services/a/drafts")["exit"] == 1
+
+
+def test_an_empty_list_of_exclusions_replaces_the_one_above(commit, check):
+    commit({"toolcost.toml": 'exclude = ["agent.py"]'} | service("a", "exclude = []") | service("b"))
+    assert [agent["name"] for agent in check()["agents"]] == ["a"]
+
+
+def test_an_agent_that_moves_into_an_excluded_folder_is_no_saving(each, commit, git, check):
+    commit({"toolcost.toml": USAGE + 'exclude = ["attic"]'})
+    git("mv", "services/a", "attic")
+    report = check("--base", "main")
+    assert [agent["name"] for agent in report["base"]["agents"]] == ["b"]
+    assert report["notices"][0]["message"].startswith("attic/agent.py is no longer checked")
+
+
+def test_a_services_comment_does_not_silence_a_budget_above_it_unnoticed(each, commit, project, check):
+    def notices(*args):
+        report = check(*args)
+        assert report["exit"] == 0
+        return [notice["message"].partition(" The projected")[0] for notice in report["notices"]]
+
+    commit({"toolcost.toml": f"{USAGE}monthly-budget = {each * 2 + 2}"} | service("a", f"monthly-budget = {each + 1}"))
+    dearer = AGENT.replace("sonnet", "opus").replace("support", "a")
+    project({"services/a/agent.py": dearer.replace("create(", "create(  # toolcost: ignore[over-budget]")})
+    assert notices() == notices("--base", "main") == ["An ignore comment silences a budget in toolcost.toml."]
+    commit({})
+    assert notices("--base", "main") == []
+    project({"services/a/agent.py": dearer})
+    assert check("--base", "main")["exit"] == 1

@@ -11,7 +11,7 @@ from toolcost.source.cache import Cache
 from toolcost.source.files import Files, Missing
 from toolcost.source.limits import Unreadable
 from toolcost.source.project import Project
-from toolcost.source.walk import Walker
+from toolcost.source.walk import Walker, exclusion_list
 
 
 def settings_in(files: Files) -> SettingsFiles:
@@ -43,14 +43,14 @@ def open_project(
         for folder in sorted({above for holder in holders for above in upwards(holder)} - set(known)):
             if excluding.isdisjoint(upwards(folder)) and (file := settings.files.of(folder)):
                 known[folder] = file
-                if any(file.exclusions()):
+                if file.has_exclusions:
                     excluding.add(folder)
         if not excluding:
             return project, tuple(file for _, file in sorted(known.items()))
 
 
 def exclusions(files: Iterable[SettingsFile]) -> list[str]:
-    return [pattern for file in sorted(files, key=lambda file: file.folder) for pattern in file.exclusions()]
+    return [rule for file in files if file.has_exclusions for rule in exclusion_list(file.folder, file.top.exclude)]
 
 
 def is_excluded(project: Project, settings: Settings, path: str) -> bool:

@@ -3,7 +3,7 @@
 import posixpath
 import re
 import tomllib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -62,17 +62,10 @@ class SettingsFile:
             values["tool_files"] = tuple(posixpath.join(self.folder, path) for path in table.tool_files)
         return values
 
-    def exclusions(self) -> Iterator[str]:
-        """Its `exclude` patterns as the root would spell them, to follow those of the files above."""
-        if not self.folder:
-            yield from self.top.exclude
-        elif "exclude" in self.top.model_fields_set:
-            folder = re.sub(r"[][*?\\]", r"\\\g<0>", self.folder)
-            yield f"!/{folder}/**"  # a list replaces the one that it beats
-            for line in self.top.exclude:
-                pattern = line.removeprefix("!").removeprefix("./")
-                below = pattern.lstrip("/") if "/" in pattern.rstrip("/") else f"**/{pattern}"
-                yield f"{'!' * line.startswith('!')}/{folder}/{below}"
+    @property
+    def has_exclusions(self) -> bool:
+        """An empty list counts, since it replaces those of the files above."""
+        return "exclude" in self.top.model_fields_set
 
 
 def read_folder(folder: str, locate: Callable[[str], Path | None]) -> SettingsFile | None:

@@ -69,6 +69,7 @@ class Size(Part, frozen=True):
 
 class Change(Part, frozen=True):
     name: str
+    path: str  # the agent's file
     location: Location | None  # the changed line that most likely explains it, else the agent; None if removed
     before: Size | None
     after: Size | None
@@ -127,6 +128,7 @@ class CheckResult(Part, frozen=True):
 
 
 class ReportedFinding(Finding, frozen=True):
+    fingerprint_by_age: str  # differs from `fingerprint` only among findings that look alike
     source_line: str
     annotate_at: Location  # the location, unless a change touched only the trace
     cold_start: float | None
@@ -146,4 +148,4 @@ class Report(CheckResult, frozen=True):
     fails: bool
     price_notes: tuple[str, ...] = ()  # the price table's date, and any caution about it
     tracked: bool = False  # only what git tracks was checked, and may be edited
-    has_twins: bool = False  # some fingerprints depend on git's history
+    has_twins: bool = False  # some `fingerprint_by_age` depends on git's history

@@ -1,13 +1,13 @@
 """Which files are a project's own code: not ignored by git, installed, hidden, tests or excluded."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from toolcost.model.paths import join, parent
+from toolcost.model.paths import is_under, join, parent, upwards
 from toolcost.source import git
 from toolcost.source.files import Files, is_storable
 from toolcost.source.limits import Unreadable
@@ -17,6 +17,7 @@ _ENVIRONMENT_MARKERS = {"pyvenv.cfg", "conda-meta"}
 _TEST_FOLDERS = {"test", "tests"}
 _TEST_FILE = re.compile(r"(test_.*|.*_test|tests|conftest)\.py")
 _DATA_SUFFIXES = (".json", ".yaml", ".yml", ".toml")
+_AFTER_FOLDER = "\0"
 
 # Whether a path is ignored, or None if no pattern speaks of it. A folder's path ends with a slash.
 Matcher = Callable[[str], bool | None]
@@ -29,12 +30,19 @@ class Found:
     problems: dict[str, str] = field(default_factory=dict)
 
 
+def exclusion_list(folder: str, patterns: Sequence[str]) -> list[str]:
+    """One folder's patterns in the form that `Walker` takes. A bare pattern is the root's."""
+    return [folder + _AFTER_FOLDER + pattern for pattern in patterns or [""]]
+
+
 class Walker:
     def __init__(self, files: Files, exclude: Sequence[str]) -> None:
         self._files = files
         self._found: dict[str, Found] = {}
-        self._exclude = [pattern.removeprefix("./") for pattern in exclude]
-        self.excludes = _matcher("", self._exclude)
+        self._exclude: dict[str, list[str]] = {}
+        for folder, _, pattern in (rule.rpartition(_AFTER_FOLDER) for rule in exclude):
+            self._exclude.setdefault(folder, []).append(pattern.removeprefix("./"))
+        self.excludes = _nearest_matcher(self._exclude)
 
     def walk(self, top: str) -> Found:
         """What lies under a folder. A rule that would leave out the folder itself is dropped, since it was named."""
@@ -45,7 +53,7 @@ class Walker:
     def _walk(self, top: str) -> Found:
         found = Found()
         with_tests = not _TEST_FOLDERS.isdisjoint(top.split("/"))
-        excludes = _matcher("", [rule for rule in self._exclude if not self._covers(_matcher("", [rule]), top)])
+        excludes = _nearest_matcher({folder: self._sparing(top, folder) for folder in self._exclude})
         inherited = [matcher for folder in _folders_above(top) for matcher in self._gitignore(folder)]
         pending = [(top, [matcher for matcher in inherited if not self._covers(matcher, top)])]
         while pending:
@@ -75,6 +83,13 @@ class Walker:
                             path = self._files.relative(path)
                     (found.python if name.endswith(".py") else found.data).append(path)
         return found
+
+    def _sparing(self, top: str, folder: str) -> list[str]:
+        """A folder's patterns, without those that cover the whole of `top`."""
+        rules = self._exclude[folder]
+        if top == folder or not is_under(top, folder):
+            return rules
+        return [rule for rule in rules if not self._covers(_matcher(folder, [rule]), top)]
 
     def would_find(self, path: str) -> bool:
         """Whether a walk of the root would take this file for the project's own, if it were there."""
@@ -121,6 +136,17 @@ def _is_wanted(name: str, is_folder: bool, with_tests: bool) -> bool:
 
 def _folders_above(path: str) -> list[str]:
     return [*_folders_above(parent(path)), parent(path)] if path else []
+
+
+def _nearest_matcher(lists: Mapping[str, list[str]]) -> Matcher:
+    """Within its folder, each list replaces those above."""
+    matchers = {folder: _matcher(folder, patterns) for folder, patterns in lists.items()}
+
+    def match(path: str) -> bool | None:
+        above = upwards(parent(path.removesuffix("/")))
+        return next((matchers[folder](path) for folder in above if folder in matchers), None)
+
+    return match
 
 
 def _matcher(folder: str, patterns: Iterable[str]) -> Matcher:

@@ -7,7 +7,7 @@ from pathlib import Path
 from toolcost.analysis import find_root, relative_paths
 from toolcost.analysis.scope import settings_in
 from toolcost.config import Settings
-from toolcost.jobs.check.checkout import without_untracked
+from toolcost.jobs.check.checkout import has_no_commit, without_untracked
 from toolcost.jobs.check.revision import Revision, open_revision
 from toolcost.model.paths import parent
 from toolcost.results.check import CheckResult, Report
@@ -39,6 +39,8 @@ def run_check(
 ) -> Report:
     root = find_root(paths or ["."])
     named = relative_paths(paths, root)
+    if base == "HEAD" and has_no_commit(root):  # a hook on the first commit, to which everything is new
+        base = None
     view = without_untracked(root) if tracked else ON_DISK
     # A rule that is selected by a flag runs even if the settings ignore it.
     settings = Settings.of(settings_in(Files(root, view)), "", {}).with_flags(

@@ -1,6 +1,6 @@
 """Turns what a run has worked out into result models."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from toolcost.cost.prices import table_notes
 from toolcost.cost.workload import on_alike
 from toolcost.jobs.check.changes import AgentChange
 from toolcost.jobs.check.faults import agents_of
+from toolcost.jobs.check.fingerprints import Fingerprints
 from toolcost.jobs.check.issue import Issue, key_of, place_of
 from toolcost.jobs.check.measures import Measure
 from toolcost.jobs.check.revision import Revision
@@ -36,12 +37,12 @@ from toolcost.results.place import Gap, Location, shown_path
 
 def report(
     revision: Revision,
-    issues: dict[Issue, tuple[str, Place]],
+    issues: dict[Issue, tuple[Fingerprints, Place]],
     agents: Sequence[AgentChange],
     base: Comparison | None = None,
-    notices: Mapping[str, str] = {},
+    notices: Iterable[tuple[Place, str]] = (),
 ) -> Report:
-    """Each issue comes with its fingerprint and the place to annotate."""
+    """Each issue comes with its fingerprints and the place to annotate."""
     analysis, settings = revision.analysis, revision.settings
     by_place = sorted(issues, key=lambda issue: (issue.fault.place, issue.rule, issue.fault.subject))
     ordered = sorted(by_place, key=lambda issue: issue.weight, reverse=True)
@@ -55,8 +56,7 @@ def report(
         base=base,
         groups=tuple(_group(file, agents, analysis.root, compared=bool(base)) for file in analysis.services),
         notices=tuple(
-            Notice(message=message, location=Location.of(Place(path), analysis.root))
-            for path, message in notices.items()
+            Notice(message=message, location=Location.of(place, analysis.root)) for place, message in notices
         ),
         price_notes=tuple(table_notes(settings.prices_on)) if is_priced else (),
         files=analysis.files,
@@ -72,6 +72,7 @@ def skipped(analysis: Analysis) -> tuple[Skipped, ...]:
 def change(agent: AgentChange, root: Path) -> Change:
     return Change(
         name=agent.request.name,
+        path=shown_path(place_of(agent.request).path, root),
         location=Location.of(agent.place, root) if agent.after else None,
         before=_size(agent.before) if agent.before else None,
         after=_size(agent.after) if agent.after else None,
@@ -100,7 +101,7 @@ def _group(file: SettingsFile, agents: Sequence[AgentChange], root: Path, *, com
     )
 
 
-def _finding(issue: Issue, fingerprint: str, annotate_at: Place, analysis: Analysis) -> ReportedFinding:
+def _finding(issue: Issue, prints: Fingerprints, annotate_at: Place, analysis: Analysis) -> ReportedFinding:
     fault, price, root = issue.fault, issue.price, analysis.root
     whole_file = fault.place == Place(fault.place.path)
     return ReportedFinding(
@@ -111,7 +112,8 @@ def _finding(issue: Issue, fingerprint: str, annotate_at: Place, analysis: Analy
         location=Location.of(fault.place, root),
         trace=tuple(TraceStep.of(hop.place, root, note=hop.note) for hop in fault.trace),
         varies=fault.varies,
-        fingerprint=fingerprint,
+        fingerprint=prints.by_place,
+        fingerprint_by_age=prints.by_age,
         cost=Cost(tokens=price.tokens, per_run=_number(price.per_run), per_month=_number(price.per_month)),
         source_line="" if whole_file else masked(analysis.source_line(fault.place)),
         annotate_at=Location.of(annotate_at, root),

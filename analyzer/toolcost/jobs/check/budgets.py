@@ -1,7 +1,7 @@
 """Holds projected costs to `monthly-budget` and `max-monthly-increase`. A lower bound can only break a budget."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -11,6 +11,8 @@ from toolcost.config import SettingsFile
 from toolcost.cost.assumptions import hosted_names
 from toolcost.cost.waste import WastePrice
 from toolcost.jobs.check.changes import AgentChange
+from toolcost.jobs.check.faults import unite
+from toolcost.jobs.check.ignores import unsilenced
 from toolcost.jobs.check.issue import UNPRICED, Issue, key_of, place_of
 from toolcost.jobs.check.measures import Lack, explained
 from toolcost.jobs.check.revision import Revision
@@ -40,7 +42,7 @@ class Budget:
         return self.file.place_of(*(() if self.table is None else ("agents", self.table)), self.key)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Verdict:
     issue: Issue
     budget: Budget
@@ -52,6 +54,7 @@ def verdicts(agents: Sequence[AgentChange], revision: Revision, key: str) -> Ite
     """On each budget that bears on the paths named. The agents are those of the revision as a whole."""
     analysis, named = revision.analysis, set(revision.analysis.agent_keys)
     groups = _groups(agents, revision, key)
+    namesakes = Counter(name for name, _ in set(revision.whole.agent_keys))
     covering = defaultdict(list)
     for budget, group in groups.items():
         for agent in group:
@@ -60,8 +63,29 @@ def verdicts(agents: Sequence[AgentChange], revision: Revision, key: str) -> Ite
         keys = [key_of(agent.request) for agent in group]
         if group and not any(key in named or analysis.covers(key[1]) for key in keys):
             continue
-        judge = _Judge(budget, group, covering)
+        judge = _Judge(budget, group, covering, namesakes)
         yield from judge.monthly(revision.unseen) if key == BUDGET else judge.increase()
+
+
+def issues_of(found: Iterable[Verdict]) -> list[Issue]:
+    """Agents of one name are kept apart, though one changed line may break the budgets of them all."""
+    by_agent = defaultdict(list)
+    for verdict in found:
+        by_agent[verdict.issue.agents].append(verdict.issue)
+    issues = (issue for own in by_agent.values() for issue in unite(own))
+    return sorted(issues, key=lambda issue: issue.weight, reverse=True)
+
+
+def silenced_from_below(found: Sequence[Verdict], revision: Revision) -> Iterator[tuple[Place, str]]:
+    """A notice for each budget that a comment in a service has silenced, as its owner may not know of that."""
+    kept = set(unsilenced([verdict.issue for verdict in found], revision))
+    for verdict in found:
+        issue, file = verdict.issue, verdict.budget.file
+        if issue in kept or not issue.fails(revision.settings):
+            continue
+        for _, path in issue.agents:
+            if revision.settings.files.over(parent(path))[-1] is not file:
+                yield verdict.budget.place, f"An ignore comment silences a budget in {file.path}. {issue.fault.message}"
 
 
 def _groups(agents: Sequence[AgentChange], revision: Revision, key: str) -> dict[Budget, list[AgentChange]]:
@@ -88,6 +112,7 @@ class _Judge:
     budget: Budget
     group: list[AgentChange]
     covering: dict[AgentChange, list[Budget]]
+    namesakes: Counter[str]  # how many files have an agent of each name
 
     def monthly(self, unseen: dict[str, str]) -> Iterator[Verdict]:
         limit, folder = self.budget.limit, self.budget.file.folder
@@ -104,7 +129,7 @@ class _Judge:
             yield self._broken(chief, message, total - limit)
             return
         if blind:
-            remedy = "Make all that it covers readable, or list that under `exclude`."
+            remedy = "Check out or mend what was not seen, or list it under `exclude`."
             yield self._unfounded(f"it may cover agents that were not seen: {blind[0].rstrip('.')}", remedy)
         elif not sizes:
             remedy = "Check `exclude`, describe the function that sends requests under `wrappers`, or remove it."
@@ -113,7 +138,7 @@ class _Judge:
             if size.lacks:
                 yield self._unknown(agent, list(size.lacks))
             elif hosted := hosted_names(agent.request):
-                message = f"{agent.request.name} meets its {BUDGET} without its provider-defined tools, {hosted[0]}"
+                message = f"{self._name(agent)} meets its {BUDGET} without its provider-defined tools, {hosted[0]}"
                 remedy = "Their size is not published. Allow for them in `system-tokens` or `result-tokens`."
                 issue = self._issue(agent, Severity.NOTE, message + " among them" * (len(hosted) > 1) + ".", remedy)
                 yield Verdict(issue, self.budget, agent, agent.before != agent.after)
@@ -151,9 +176,13 @@ class _Judge:
 
     @property
     def _who(self) -> str:
-        names = [agent.request.name for agent in self.group if agent.after]
+        names = [self._name(agent) for agent in self.group if agent.after]
         where = f" under {folder}" if (folder := self.budget.file.folder) else ""
         return names[0] if len(names) == 1 else f"{len(names)} agents{where} together"
+
+    def _name(self, agent: AgentChange) -> str:
+        name, path = key_of(agent.request)
+        return f"{name} in {path}" if self.namesakes[name] > 1 else name
 
     def _broken(self, chief: AgentChange, message: str, per_month: Decimal) -> Verdict:
         remedy = f"Mend what loses the cache, trim what `toolcost tools` suggests, or raise `{self.budget.key}`."
@@ -165,7 +194,7 @@ class _Judge:
 
     def _unknown(self, agent: AgentChange, lacks: list[Lack], when: str = "") -> Verdict:
         cause, remedy = explained(lacks)
-        message = f"The {self.budget.key} of {agent.request.name} cannot be evaluated: {when}{cause}."
+        message = f"The {self.budget.key} of {self._name(agent)} cannot be evaluated: {when}{cause}."
         if when:
             remedy = f"Give the setting in a change of its own first, or raise `{self.budget.key}`."
         issue = self._issue(agent, Severity.WARNING, message, remedy)

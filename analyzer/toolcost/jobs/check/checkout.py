@@ -1,12 +1,14 @@
-"""What git knows of the working tree: what it does not track, and what a sparse checkout leaves out."""
+"""What git knows of the working tree: what it does not track, and what is not checked out."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from toolcost.model.errors import ToolcostError
 from toolcost.source import git
 from toolcost.source.files import View
+
+SUBMODULE = "160000"  # its mode
 
 
 def untracked(root: Path) -> list[str]:
@@ -26,6 +28,28 @@ def not_checked_out(root: Path) -> list[str]:
         return []
     flagged = (line[2:] for line in git.fields(root, "ls-files", "-z", "-t") if line.startswith("S"))
     return [path for path in flagged if not os.path.lexists(root / path)]
+
+
+def submodules(repository: Path) -> dict[str, str]:
+    """The commit that the index records for each."""
+    lines = (line for line in git.fields(repository, "ls-files", "-z", "--stage") if line.startswith(SUBMODULE))
+    return {line.partition("\t")[2]: line.split()[1] for line in lines}
+
+
+def absent_submodules(root: Path) -> Iterator[str]:
+    """At any depth."""
+    if not (root / ".gitmodules").is_file() or git.repository_of(root) is None:
+        return
+    for path in submodules(root):
+        if os.path.exists(root / path / ".git"):
+            yield from (f"{path}/{inner}" for inner in absent_submodules(root / path))
+        else:
+            yield path
+
+
+def has_no_commit(root: Path) -> bool:
+    is_on_branch = git.answer(root, "symbolic-ref", "HEAD") is not None
+    return is_on_branch and not git.answer(root, "rev-parse", "--verify", "HEAD")
 
 
 def sparse_rules(root: Path) -> Callable[[str], bool]:

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from toolcost.jobs.check import checkout
 from toolcost.jobs.check.blobs import write_blobs
+from toolcost.jobs.check.checkout import SUBMODULE
 from toolcost.model.errors import ToolcostError
 from toolcost.model.paths import join
 from toolcost.source import git
 from toolcost.source.files import View
 
 DEEPEN = "Run `git fetch --unshallow`, or check out with full history (`fetch-depth: 0`, `GIT_DEPTH: 0`)."
-ABSENT, LINK, SUBMODULE = "000000", "120000", "160000"  # modes
+ABSENT, LINK = "000000", "120000"  # modes
 
 
 def merge_base(root: Path, ref: str) -> str:
@@ -63,7 +64,7 @@ class Difference:
         entries = _changed(repository, commit)
         would_hold, absent = checkout.sparse_rules(repository), set(checkout.not_checked_out(repository))
         self.present.update(join(folder, path) for path in checkout.untracked(repository))
-        recorded, former = _submodules(repository), {}
+        recorded, former = checkout.submodules(repository), {}
         for entry in entries:
             path, old_path = join(folder, entry.path), join(former_folder, entry.old_path)
             is_here = entry.mode != ABSENT and entry.path not in absent
@@ -156,9 +157,3 @@ def _entries(fields: Iterator[str]) -> Iterator[_Entry]:
         old_mode, mode, old_object, _, status = facts.removeprefix(":").split()
         old_path = next(fields)
         yield _Entry(old_mode, mode, old_object, old_path, next(fields) if status[0] in "RC" else old_path)
-
-
-def _submodules(repository: Path) -> dict[str, str]:
-    """The commit that the index records for each."""
-    lines = (line for line in git.fields(repository, "ls-files", "-z", "--stage") if line.startswith(SUBMODULE))
-    return {line.partition("\t")[2]: line.split()[1] for line in lines}

@@ -20,10 +20,14 @@ class Edits:
     def __init__(self, base: Files, today: Files, former_paths: dict[str, str], touched: Sequence[str]) -> None:
         self._touched = touched
         self._base, self._today, self._former_paths = base, today, former_paths
+        self._current_paths = {old: new for new, old in former_paths.items()}
         self._origins = cache(self._read_origins)
 
     def former_path(self, path: str) -> str:
         return self._former_paths.get(path, path)
+
+    def current_path(self, former: str) -> str:
+        return self._current_paths.get(former, former)
 
     def former_or_current(self, path: str) -> tuple[Files, str]:
         """Where to read a file as the base had it, or else as it is."""

@@ -30,6 +30,11 @@ class Identity(NamedTuple):
     statement: str  # the enclosing definitions, and the name that the statement starts with
 
 
+class Fingerprints(NamedTuple):
+    by_place: str  # users store it with dismissals and tickets, so the same tree must always give the same one
+    by_age: str  # a new look-alike comes last; only for a reader that compares two reports as sets
+
+
 def identify(issues: Iterable[Issue], files: Files) -> dict[Issue, Identity]:
     outline_of = cache(lambda path: Outline(files.lines(path) if path.endswith(".py") else []))
     return {
@@ -38,13 +43,19 @@ def identify(issues: Iterable[Issue], files: Files) -> dict[Issue, Identity]:
     }
 
 
-def fingerprints(identities: dict[Issue, Identity], root: Path) -> dict[Issue, str]:
-    """Issues that look alike are numbered oldest first, so that a new one comes last; then in the order of places."""
+def fingerprints(identities: dict[Issue, Identity], root: Path) -> dict[Issue, Fingerprints]:
+    """Issues that look alike share one run of numbers, which the two fingerprints deal out in different orders."""
     counts = Counter(identities.values())
     ages = arrivals(root, [issue.fault.place for issue, identity in identities.items() if counts[identity] > 1])
+    by_place = _numbered(identities, identities)
+    by_age = _numbered(sorted(identities, key=lambda issue: ages.get(issue.fault.place, 0)), identities)
+    return {issue: Fingerprints(by_place[issue], by_age[issue]) for issue in identities}
+
+
+def _numbered(issues: Iterable[Issue], identities: dict[Issue, Identity]) -> dict[Issue, str]:
     seen: Counter[Identity] = Counter()
     prints = {}
-    for issue in sorted(identities, key=lambda issue: (ages.get(issue.fault.place, 0), issue.fault.place)):
+    for issue in issues:
         identity = identities[issue]
         seen[identity] += 1
         prints[issue] = sha256(ascii((*identity, seen[identity])).encode()).hexdigest()[:32]

@@ -4,14 +4,15 @@ from collections.abc import Hashable
 
 from toolcost.jobs.check import assemble, changes, novelty
 from toolcost.jobs.check.base import Base, open_base
-from toolcost.jobs.check.budgets import BUDGET, INCREASE, Verdict, verdicts
+from toolcost.jobs.check.budgets import BUDGET, INCREASE, Verdict, issues_of, silenced_from_below, verdicts
 from toolcost.jobs.check.changes import AgentChange
-from toolcost.jobs.check.faults import agents_of, find_issues, unite
+from toolcost.jobs.check.faults import agents_of, find_issues
 from toolcost.jobs.check.fingerprints import fingerprints, identify
 from toolcost.jobs.check.ignores import apply_ignores, unsilenced
 from toolcost.jobs.check.issue import Issue, key_of, place_of
 from toolcost.jobs.check.revision import Revision
 from toolcost.jobs.check.settings_changes import former_file, settings_changes
+from toolcost.model.cause import Place
 from toolcost.model.fault import Severity
 from toolcost.model.paths import parent
 from toolcost.model.request import Request
@@ -23,9 +24,11 @@ def make_report(now: Revision, ref: str | None, *, use_cache: bool) -> Report:
         with open_base(ref, now, use_cache=use_cache) as base:
             return _compared(now, base)
     agents = _measured(now)
-    found = _identified(now, unite(verdict.issue for verdict in verdicts(agents, now, BUDGET)))
+    judged = [*verdicts(agents, now, BUDGET)]
+    found = _identified(now, issues_of(judged))
     prints = fingerprints(found, now.analysis.root)
-    report = assemble.report(now, {issue: (name, issue.fault.place) for issue, name in prints.items()}, agents)
+    shown = {issue: (own, issue.fault.place) for issue, own in prints.items()}
+    report = assemble.report(now, shown, agents, notices=silenced_from_below(judged, now))
     return report.model_copy(update={"has_twins": len(set(found.values())) < len(found)})
 
 
@@ -54,15 +57,15 @@ def _compared(now: Revision, base: Base) -> Report:
 
     visible, notices = _still_visible(agents_of(then.whole), now, base)
     agents = changes.changes(agents_of(now.whole), visible, now.settings, then.settings, base.edits, new)
-    new_budgets, old_budgets = _budget_issues(agents, now, base)
-    budgets = identify(new_budgets, now.analysis.project.files)
+    new_budgets, old_budgets = _budget_verdicts(agents, now, base)
+    budgets = identify(issues_of(_standing(new_budgets, now)), now.analysis.project.files)
     prints = fingerprints(current | budgets, root)
 
     named = {*now.analysis.agent_keys, *then.analysis.agent_keys}
     comparison = Comparison(
         ref=base.ref,
         commit=base.commit,
-        existing=len(current) - len(new) + old_budgets,
+        existing=len(current) - len(new) + len(issues_of(_standing(old_budgets, now))),
         mended=len(former) - len(pairs),
         agents=tuple(assemble.change(agent, root) for agent in agents if key_of(agent.request) in named),
         skipped=assemble.skipped(then.analysis),
@@ -71,7 +74,8 @@ def _compared(now: Revision, base: Base) -> Report:
     shown = {
         issue: (prints[issue], base.edits.first_changed(issue.way) or issue.fault.place) for issue in [*new, *budgets]
     }
-    return assemble.report(now, shown, agents, comparison, base.notices | notices)
+    said = [(Place(path), message) for path, message in (base.notices | notices).items()]
+    return assemble.report(now, shown, agents, comparison, [*said, *silenced_from_below(new_budgets, now)])
 
 
 def _counts_again(issue: Issue, old: Issue, now: Revision, base: Base) -> bool:
@@ -89,19 +93,26 @@ def _counts_again(issue: Issue, old: Issue, now: Revision, base: Base) -> bool:
 
 def _still_visible(former: list[Request], now: Revision, base: Base) -> tuple[list[Request], dict[str, str]]:
     """What a file held before it became unreadable, excluded or ignored is neither removed nor saved."""
+    files = now.whole.project.files
     unreadable = {base.edits.former_path(skipped.path) for skipped in now.whole.skipped}
     homes = {place_of(request).path for request in former} & base.revision.whole.checked
-    homes -= {*now.whole.checked, *(path for _, path in now.whole.agent_keys)}
-    dropped = {path for path in homes if now.whole.project.files.kind(path)}
+    seen = {*now.whole.checked, *(path for _, path in now.whole.agent_keys)}
+    unseen = {home: path for home in homes if (path := base.edits.current_path(home)) not in seen}
+    dropped = {home: path for home, path in unseen.items() if now.whole.covers(path) and files.kind(path)}
     notices = {
         path: f"{path} is no longer checked, as it is now excluded or ignored. Its cost is not counted as saved."
-        for path in sorted(dropped)
+        for path in sorted(dropped.values())
     }
-    return [request for request in former if place_of(request).path not in unreadable | dropped], notices
+    return [request for request in former if place_of(request).path not in unreadable | set(dropped)], notices
 
 
-def _budget_issues(agents: list[AgentChange], now: Revision, base: Base) -> tuple[list[Issue], int]:
-    """Those that the change brings or adds to, and the number of the others."""
+def _standing(found: list[Verdict], revision: Revision) -> list[Verdict]:
+    kept = set(unsilenced([verdict.issue for verdict in found], revision))
+    return [verdict for verdict in found if verdict.issue in kept]
+
+
+def _budget_verdicts(agents: list[AgentChange], now: Revision, base: Base) -> tuple[list[Verdict], list[Verdict]]:
+    """Those that the change brings or adds to, and the others."""
     then = base.revision
 
     def matter(verdict: Verdict, is_now: bool) -> Hashable:
@@ -110,18 +121,19 @@ def _budget_issues(agents: list[AgentChange], now: Revision, base: Base) -> tupl
         file = former_file(budget.file, base) if is_now else budget.file
         return file, budget.table, request and key_of(request), verdict.issue.fault.severity
 
-    def standing(found: list[Verdict], revision: Revision) -> list[Verdict]:
-        kept = set(unsilenced([verdict.issue for verdict in found], revision))
-        return [verdict for verdict in found if verdict.issue in kept]
+    judged = [*verdicts(_measured(then), then, BUDGET)]
+    standing = _standing(judged, then)
+    reported, former = ({matter(each, False): each for each in found} for found in (standing, judged))
 
-    former = {matter(each, False): each for each in standing([*verdicts(_measured(then), then, BUDGET)], then)}
-
-    def is_new(verdict: Verdict) -> bool:
-        old = former.get(matter(verdict, True))
+    def is_new(verdict: Verdict, among: dict[Hashable, Verdict]) -> bool:
+        old = among.get(matter(verdict, True))
         if old is None or verdict.worsened or verdict.budget.limit < old.budget.limit:
             return True
         return verdict.issue.fails(now.settings) and not old.issue.fails(then.settings)
 
-    monthly = standing([*verdicts(agents, now, BUDGET)], now)
-    new = [*filter(is_new, monthly), *standing([*verdicts(agents, now, INCREASE)], now)]
-    return unite(each.issue for each in new), len(unite(each.issue for each in monthly if not is_new(each)))
+    monthly = [*verdicts(agents, now, BUDGET)]
+    stands = set(_standing(monthly, now))
+    # Removing a comment makes new what it silenced.
+    new = {each for each in monthly if is_new(each, reported if each in stands else former)}
+    increases = verdicts(agents, now, INCREASE)
+    return [*(each for each in monthly if each in new), *increases], [each for each in monthly if each not in new]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from toolcost.analysis import Analysis, analyse_named
 from toolcost.config import Settings
-from toolcost.jobs.check.checkout import not_checked_out
+from toolcost.jobs.check.checkout import absent_submodules, not_checked_out
 from toolcost.model.errors import ToolcostError
 from toolcost.model.paths import parent
 from toolcost.source.files import View
@@ -41,6 +41,9 @@ def widened(analysis: Analysis, settings: Settings, folders: Sequence[str], use_
         for path in not_checked_out(whole.root):
             if path.endswith(".py") and whole.project.walker.would_find(path):
                 unseen[path] = f"{path} lies outside the sparse checkout"
+        for path in absent_submodules(whole.root):
+            if whole.project.walker.would_find(f"{path}/__init__.py"):
+                unseen[path] = f"the submodule {path} is not checked out"
     return Revision(analysis, whole, settings, unseen)
 
 

@@ -1,4 +1,4 @@
-"""GitLab's Code Quality report."""
+"""GitLab's Code Quality report. GitLab calls a finding new if the target branch's report lacks its fingerprint."""
 
 import json
 from hashlib import sha256
@@ -24,7 +24,7 @@ def render(report: Report) -> str:
         }
 
     items = [
-        item(wording.in_full(found), found.rule, found.fingerprint, found.severity, found.annotate_at)
+        item(wording.in_full(found), found.rule, found.fingerprint_by_age, found.severity, found.annotate_at)
         for found in report.findings
     ]
     for notice in wording.notices(report):  # the format has no other place for them

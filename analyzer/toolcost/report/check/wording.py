@@ -122,7 +122,13 @@ def subtotal_sentence(group: Group) -> str:
 
 
 def changed_agents(base: Comparison) -> list[Change]:
-    changed = [change for change in base.agents if change.before != change.after or _is_incomparable(change)]
+    """A name that several agents share is followed by the agent's file."""
+    names = Counter(change.name for change in base.agents)
+    changed = [
+        change.model_copy(update={"name": f"{change.name} in {change.path}"}) if names[change.name] > 1 else change
+        for change in base.agents
+        if change.before != change.after or _is_incomparable(change)
+    ]
     return sorted(changed, key=lambda change: (-(change.per_month or 0), -(change.per_run or 0)))
 
 
