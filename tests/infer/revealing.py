@@ -1,31 +1,53 @@
 """Runs inference alone on a project, and writes out each value that is passed to `probe.reveal`."""
 
-import sys
-
+from toolcost.analysis.tuning import tuned
+from toolcost.index import Index
 from toolcost.infer import containers, history, stdlib
-from toolcost.infer.callers import route_to_anchors
-from toolcost.infer.causes import own_causes
-from toolcost.infer.machine import Machine
+from toolcost.infer.causes import all_causes, own_causes, real
 from toolcost.infer.models import ModelTable, Outside
-from toolcost.infer.roots import walk_route
 from toolcost.infer.values import Const, Either, Hole, Instance, Map, Seq, Text, Unknown
+from toolcost.model.request import Request
+from toolcost.reach.ascent import walk_job
+from toolcost.reach.plan import Job, own_links
 from toolcost.source.project import Project
 
 
+class _Revealed:
+    """What the walks reveal. A line's values are those of the last walk that reaches it, which starts furthest out."""
+
+    def __init__(self):
+        self.settled, self.current = {}, []
+
+    def start(self, machine):
+        self.current = []
+
+    def describe(self, machine, *, modules_too):
+        pass
+
+    def requests(self, machine):
+        lines = {place for place, _ in self.current}
+        self.settled |= {line: [seen for place, seen in self.current if place == line] for line in lines}
+        return [Request(catalogue_only=True)] if self.current else []
+
+
 def infer(root, observe, start="main.py"):
-    """Calls `observe(call)` at each `reveal(...)`. `probe.ask(...)` stands for a request."""
-    probe = ModelTable()
-    probe("probe.reveal")(lambda call: (observe(call), Const(None))[1])
+    """What `observe(call)` gives at each `reveal(...)`, by its place. `probe.ask(...)` stands for a request."""
+    probe, revealed = ModelTable(), _Revealed()
+
+    @probe("probe.reveal")
+    def reveal(call):
+        call.machine.told += 1
+        call.machine.demand.require(all_causes(*call.values))
+        revealed.current.append((call.place, observe(call)))
+        return Const(None)
+
     probe("probe.ask")(lambda call: history.reply(call.machine, call.place))
-    project = Project(root)
-    route = route_to_anchors(project, project.module(start), lambda code: "reveal" in code.calls, lambda _: False, 4)
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(10_000)
-    try:
-        machine = Machine(project, Outside(ModelTable(probe, stdlib.CALLS), stdlib.ATTRIBUTES))
-        walk_route(machine, route, lambda is_last: 0)
-    finally:
-        sys.setrecursionlimit(limit)
+    index = Index(Project(root), {})
+    anchors = {x: [] for x in index.names.outline(start).code.values() if {"reveal", "ask"} & x.node.calls}
+    job = Job(tuple(sorted(code.key for code in anchors)), tuple(own_links(anchors)))
+    outside = Outside(ModelTable(probe, stdlib.CALLS), stdlib.ATTRIBUTES)
+    tuned(lambda: walk_job(index, outside, revealed, job))
+    return revealed.settled
 
 
 def shown(machine, value):
@@ -54,4 +76,4 @@ def shown(machine, value):
 
 
 def _tags(causes):
-    return "".join(sorted({f"<{cause.origin}/{cause.varies}>" for cause in causes}))
+    return "".join(sorted({f"<{cause.origin}/{cause.varies}>" for cause in real(causes)}))

@@ -73,7 +73,6 @@ def known_start(value):
 
 def disagreement(root, run_everywhere, source):
     """What inference claims of the program that its runs contradict."""
-    seen = []
 
     def observe(call):
         value = call.arg(0)
@@ -84,12 +83,11 @@ def disagreement(root, run_everywhere, source):
         facts = list(facts_within(Snapshot(call.machine).take(value, call.place)))
         warned = any(found.cause.varies is not Varies.DAY for x in facts for found in x.variations)
         flagged = any(x.variations or x.unresolved or x.optional for x in facts)
-        seen.append((known, known_start(value), warned, flagged))
+        return known, known_start(value), warned, flagged
 
     # A value behind an undecided test may be one that no world reaches, so its cause cannot be called false.
     with mock.patch.object(Machine, "fork", autospec=True, side_effect=Machine.fork) as fork:
-        infer(root, observe)
-    ((known, start, warned, flagged),) = seen
+        (((known, start, warned, flagged),),) = infer(root, observe).values()
     results = set(run_everywhere(source))
     if known is not None and results != {known}:
         return f"called {known}, but is {results}"

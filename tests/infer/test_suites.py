@@ -20,11 +20,7 @@ def test_values(project, files):
     main = "from probe import ask, reveal, unknown\n" + files["main.py"]
     lines = enumerate(main.splitlines(), 1)
     expected = {number: line.partition("# is: ")[2] for number, line in lines if "# is: " in line}
-    found = {}
-
-    def observe(call):
-        found[call.place.line] = shown(call.machine, call.arg(0))
-
-    infer(project(files | {"main.py": main}), observe)
+    revealed = infer(project(files | {"main.py": main}), lambda call: shown(call.machine, call.arg(0)))
+    found = {place.line: values[-1] for place, values in revealed.items()}
     assert expected
     assert found == expected

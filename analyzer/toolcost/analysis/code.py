@@ -1,4 +1,4 @@
-"""Every request in the Python files under some paths. The cache is tried for all of them, then for each."""
+"""Every request in the Python files under some paths. The cache is tried for all of them, then for each task."""
 
 from collections.abc import Mapping
 
@@ -19,38 +19,24 @@ def analyse_code(project: Project, paths: list[str], wrappers: Mapping[str, Wrap
 
     project.modules.expect_parsing()
     # These imports are most of the start-up time.
-    from toolcost.analysis.inference import infer_all
-    from toolcost.analysis.starts import starting_files
-    from toolcost.libraries.discover import merge
+    from toolcost.analysis.rounds import walk_everything
+    from toolcost.analysis.tasks import Runner
+    from toolcost.libraries.merging import agents_among
 
-    starts = starting_files(project, paths, wrappers, cache)
-    keys = {path: digest(options, path, str(path in project.named), project.files.digest(path)) for path in starts}
-    records = {}
-    for path in starts:
-        if (stored := decode(cache.get("start", keys[path]))) and stored.is_current(answers):
-            records[path] = stored
-    stale = [path for path in starts if path not in records]
-    stale.sort(key=lambda path: -len(project.files.content(path)))  # so that the workers finish together
-    repeatable = True
-    for path, record in zip(stale, infer_all(project, stale, wrappers), strict=True):
-        records[path] = record
-        if record.seen == answers.digest(coarsened(record.questions)):  # not if a file changed while a worker ran
-            cache.put(encode(record) or b"", "start", keys[path])
-        else:
-            repeatable = False
-
-    ordered = [records[path] for path in starts]
-    questions = coarsened(question for record in ordered for question in record.questions)
+    with Runner(project, wrappers, cache, answers, options) as runner:
+        records = walk_everything(project, paths, wrappers, runner)
+    questions = coarsened(question for record in records for question in record.questions)
     imported = {path for method, path, _, _ in questions if method == "module"}
     whole = Record(
-        requests=merge([request for record in ordered for request in record.requests]),
-        skipped={path: reason for record in ordered for path, reason in record.skipped.items()},
+        requests=agents_among(request for record in records for request in record.requests),
+        left_out=list(dict.fromkeys(gap for record in records for gap in record.left_out)),
+        skipped={path: reason for record in records for path, reason in record.skipped.items()},
         ignores=_ignores(project, sorted({*paths, *imported})),
         questions=questions,
         answers=answers.digest(questions),
     )
     encoded = encode(whole)
-    if encoded and repeatable and not project.modules.crashed:
+    if encoded and runner.is_repeatable and not project.modules.crashed:
         cache.put(encoded, "project", key)
     cache.trim()
     return decode(encoded) or whole

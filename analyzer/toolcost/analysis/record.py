@@ -1,8 +1,11 @@
-"""What was found in one starting file, or in all of them, in the form that is cached."""
+"""What was found in one task, or in all of them, in the form that is cached."""
+
+from typing import Any
 
 from msgspec import MsgspecError, Struct, json
 
 from toolcost.analysis.answers import Answers
+from toolcost.model.cause import Unresolved
 from toolcost.model.request import Request
 from toolcost.model.traced import plain
 from toolcost.source.ignores import Ignore
@@ -11,6 +14,9 @@ from toolcost.source.project import Question
 
 class Record(Struct, kw_only=True):
     requests: list[Request] = []
+    left_out: list[Unresolved] = []
+    plan: dict[str, Any] = {}  # as plain data, so that a cached run need not import what plans
+    entered: list[tuple[str, int]] = []
     skipped: dict[str, str] = {}
     ignores: list[Ignore] = []
     questions: list[Question] = []

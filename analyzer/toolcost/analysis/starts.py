@@ -8,7 +8,7 @@ from itertools import compress
 
 from msgspec import msgpack
 
-from toolcost.libraries.discover import START_PATTERN, may_hold_anchor
+from toolcost.libraries.anchors import START_PATTERN, may_hold_anchor
 from toolcost.libraries.known import LIBRARIES
 from toolcost.source import workers
 from toolcost.source.cache import Cache, digest

@@ -8,7 +8,7 @@ from typing import TypeVar
 from toolcost.source.limits import OBJECTS_BETWEEN_COLLECTIONS
 
 T = TypeVar("T")
-_RECURSION_LIMIT = 10_000
+_RECURSION_LIMIT = 20_000
 _FRAME_WORDS = 1 << 17
 
 

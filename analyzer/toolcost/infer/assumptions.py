@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from toolcost.infer import attributes, classes, expressions, modules, scopes, stack
-from toolcost.infer.causes import only
-from toolcost.infer.definitions import Definition, definitions_in, is_stub, statements_in
+from toolcost.index.syntax import statements_in
+from toolcost.infer import attributes, classes, expressions, stack
+from toolcost.infer.causes import marks, only, real, union
 from toolcost.infer.limits import OutOfSteps
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import merge
@@ -22,7 +22,6 @@ from toolcost.infer.values import (
     Instance,
     Items,
     Map,
-    Module,
     Scope,
     Seq,
     Unknown,
@@ -38,17 +37,16 @@ _NAMES_A_CALLER = re.compile(
     r"user|customer|member|tenant|account|client|session|caller|visitor|profile", re.IGNORECASE
 )
 _ORMS = ("sqlalchemy.", "django.", "peewee.", "tortoise.")
-_MOST_FILES, _MOST_DEFINITIONS = 12, 3
-_BUILT_IN_METHODS = frozenset(dir(str) + dir(list) + dir(dict) + dir(set))
 
 
 def from_annotation(machine: Machine, annotation: ir.Expr | None, scope: Scope, unknown: Unknown) -> Value:
     """A value of which only the declared type is known."""
     if annotation is None:
         return unknown
-    kind: Value = unknown
-    with suppress(OutOfSteps), machine.at_start_up(scope):
-        kind = expressions.evaluate(machine, annotation)
+    if (kind := machine.notes.get(key := (id(annotation), scope))) is None:
+        kind = unknown
+        with suppress(OutOfSteps), machine.at_start_up(scope):
+            kind = machine.notes[key] = expressions.evaluate(machine, annotation)
     return of_type(machine, kind, unknown)
 
 
@@ -78,23 +76,49 @@ def typed(unknown: Unknown, builtin: str) -> Unknown:
 
 def assume(machine: Machine, cls: Class, unknown: Unknown) -> Value:
     """An object of the class, made at some time that is not known, and perhaps changed since."""
-    library = classes.library_of(machine, cls)
-    if library == "typing.TypedDict" or library.startswith("enum.") or machine.memos.get(("assuming", cls)):
+    library, place = classes.library_of(machine, cls), unknown.place
+    if library == "typing.TypedDict" or library.startswith("enum."):
         return unknown
-    place = unknown.place
-    machine.memos["assuming", cls] = True
+    causes = unknown.causes
+    if only(causes, Origin.GIVEN):
+        if made := [x for x in machine.at_hand if x.cls and cls in classes.lineage(machine, x.cls)]:
+            return made[-1]
+        causes = union(causes, (machine.pending(Origin.GIVEN, cls.place),))
+    fields = Map(Entries(), place)  # not on the heap's log, so that every path finds it
+    instance = Instance(cls, library, fields, place, assumed=True, causes=causes)
+    if not is_awaited(instance):
+        instance.awaits_init = machine.heap.next_tick()
+        if library:  # a library's model reads its fields without asking
+            prepare(machine, instance)
+    return instance
+
+
+def is_awaited(instance: Instance) -> bool:
+    """Whether a call that was put off gives the object, so that nothing about it should be guessed."""
+    return bool(only(instance.causes, Origin.SKIPPED, Origin.ERRAND))
+
+
+def prepare(machine: Machine, instance: Instance) -> None:
+    """Give an assumed object what its constructor would."""
+    if not (made := instance.awaits_init) or (cls := instance.cls) is None:
+        return
+    instance.awaits_init = 0
+    if (running := machine.notes.setdefault(prepare, [])).count(cls) > 1:
+        return
+    running.append(cls)
     try:
-        with machine.at_start_up(cls.scope):
-            instance = Instance(cls, library, machine.map(Entries(), place), place, assumed=True, causes=unknown.causes)
+        with machine.at_start_up(cls.scope, made):
             with suppress(OutOfSteps):
                 if classes.has_generated_init(machine, cls):
                     _assume_fields(machine, cls, instance)
-                if isinstance(init := classes.find_member(machine, cls, "__init__"), Function):
+                init = classes.find_member(machine, cls, "__init__")
+                while isinstance(init, Function) and init.wrapped:  # a wrapper's `*args` would hide the defaults
+                    init = init.wrapped
+                if isinstance(init, Function):
                     stack.enter(machine, init, instance)
-            _open_empty_containers(machine, instance, depth=2)
+            _open_empty_containers(machine, instance, instance.causes, depth=2)
     finally:
-        del machine.memos["assuming", cls]
-    return instance
+        running.pop()
 
 
 def is_column(value: Value | None) -> bool:
@@ -114,24 +138,24 @@ def _assume_fields(machine: Machine, cls: Class, instance: Instance) -> None:
         if default in (None, NONE, Const("")) or is_column(default):
             continue
         # A default of some substance makes the field a setting, unless its name says that it describes the caller.
-        causes = instance.causes if names_a_caller(name) else ()
-        given = Unknown(f"`{name}` may be given another value", field.place, causes)
+        causes = real(instance.causes) if names_a_caller(name) else ()
+        given = Unknown(f"`{name}` may be given another value", field.place, causes + marks(instance.causes))
         given = typed(given, "str") if string_of(default or NONE) else given
         is_flag_or_object = not isinstance(default, Const) or isinstance(default.value, bool)
         value = given if causes else default if is_flag_or_object else merge([default, given], field.place)
         attributes.store(machine, instance, name, value, field.place)
 
 
-def _open_empty_containers(machine: Machine, instance: Instance, depth: int) -> None:
+def _open_empty_containers(machine: Machine, instance: Instance, causes: Causes, depth: int) -> None:
     for name, entry in instance.fields.value.known.items():
-        unknown = Unknown(f"`{name}` is filled where it could not be followed", entry.place, instance.causes)
+        unknown = Unknown(f"`{name}` is filled where it could not be followed", entry.place, causes)
         for value in options_of(entry.value):
             if isinstance(value, Seq) and not value.value.items:
                 machine.heap.write(value, Items((gap(unknown, entry.place),), value.value.causes), entry.place)
             elif isinstance(value, Map) and not value.value.known:
                 machine.heap.write(value, Entries({}, (Entry(unknown, unknown, entry.place, True),)), entry.place)
-            elif isinstance(value, Instance) and value.cls and depth and value.fields.born > instance.fields.born:
-                _open_empty_containers(machine, value, depth - 1)
+            elif isinstance(value, Instance) and value.cls and depth and value.fields.born:
+                _open_empty_containers(machine, value, marks(causes), depth - 1)
 
 
 def set_up_elsewhere(machine: Machine, instance: Instance, name: str, place: Place) -> Value | None:
@@ -142,9 +166,9 @@ def set_up_elsewhere(machine: Machine, instance: Instance, name: str, place: Pla
     setters = [method for method in _setters(machine, instance.cls, name) if method.node.name != "__init__"]
     if running.intersection(setters):
         return None
-    if setters and not machine.memos.get(key := (instance, setters[0])):
-        machine.memos[key] = True
-        with suppress(OutOfSteps), machine.at_start_up(instance.cls.scope):
+    if setters and not is_awaited(instance) and not machine.notes.get(key := (instance, setters[0])):
+        machine.notes[key] = True
+        with suppress(OutOfSteps), machine.at_start_up(instance.cls.scope, machine.began + 1):
             stack.enter(machine, setters[0], instance)
         if (value := attributes.field_of(instance, name)) not in (None, NONE):
             return value
@@ -168,35 +192,3 @@ def _setters(machine: Machine, cls: Class, name: str) -> list[Function]:
 
     members = (cell.value for base in classes.lineage(machine, cls) for cell in base.scope.variables.values())
     return [member for member in members if isinstance(member, Function) and sets(member)]
-
-
-def methods_named(machine: Machine, name: str, place: Place, causes: Causes = ()) -> list[Value]:
-    """The methods that a call on an object of unknown class may reach, if there are very few."""
-    if name in _BUILT_IN_METHODS or name.startswith("__"):
-        return []
-    found = [x for x in machine.route.values() if x.owner and x.node.name == name] or _defined_anywhere(machine, name)
-    found = [definition for definition in found if not is_stub(definition.node)]
-    methods = []
-    for definition in found if len(found) <= _MOST_DEFINITIONS else ():
-        if isinstance(cls := class_of(machine, definition, place), Class):
-            unknown = Unknown("its class is guessed from a method's name", place, only(causes, Origin.USER))
-            if isinstance(instance := assume(machine, cls, unknown), Instance):
-                methods.append(attributes.get(machine, instance, name, place))
-    return methods
-
-
-def _defined_anywhere(machine: Machine, name: str) -> list[Definition]:
-    if (found := machine.memos.get(("methods", name))) is None:
-        paths = machine.project.files_mentioning(name)
-        defining = machine.project.files_matching(name, rf"def {name}\(") if len(paths) <= _MOST_FILES else ()
-        sources = filter(None, map(machine.project.module, defining if len(defining) <= _MOST_DEFINITIONS else ()))
-        everything = (definition for source in sources for definition in definitions_in(source.path, source.body))
-        found = machine.memos["methods", name] = [x for x in everything if x.owner and x.node.name == name]
-    return list(found)
-
-
-def class_of(machine: Machine, definition: Definition, place: Place) -> Value | None:
-    module = modules.load_module(machine, definition.path, place)
-    if definition.owner is None or not isinstance(module, Module):
-        return None
-    return scopes.module_member(module, definition.owner.name)

@@ -1,7 +1,7 @@
 """Reading and setting attributes."""
 
 from toolcost.infer import assumptions, calls, classes, clocks, containers, history, modules, scopes
-from toolcost.infer.causes import choice_under, chosen_at, without
+from toolcost.infer.causes import choice_under, chosen_at, marks, without
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import each
 from toolcost.infer.models import Call
@@ -23,6 +23,7 @@ from toolcost.infer.values import (
     Unknown,
     Value,
     options_of,
+    sequence,
     string_of,
 )
 from toolcost.model.cause import Origin, Place
@@ -113,6 +114,9 @@ def field_of(instance: Instance, name: str) -> Value | None:
 
 
 def _of_instance(machine: Machine, instance: Instance, name: str, place: Place) -> Value | None:
+    if instance.awaits_init:
+        assumptions.prepare(machine, instance)
+    machine.reads.add(instance.fields if name == "__dict__" else (instance.fields, name))
     held = field_of(instance, name)
     declared = classes.find_member(machine, instance.cls, name) if held is None and instance.cls else None
     declared = None if assumptions.is_column(declared) else declared
@@ -121,15 +125,20 @@ def _of_instance(machine: Machine, instance: Instance, name: str, place: Place) 
     if held is not None:
         return held
     if declared is not None:
-        return _bind(machine, declared, instance, name, place)
+        value = _bind(machine, declared, instance, name, place)
+        is_default = instance.assumed and not isinstance(declared, Function) and assumptions.is_awaited(instance)
+        return Unknown("it may be set anew", place, instance.causes, f"?.{name}") if is_default else value
     if name == "__class__":
         return instance.cls
     if name == "__dict__":
         return instance.fields
+    if not name.startswith("__") and (fallback := method_of(machine, instance, "__getattr__")):
+        return calls.invoke(machine, fallback, place, Const(name))
     if instance.library:
         return _modelled(machine, _method(instance.library, instance, name, place, instance.causes), place)
     if instance.assumed or instance.fields.value.others:
-        return Unknown(f"`{name}` is set where it could not be followed", place, instance.causes, f"?.{name}")
+        causes = instance.causes + marks(instance.fields.value.causes)
+        return Unknown(f"`{name}` is set where it could not be followed", place, causes, f"?.{name}")
     return None
 
 
@@ -142,7 +151,7 @@ def _bind(machine: Machine, member: Value, receiver: Instance | Class, name: str
         return member
     if _PROPERTIES.isdisjoint(member.marks):
         return Bound(member, (receiver,))
-    value = calls.invoke(machine, member, place, receiver)
+    value = calls.call_value(machine, member, Call(machine, place, sequence([receiver], place), may_wait=True))
     if "functools.cached_property" in member.marks:
         store(machine, receiver, name, value, place)
     return value
@@ -178,7 +187,10 @@ def _of_function(machine: Machine, function: Function, name: str, place: Place) 
     if function.wrapped is not None:
         return find(machine, function.wrapped, name, place)
     names = {"__name__": function.node.name, "__qualname__": function.node.name, "__doc__": function.node.doc}
-    return Const(names[name]) if name in names else None
+    if name in names:
+        return Const(names[name])
+    made_by = next((mark for mark in function.marks if mark.endswith("()") and not mark.startswith("?")), None)
+    return (made_by and Unknown(f"`{name}` is outside the project", place, name=f"{made_by}.{name}")) or None
 
 
 def _of_super(machine: Machine, after: Class, receiver: Value, name: str, place: Place) -> Value | None:
@@ -192,6 +204,8 @@ def _of_super(machine: Machine, after: Class, receiver: Value, name: str, place:
 
 def store(machine: Machine, target: Value, name: str, value: Value, place: Place) -> None:
     for option in options_of(target):
+        if isinstance(option, Instance) and option.awaits_init:
+            assumptions.prepare(machine, option)
         if isinstance(option, Instance | Function):
             fields = option.fields
             entries = history.noting_edit(machine, fields.value, Const(name), value, place, of=fields)

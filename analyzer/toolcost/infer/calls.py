@@ -1,21 +1,27 @@
 """Calls anything: the project's code, a model of a library, or something unknown."""
 
+import dataclasses
+import operator
 from functools import partial
 
 from msgspec.structs import replace
 
+from toolcost.index.syntax import is_stub
 from toolcost.infer import (
     assignments,
-    assumptions,
     attributes,
     classes,
     containers,
+    converters,
+    dispatch,
     expressions,
+    needs,
+    providers,
     races,
     stack,
 )
-from toolcost.infer.causes import only, passing, tainted, union
-from toolcost.infer.definitions import is_stub
+from toolcost.infer.causes import marks, only, passing, tainted, union
+from toolcost.infer.demand import Callee
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import merge
 from toolcost.infer.models import Call
@@ -24,7 +30,6 @@ from toolcost.infer.values import (
     Bound,
     Class,
     Either,
-    Entries,
     Function,
     Instance,
     Map,
@@ -32,6 +37,7 @@ from toolcost.infer.values import (
     Seq,
     Unknown,
     Value,
+    options_of,
     sequence,
 )
 from toolcost.model.cause import Origin, Place
@@ -42,7 +48,7 @@ _UNKNOWN_ORIGINS = ("?", "reply")  # how a name starts if no import stands behin
 _GROWS = {"append": Seq, "extend": Seq, "insert": Seq, "setdefault": Map}
 
 
-def evaluate_call(machine: Machine, node: ir.Call) -> Value:
+def evaluate_call(machine: Machine, node: ir.Call, *, is_dropped: bool = False) -> Value:
     place = machine.place(node)
     if isinstance(method := node.func, ir.Attribute):
         receiver = expressions.evaluate(machine, method.value)
@@ -55,12 +61,27 @@ def evaluate_call(machine: Machine, node: ir.Call) -> Value:
         return Unknown("it comes from a logger", place, name=f"{callee.name}()")
     args = expressions.evaluate_items(machine, node.args)
     call = Call(machine, place, args, expressions.evaluate_keywords(machine, node.keywords))
+    targets = machine.chain.calls.get(id(node))
+    call.may_wait, call.is_dropped = targets is None, is_dropped
     machine.awaits += node.awaited
     start, awaits = machine.heap.mark(), machine.awaits
-    value = call_value(machine, callee, call)
+    value = call_value(machine, callee, call) if targets is None else _call_along_chain(machine, callee, targets, call)
     if machine.awaits > awaits and not node.awaited:  # a coroutine that is left to be run later
         races.note_task(machine, start)
     return value
+
+
+def _call_along_chain(machine: Machine, callee: Value, targets: list[Callee], call: Call) -> Value:
+    callees, guessed = dispatch.along_chain(machine, callee, targets, call)
+    if len(callees) > 1 and any(isinstance(x, Bound) for x in callees) and converters.conversations_in(*call.values):
+        with dispatch.guessing(machine, guessed):
+            return providers.call_each(
+                machine, callees, call, lambda x: call_value(machine, x, dataclasses.replace(call))
+            )
+    if len(callees) == len(options := options_of(callee)) and all(map(operator.is_, callees, options)):
+        return call_value(machine, callee, call)
+    with dispatch.guessing(machine, guessed):
+        return _call_any(machine, callees, call) or NONE
 
 
 def invoke(machine: Machine, callee: Value, place: Place, *args: Value) -> Value:
@@ -75,8 +96,10 @@ def call_value(machine: Machine, callee: Value, call: Call) -> Value:
         case Unknown():
             return _call_outside(machine, callee, call)
         case Bound(Function() as method, (Instance(assumed=True) as receiver,)) if is_stub(method.node):
-            overrides = assumptions.methods_named(machine, method.node.name, call.place, receiver.causes)
-            return _call_any(machine, overrides, call) or call.unknown(f"`{method.node.name}` is left to a subclass")
+            overrides = dispatch.overrides(machine, receiver, method, call)
+            waiting = (machine.pending(Origin.SKIPPED, call.place),) if overrides is None else ()
+            unknown = call.unknown(f"`{method.node.name}` is left to a subclass", (*marks(receiver.causes), *waiting))
+            return _call_any(machine, overrides or [], call) or unknown
         case Bound(function, args, keywords):
             bound = classes.with_receiver(call, *args)
             bound.keywords = containers.updated(keywords, call.keywords)
@@ -99,7 +122,8 @@ def call_value(machine: Machine, callee: Value, call: Call) -> Value:
 
 def _call_any(machine: Machine, callees: list[Value], call: Call, condition: Value = NONE) -> Value | None:
     def call_one(callee: Value) -> Value:
-        return call_value(machine, callee, Call(machine, call.place, call.args, call.keywords, receivers=receivers))
+        own = Call(machine, call.place, call.args, call.keywords, receivers=receivers, may_wait=call.may_wait)
+        return call_value(machine, callee, own)
 
     causes = condition.causes if isinstance(condition, Unknown) else ()
     objects = tuple(callee.receiver for callee in callees if isinstance(callee, Unknown) and callee.receiver)
@@ -115,21 +139,25 @@ def _call_outside(machine: Machine, callee: Unknown, call: Call) -> Value:
     call.receiver, method = callee.receiver, call.method
     if (wrapper := machine.outside.wrappers.get(name.replace("()", ""))) and (value := wrapper(call)):
         return value
+    if not name.startswith(_UNKNOWN_ORIGINS) and machine.outside.frameworks.find(name):
+        machine.demand.require(needs.marks_in(*call.values), of_prefix=callee.receiver is None)
     if method == "__init__" and isinstance(callee.receiver, Instance):
         classes.initialise(machine, callee.receiver, call)
         return NONE
     if method[:1].isupper() and method.isidentifier() and not name.startswith(_UNKNOWN_ORIGINS):
-        made = classes.initialise(machine, Instance(None, name, machine.map(Entries(), call.place), call.place), call)
+        made = classes.initialise(machine, machine.instance(name, call.place), call)
         return made if machine.outside.calls.find(name) else machine.outside.unmodelled(call) or made
     if call.receiver is None and "." in name and callee.causes:
         call.receiver = callee
     if (value := machine.outside.calls.apply(call)) is not None:
         return value
-    if name.startswith("?") and (
-        value := _call_any(machine, assumptions.methods_named(machine, method, call.place, callee.causes), call)
-    ):
+    guesses = dispatch.by_name(machine, callee, call) if name.startswith("?") else []
+    with dispatch.guessing(machine, True):
+        value = _call_any(machine, guesses or [], call)
+    if value := value or machine.outside.unmodelled(call):
         return value
-    return machine.outside.unmodelled(call) or _unknown_result(callee, call)
+    waiting = (machine.pending(Origin.SKIPPED, call.place),) if guesses is None else ()
+    return tainted(_unknown_result(callee, call), waiting)
 
 
 def _unknown_result(callee: Unknown, call: Call) -> Unknown:

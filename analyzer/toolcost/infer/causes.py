@@ -6,11 +6,12 @@ from msgspec.structs import replace
 
 from toolcost.infer import limits
 from toolcost.infer.values import Causes, Const, Either, Hole, Instance, Map, Seq, Text, Unknown, Value
-from toolcost.model.cause import Cause, Hop, Origin, Place, Varies
+from toolcost.model.cause import PENDING, Cause, Hop, Origin, Place, Varies
 
 CONTENTS = "contents"  # the name of a test of what a container holds
 ABOUT_HISTORY = frozenset({Origin.WINDOW, Origin.EDIT, Origin.RECENCY})
 STRUCTURAL = (Origin.ORDER, Origin.WINDOW, Origin.RECENCY)  # these belong to a sequence, not to its items
+UNFINISHED = (Origin.SKIPPED, Origin.TOUCHED, Origin.LOST)  # what walks such a sequence is unfinished too
 _BLAMELESS = (Origin.USER, Origin.COUNTER, Origin.STATE, Origin.ITEM)
 SHUFFLING = (Origin.ORDER, Origin.RANDOM)
 CHANGE_MID_RUN = frozenset({Origin.COUNTER, Origin.STATE, Origin.CHOICE})
@@ -26,7 +27,19 @@ def union(*groups: Iterable[Cause]) -> Causes:
             key = cause.trace[0].place, cause.what
             if key not in found or found[key].born < cause.born:
                 found[key] = cause
-    return tuple(found.values())[: limits.CAUSES]
+    if len(found) <= limits.CAUSES:
+        return tuple(found.values())
+    causes = tuple(found.values())
+    return (*real(causes)[: limits.CAUSES], *marks(causes)[-limits.CAUSES :])
+
+
+def real(causes: Causes) -> Causes:
+    """Without the marks of pending work."""
+    return causes and tuple(cause for cause in causes if cause.origin not in PENDING)
+
+
+def marks(causes: Causes) -> Causes:
+    return causes and tuple(cause for cause in causes if cause.origin in PENDING)
 
 
 def only(causes: Causes, *origins: Origin) -> Causes:
@@ -41,7 +54,8 @@ def passing(causes: Causes, place: Place, note: str) -> Causes:
     """The causes with one more hop in their traces, unless they have been on that line already."""
     return causes and tuple(
         cause
-        if any(hop.place.line == place.line and hop.place.path == place.path for hop in cause.trace)
+        if cause.origin in PENDING
+        or any(hop.place.line == place.line and hop.place.path == place.path for hop in cause.trace)
         else replace(cause, trace=(*cause.trace[: limits.HOPS - 1], Hop(place, note)))
         for cause in causes
     )
@@ -127,6 +141,10 @@ def choice_under(*conditions: Value) -> Cause | None:
 
     Other tests pick among a few fixed variants, each of which is cached in its own right.
     """
+    for condition in conditions:
+        for mark in only(own_causes(condition), Origin.SKIPPED, Origin.ERRAND, Origin.TOUCHED):
+            if mark.varies is Varies.STEP:  # only the call itself can tell whether the test changes
+                return replace(mark, origin=Origin.DECIDES, what=Origin.DECIDES)
     deciding = [
         (cause, condition)
         for condition in conditions
@@ -155,7 +173,7 @@ def chosen_at(choice: Cause | None, place: Place) -> Causes:
     """A choice is reported where it first changes something, with its test as the next hop."""
     if choice is None:
         return ()
-    if choice.trace[0].note:
+    if choice.trace[0].note or choice.origin is Origin.DECIDES:
         return passing((choice,), place, "decides this")
     placed: Causes = (replace(choice, trace=(Hop(place, "differs between steps here"),)),)
     for hop in choice.trace:

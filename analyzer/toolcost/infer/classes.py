@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from toolcost.infer import attributes, calls, containers, expressions, functions, scopes, statements, validators
-from toolcost.infer.definitions import last_name
+from toolcost.index.syntax import last_name
+from toolcost.infer import attributes, calls, containers, expressions, functions, needs, scopes, statements, validators
 from toolcost.infer.limits import OutOfSteps
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, matches
@@ -40,7 +40,7 @@ def define_class(machine: Machine, node: ir.Class) -> None:
     outer, place = machine.frame.scope, machine.place(node)
     outer.captured = True
     scope = Scope(outer.module, outer)
-    cls = scope.owner = Class(node, scope, place)
+    cls = scope.owner = machine.classes[id(node)] = Class(node, scope, place)
     is_local = outer.parent is not None and outer.owner is None  # a function's variables do not outlast its call
     if is_local or (node.bases and machine.project.mentions(_TRACKS_SUBCLASSES)):
         _tell_bases(machine, cls)
@@ -88,7 +88,9 @@ def library_of(machine: Machine, cls: Class) -> str:
 def find_member(machine: Machine, cls: Class, name: str, after: Class | None = None) -> Value | None:
     order = lineage(machine, cls)
     for current in order[order.index(after) + 1 if after in order else 0 :]:
-        if (value := scopes.held(current.scope.variables.get(name))) is not None:
+        if (value := scopes.held(cell := current.scope.variables.get(name))) is not None:
+            assert cell
+            machine.reads.add(cell)
             return value
     return None
 
@@ -96,8 +98,8 @@ def find_member(machine: Machine, cls: Class, name: str, after: Class | None = N
 def enum_members(machine: Machine, cls: Class) -> dict[str, Instance]:
     if not (library := library_of(machine, cls)).startswith("enum."):
         return {}
-    if (members := machine.memos.get(cls)) is None:
-        members = machine.memos[cls] = {}
+    if (members := cls.members) is None:
+        members = cls.members = {}
         with machine.heap.lasting():
             for name, cell in cls.scope.variables.items():
                 if name.startswith("_") or isinstance(value := scopes.held(cell), Function | None):
@@ -149,6 +151,9 @@ def construct(machine: Machine, cls: Class, call: Call) -> Value:
         found = (x for x in members.values() if x is wanted or attributes.field_of(x, "value") == wanted)
         return next(found, None) or call.unknown("which member of the enum it is is not known", call.causes)
     instance = Instance(cls, library, machine.map(Entries(), call.place), call.place)
+    instance.made_by = machine.handover(call)
+    call.may_wait = call.may_wait and not library
+    machine.made.append(instance)
     if isinstance(init := find_member(machine, cls, "__init__"), Function):
         calls.call_value(machine, init, with_receiver(call, instance))
     else:
@@ -158,7 +163,14 @@ def construct(machine: Machine, cls: Class, call: Call) -> Value:
 
 def with_receiver(call: Call, *receivers: Value) -> Call:
     first = sequence(list(receivers), call.place)
-    return Call(call.machine, call.place, containers.chained([first, call.args]), call.keywords)
+    return Call(
+        call.machine,
+        call.place,
+        containers.chained([first, call.args]),
+        call.keywords,
+        may_wait=call.may_wait,
+        is_dropped=call.is_dropped,
+    )
 
 
 def initialise(machine: Machine, instance: Instance, call: Call) -> Value:
@@ -189,6 +201,8 @@ def initialise(machine: Machine, instance: Instance, call: Call) -> Value:
         if method := attributes.method_of(machine, instance, hook):
             calls.invoke(machine, method, call.place)
     made = Call(machine, call.place, call.args, call.keywords, instance.library, instance)
+    if machine.outside.frameworks.find(instance.library):
+        machine.demand.require(needs.marks_in(*call.values))
     return (machine.outside.calls.apply(made) if instance.library else None) or instance
 
 

@@ -5,7 +5,18 @@ from collections.abc import Hashable, Iterable
 from msgspec.structs import replace
 
 from toolcost.infer import attributes, calls, classes, comparisons, history, limits, scopes
-from toolcost.infer.causes import SHUFFLING, STRUCTURAL, all_causes, only, own_causes, passing, tainted, union, without
+from toolcost.infer.causes import (
+    SHUFFLING,
+    STRUCTURAL,
+    UNFINISHED,
+    all_causes,
+    only,
+    own_causes,
+    passing,
+    tainted,
+    union,
+    without,
+)
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import any_entries, any_items, capped, merge
 from toolcost.infer.text import is_text
@@ -66,7 +77,7 @@ def iterate(machine: Machine, value: Value, place: Place) -> Items:
             return sequence([entry.value for entry in value.fields.value.known.values()], place)
         case Unknown():
             element = Unknown(value.reason, value.place, without(value.causes, *STRUCTURAL), _indexed(value.name))
-            return Items((gap(element, place),), only(value.causes, *STRUCTURAL))
+            return Items((gap(element, place),), only(value.causes, *STRUCTURAL, *UNFINISHED))
     return Items((gap(Unknown("its items are not known", place, own_causes(value)), place),))
 
 
@@ -203,6 +214,7 @@ def look_up(entries: Entries, key: Value, place: Place, default: Value | None = 
         found = [value for option in key.options if (value := look_up(entries, option, place, default))]
         return merge(found, place, passing(key.causes, place, "picks a value here")) if found else None
     picked_by = only(own_causes(key), Origin.CHOICE, Origin.ITEM, Origin.RANDOM, Origin.ORDER)
+    picked_by += only(entries.causes, *UNFINISHED)
     if (known := key_of(key)) is None:
         choice = attributes.choice_by(key, place)
         candidates = [entry.value for entry in all_entries(entries)] + ([default] if default else [])
@@ -240,7 +252,9 @@ def copied(machine: Machine, value: Value, place: Place, depth: int = 1) -> Valu
         case Instance() if not value.library.startswith("enum."):
             fields = copied(machine, value.fields, place, depth)
             assert isinstance(fields, Map)
-            return Instance(value.cls, value.library, fields, value.place, value.args, "", value.assumed, value.causes)
+            copy = value.like(fields)
+            copy.label = ""
+            return copy
         case Either(options, causes):
             return Either(tuple(copied(machine, option, place, depth) for option in options), causes)
     return value

@@ -74,18 +74,22 @@ def _opaque(machine: Machine, node: ir.Node) -> Value:
 def _constant(machine: Machine, node: ir.Constant) -> Value:
     constant = Const(node.value)
     if isinstance(node.value, str) and machine.outside.watched_words.fullmatch(node.value):
-        machine.memos[id(constant)] = constant, machine.place(node)
+        machine.notes[id(constant)] = constant, machine.place(node)
     return constant
 
 
 def written_at(machine: Machine, value: Value) -> Place | None:
     """Where a watched word stands in the code. Constants have no place, so it is looked up by their identity."""
-    found: tuple[Value, Place] | None = machine.memos.get(id(value))
+    found: tuple[Value, Place] | None = machine.notes.get(id(value))
     return found[1] if found else None
 
 
 def _name(machine: Machine, node: ir.Name) -> Value:
-    return scopes.held(scopes.find(machine.frame.scope, node.id)) or scopes.load(machine, node.id, machine.place(node))
+    scope = machine.frames[-1].scope
+    if (cell := scope.variables.get(node.id)) is None or cell.value is None:
+        if cell := scopes.find(scope, node.id):
+            machine.reads.add(cell)
+    return scopes.held(cell) or scopes.load(machine, node.id, machine.place(node))
 
 
 def _attribute(machine: Machine, node: ir.Attribute) -> Value:

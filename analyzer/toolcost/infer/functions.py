@@ -41,8 +41,7 @@ def make_function(machine: Machine, node: ir.Function) -> Function:
         elif parameter.default is not None:
             defaults[parameter.name] = Lazy(partial(default, parameter.default), place)
     function = Function(node, scope, place, machine.map(Entries(), place), defaults)
-    if id(node) in machine.route:
-        machine.defined.append(function)
+    machine.functions[id(node)] = function
     return function
 
 

@@ -1,7 +1,7 @@
 """Web, chat and event handlers. What they are handed describes their caller, whatever a local caller passes."""
 
+from toolcost.index.syntax import last_name
 from toolcost.infer import assumptions, expressions
-from toolcost.infer.definitions import last_name
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import matches
 from toolcost.infer.values import Function, Unknown, Value

@@ -64,6 +64,18 @@ class Heap:
             cell.value, cell.place = value, place
         del self._journal[mark.position :]
 
+    @contextmanager
+    def as_it_was(self, mark: Mark) -> Iterator[None]:
+        """For reading only."""
+        now = self.changes(mark)
+        for cell, value, _ in reversed(self._journal[mark.position :]):
+            cell.value = value
+        try:
+            yield
+        finally:
+            for cell, (value, _) in now.items():
+                cell.value = value
+
     def forget(self, mark: Mark, cells: set[Cell[Any]]) -> None:
         """Stop tracking cells that nothing can reach any more."""
         self._journal[mark.position :] = [entry for entry in self._journal[mark.position :] if entry[0] not in cells]

@@ -103,7 +103,9 @@ def _by_age(machine: Machine, test: Value | None = None) -> Causes:
     guards = _guards(machine)
     causes = only(union(*map(own_causes, (*guards, *filter(None, [test])))), Origin.RECENCY)
     counts = any(guard.name in THRESHOLDS for guard in machine.frame.guards[-1:] if isinstance(guard, Unknown))
-    return tuple(cause for cause in causes if cause.what == OLDER or counts)
+    # A list that was cut far from here is simply the history.
+    since = machine.frames[max(len(machine.frames) - 2, 0)].returns.mark.tick
+    return tuple(cause for cause in causes if (cause.what == OLDER or counts) and not 0 < cause.born < since)
 
 
 def cut_off(machine: Machine, place: Place) -> Causes:

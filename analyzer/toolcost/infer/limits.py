@@ -1,15 +1,19 @@
 """The budgets that make inference end. They count work, not seconds, so every machine gets the same result."""
 
-FILE_STEPS = 400_000  # spent from one starting file before its remaining callers are left out,
-FRUITLESS_STEPS = 30_000  # or this many, on callers that showed nothing new
-ROOT_STEPS = 120_000  # one function of the starting file, or one module's top level
-CALLER_STEPS = 50_000  # one caller in another file
-BUILDER_STEPS = 30_000  # one call that leads to no anchor, but may build tools or a prompt
-SIDE_STEPS = 3_000  # any other such call
-ERRAND_STEPS = 1_000  # one that acts on a model's reply, as a tool does, or that ran out of steps before
+TRIAL_STEPS = 200  # a call that takes more is put off, until a request turns out to need it
+LONG_TRIAL_STEPS = 1_500  # for a constructor, and for what a needed result is likely to be made from
+CALL_STEPS = 60_000  # one call that is needed, without the needed calls that it makes
+LOOP_STEPS = 30_000  # one loop, likewise
+WALK_STEPS = 500_000  # one walk, with all its redoing, after which it follows only the chain
+OPENING_STEPS = 250_000  # of those, after which no further call is opened,
+WISH_STEPS = 120_000  # or none but for the prompt and the tools
+RECENT_TICKS = 1_500  # a call put off so lately, by the heap's clock, is opened in any case
+RESERVE_STEPS = 100_000  # what is left after WALK_STEPS, for getting to the requests
+MODULE_STEPS = 120_000  # one statement at the top of a module, or one class body
 TOP_LEVEL_RETRIES = 3  # statements of one module that may run out of steps before the rest is left
-CALL_DEPTH = 64
-SIDE_DEPTH = 8  # nested calls that do not lead to an anchor
+WORTH_REMEMBERING = 60  # a call of fewer steps is quicker to walk again
+REMEMBERED_CELLS = 1_500  # that a remembered call may depend on
+CALL_DEPTH = 200  # all that Python's own stack has room for
 RECURSION = 16  # times that one function may be on the stack,
 BLIND_RECURSION = 2  # or this many if it is given something unknown
 IMPORT_DEPTH = 24
@@ -21,14 +25,10 @@ OPTIONS = 6  # alternatives of one value
 TEXT = 2_000_000  # characters of one text
 TEXT_PIECES = 100_000  # joined at once
 TEXT_PARTS = 4_096
+REPEATED_HOLES = 48  # pieces of a text, above which a hole like an earlier one is dropped
 NUMBER = 10**30
-CAUSES = 12  # on one value
+CAUSES = 12  # on one value, and as many marks of what is pending
 HOPS = 8  # in one trace
-
-CALLER_LEVELS = 4
-PROMPT_CALLER_LEVELS = 2  # from a file that uses no known library; the file that does is followed further
-CALLER_FILES = 10  # searched for the callers of one function
-CALLERS = 40  # functions on the way to one file's anchors
 
 
 class OutOfSteps(Exception):

@@ -8,22 +8,50 @@ step, and the third pass shows where that ends up.
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from msgspec.structs import replace
 
-from toolcost.infer import assignments, conditions, containers, expressions, roles, statements, widening
+from toolcost.index.syntax import nodes_in, statements_in
+from toolcost.infer import (
+    assignments,
+    conditions,
+    containers,
+    expressions,
+    history,
+    limits,
+    needs,
+    providers,
+    roles,
+    statements,
+    widening,
+)
 from toolcost.infer.causes import CONTENTS, only, own_causes, tainted, union
-from toolcost.infer.definitions import statements_in
 from toolcost.infer.heap import Cell, Mark
+from toolcost.infer.limits import OutOfSteps
 from toolcost.infer.machine import LoopRun, Machine, Way
-from toolcost.infer.values import NONE, Entries, Item, Items, Map, Scope, Seq, SeqKind, Unknown, Value, integer_of
+from toolcost.infer.values import (
+    NONE,
+    Either,
+    Entries,
+    Item,
+    Items,
+    Map,
+    Scope,
+    Seq,
+    SeqKind,
+    Unknown,
+    Value,
+    integer_of,
+)
 from toolcost.model.cause import Origin, Place, Varies
 from toolcost.source import ir
 
 REQUEST_PASSES = 3
 DISTINCT_PASSES = 8  # over known items, each of which may be another agent
+DEAR_PASS = 20_000  # steps; such a pass is walked twice, or once if the conversation is held inside it
 WHILE_PASSES = 200  # of a loop whose test stays decided
 
 Visit = Callable[[Value], Value | None]
@@ -45,18 +73,26 @@ def looping(machine: Machine, place: Place) -> Iterator[LoopRun]:
 def run_pass(machine: Machine, loop: LoopRun, body: Way) -> Value | None:
     machine.spend()
     sent, passed = machine.last_sent.value, len(machine.frame.passed)
-    loop.passes += 1
+    loop.passes, start = loop.passes + 1, machine.steps
     loop.continues = continues = machine.exits()
     if loop.sends and machine.pace is Varies.PROCESS:
         machine.pace = Varies.RUN
     outcome = machine.gather(continues, body(), loop.place)
     del machine.frame.passed[passed:]
+    loop.dearest = max(loop.dearest, machine.steps - start)
     if outcome is None:
         return None
     if loop.sends and not loop.assumed:
         widening.widen_steps(machine, continues.mark, loop.breaks.mark)
     loop.sends = loop.sends or machine.last_sent.value is not sent
     return outcome
+
+
+def _is_seen_enough(machine: Machine, loop: LoopRun) -> bool:
+    """Loops of requests nest, and their passes multiply."""
+    if loop.dearest < DEAR_PASS or loop.distinct:
+        return False
+    return loop.passes > 1 or any(inner.breaks.mark.tick > loop.breaks.mark.tick for inner in machine.conversations)
 
 
 def _maybe(machine: Machine, loop: LoopRun, condition: Value, body: Way, *, many: bool) -> Value | None:
@@ -87,17 +123,24 @@ def walk_items(machine: Machine, loop: LoopRun, contents: Items, visit: Visit) -
         guards.pop()
     if outcome and contents.causes:
         once = {cell for cell, count in changes.items() if count == 1 and not isinstance(cell, Seq)}
-        widening.inherit_structure(machine, start, contents.causes, loop.place, unless=once)
+        widening.inherit_structure(
+            machine,
+            start,
+            contents.causes,
+            loop.place,
+            unless=once,
+            of_turns=any(map(needs.holds_message, contents.values)),
+        )
     return outcome
 
 
 def _walk(machine: Machine, loop: LoopRun, contents: Items, visit: Visit) -> Value | None:
     # A history grows at every step, but that decides nothing about what is made from its earlier messages.
-    is_history = not contents.certain and any(map(roles.is_message, contents.values))
+    is_history = not contents.certain and any(map(needs.holds_message, contents.values))
     for index, item in enumerate(contents.items):
 
         def body(value: Value = item.value) -> Value | None:
-            return visit(value)
+            return _visit_each(machine, loop, value, visit)
 
         loop.on_many, loop.in_history = item.many, is_history and item.many
         if item.optional or item.many:
@@ -113,6 +156,13 @@ def _walk(machine: Machine, loop: LoopRun, contents: Items, visit: Visit) -> Val
     return NONE
 
 
+def _visit_each(machine: Machine, loop: LoopRun, value: Value, visit: Visit) -> Value | None:
+    """An item that is one of several messages is walked for each, so that one never flows into another."""
+    if not isinstance(value, Either) or len(value.options) < 2 or not any(map(roles.is_message, value.options)):
+        return visit(value)
+    return machine.fork(NONE, [partial(visit, option) for option in value.options], loop.place)
+
+
 def _walk_requests(machine: Machine, loop: LoopRun, rest: tuple[Item, ...], visit: Visit) -> Value | None:
     values = [item.value for item in rest for _ in range(REQUEST_PASSES if item.many else 1)]
     loop.distinct = all(item.certain and integer_of(item.value) is None for item in rest)
@@ -121,6 +171,8 @@ def _walk_requests(machine: Machine, loop: LoopRun, rest: tuple[Item, ...], visi
         def body(value: Value = value) -> Value | None:
             return visit(_varying(machine, value, loop.place))
 
+        if _is_seen_enough(machine, loop):
+            break
         if run_pass(machine, loop, body) is None:
             return None
     return NONE
@@ -149,7 +201,39 @@ def _leaves_loop(statement: ir.Stmt) -> bool:
     return isinstance(statement, ir.Return) or (isinstance(statement, ir.Jump) and statement.kind == "break")
 
 
-def run_for(machine: Machine, node: ir.For) -> bool:
+def metered(machine: Machine, node: ir.For | ir.While) -> bool:
+    """A long loop that sends nothing is lost by itself, and the code after it goes on."""
+    frame, mark, sent = machine.frame, machine.heap.mark(), machine.last_sent.value
+    run = partial(_run_for, machine, node) if isinstance(node, ir.For) else partial(_run_while, machine, node)
+    if frame.loops or machine.on_trial or any(id(x) in machine.chain.calls for x in _calls_in(machine, node)):
+        return run()
+    # A provider that has sent its request goes on to read the reply, which says nothing about the next one.
+    reads_reply = providers.is_relay(machine, frame) and history.last_sent(machine) > frame.returns.mark.tick
+    returns = len(frame.returns.paths)
+    try:
+        with machine.budget(limits.TRIAL_STEPS * 2 if reads_reply else limits.LOOP_STEPS):
+            return run()
+    except OutOfSteps:
+        if machine.steps >= machine.last_step or machine.last_sent.value is not sent:
+            raise
+        del frame.returns.paths[returns:]
+        place, reason = machine.place(node), "this loop takes too many steps to follow"
+        unknown = (
+            history.reply(machine, place) if reads_reply else Unknown(reason, place, (machine.lost(reason, place),))
+        )
+        widening.give_up(machine, mark, unknown)
+        return True
+
+
+def _calls_in(machine: Machine, node: ir.For | ir.While) -> list[ir.Call]:
+    if (function := machine.frame.function) and id(function.node) not in machine.chain.functions:
+        return []
+    if (found := machine.notes.get(key := (_calls_in, id(node)))) is None:
+        found = machine.notes[key] = [x for x in nodes_in([node]) if isinstance(x, ir.Call)]
+    return list(found)
+
+
+def _run_for(machine: Machine, node: ir.For) -> bool:
     place = machine.place(node.iterable)
     contents = containers.iterate(machine, expressions.evaluate(machine, node.iterable), place)
 
@@ -167,7 +251,7 @@ def run_for(machine: Machine, node: ir.For) -> bool:
     return _finish(machine, loop, outcome, node.otherwise)
 
 
-def run_while(machine: Machine, node: ir.While) -> bool:
+def _run_while(machine: Machine, node: ir.While) -> bool:
     with looping(machine, machine.place(node.test)) as loop:
         loop.limit = _while_limit(machine, node.test)
         outcome = _repeat(machine, loop, node)
@@ -189,7 +273,7 @@ def _repeat(machine: Machine, loop: LoopRun, node: ir.While) -> Value | None:
         return statements.block_way(machine, node.body)
 
     start = machine.heap.mark()
-    while not loop.sends or loop.passes < REQUEST_PASSES:
+    while not loop.sends or (loop.passes < REQUEST_PASSES and not _is_seen_enough(machine, loop)):
         sent = machine.last_sent.value
         test = expressions.evaluate(machine, node.test)
         test_sends = machine.last_sent.value is not sent

@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from msgspec import Struct
 
+from toolcost.index import Index
+from toolcost.index.outline import Key
 from toolcost.infer import limits
 from toolcost.infer.causes import choice_under, chosen_at
-from toolcost.infer.definitions import Definition
+from toolcost.infer.demand import START_UP, Chain, Demand
 from toolcost.infer.heap import Cell, Changes, Heap, Mark
 from toolcost.infer.limits import OutOfSteps
-from toolcost.infer.merge import capped, merge, merge_contents
-from toolcost.infer.models import Outside
+from toolcost.infer.merge import capped, merge, merge_contents, size_of
+from toolcost.infer.models import Call, Outside
 from toolcost.infer.values import (
     NONE,
+    Class,
     Const,
     Entries,
     Entry,
     Function,
+    Handover,
     Instance,
     Items,
     Map,
@@ -34,9 +38,9 @@ from toolcost.infer.values import (
 )
 from toolcost.model.cause import Cause, Hop, Origin, Place, Varies
 from toolcost.source import ir
-from toolcost.source.project import Project
 
 T = TypeVar("T")
+Read = Cell[Any] | tuple[Map, str]
 Way = Callable[[], Value | None]  # None if the path does not go on: it returned, jumped or raised
 
 
@@ -60,6 +64,7 @@ class LoopRun(Struct, eq=False):
     breaks: Exits
     limit: int | None = None
     passes: int = 0
+    dearest: int = 0  # the steps of its longest pass
     sends: bool = False  # a pass sent a request and went on to the next
     distinct: bool = False  # its passes work on different known items
     on_many: bool = False  # the current item stands for any number like it,
@@ -83,31 +88,53 @@ class Frame(Struct):
     yields: Seq | None = None
     forked: bool = False
     result: Value | None = None  # of a return that every path takes
-    side_depth: int = 0
+    handover: Handover | None = None
+    is_aside: bool = False  # it was called off the chain, so what it sends is seen from another start
     serves_callers: bool = False
 
 
 class Machine:
-    def __init__(self, project: Project, outside: Outside) -> None:
-        self.project, self.outside = project, outside
+    remembers = True  # tests turn this off, to compare
+
+    def __init__(self, index: Index, outside: Outside, demand: Demand) -> None:
+        self.index, self.project, self.outside, self.demand = index, index.project, outside, demand
+        self.chain = Chain()
         self.heap = Heap()
         self.frames: list[Frame] = []
         self.modules: dict[str, Module] = {}
+        self.classes: dict[int, Class] = {}  # by id of the node
         self.buried = 0  # frames that wait for something that is evaluated on demand
         self.importing = 0
-        self.steps = 0
         self.awaits = 0
-        self.deadline = self.root_deadline = limits.ROOT_STEPS
         self.pace = Varies.RUN  # how often the current code is evaluated
-        self.route: dict[int, Definition] = {}  # by id of the node: functions on the way to an anchor
-        self.route_modules: Collection[str] = ()
-        self.defined: list[Function] = []  # those of them that have been defined,
-        self.entered: set[int] = set()  # entered,
-        self.finished: set[int] = set()  # and walked to their end
         self.last_sent: Cell[Value] = Cell(Const(0), Place(""))  # a cell, so that it follows the path
-        self.too_long: set[int] = set()  # ids of the functions that ran out of steps
-        self.gave_up = False  # on some call, whose effects are therefore missing
-        self.memos: dict[Hashable, Any] = {}
+        self.conversations: set[LoopRun] = set()  # the loops in the code that were seen to feed replies back
+        self.sent: dict[Hashable, Any] = {}  # see `providers`
+        self.at_stake = 0  # the size of the last request's prefix
+        self.guessing = False
+
+        self.steps = 0
+        self.deadline = self.last_step = limits.WALK_STEPS  # of the current piece of work, and of the whole walk
+        self.reserve = 0  # the last steps of the walk, in which no call is opened
+        self.on_trial = False
+        self.began = 0  # the time at which the current walk did
+        self._epoch: int | None = None  # the time to go back to, to redo the start-up work that is under way
+
+        self.functions: dict[int, Function] = {}  # by id of the node, as it was last defined
+        self.entered: set[Key] = set()
+        self.followed: set[Key] = set()  # those of them that were entered along the chain
+        self.made: list[Instance] = []  # objects of the project's classes
+        self.at_hand: list[Instance] = []  # those that may stand for an argument which no caller gives
+        self.stand_ins: dict[Hashable, Value] = {}
+
+        self.remembered: dict[Hashable, list[Any]] = {}
+        self.reads: set[Read] = (
+            set()
+        )  # the attributes, and the variables outside its own, that the current call has read
+        self.put_off: list[Place] = []  # each call that was
+        self.told = 0  # how often something was noted outside the heap, which a remembered call would not repeat
+        self.notes: dict[Hashable, Any] = {}  # what models note about the analysis; never the program's own state
+        self._state: dict[Hashable, Cell[Any]] = {}
         self._places: dict[tuple[ir.Module, int, int], Place] = {}
 
     @property
@@ -132,7 +159,75 @@ class Machine:
     def cause(self, origin: Origin, what: str, place: Place, note: str, varies: Varies | None = None) -> Cause:
         """Unless it has a pace of its own, a value changes as often as the code that makes it is evaluated."""
         born = 0 if varies or self.pace is Varies.PROCESS else self.heap.next_tick()
-        return Cause(origin, varies or self.pace, what, (Hop(place, note),), born=born)
+        return Cause(origin, varies or self.pace, what, (Hop(place, note),), born=born, guessed=self.guessing)
+
+    def pending(self, origin: Origin, place: Place) -> Cause:
+        """A mark for work that is left undone: see `demand`."""
+        self.put_off.append(place)
+        born = self.heap.next_tick() if self._epoch is None else self._epoch
+        is_step = self.pace is Varies.STEP or any(loop.sends for frame in self.frames for loop in frame.loops)
+        return Cause(origin, Varies.STEP if is_step else Varies.PROCESS, origin, (Hop(place, ""),), born=born)
+
+    def lost(self, reason: str, place: Place) -> Cause:
+        self.told += 1
+        return Cause(Origin.LOST, Varies.PROCESS, reason, (Hop(place, ""),))
+
+    def state(self, key: Hashable) -> Cell[Any]:
+        """Something that a library keeps for the program, such as a seed. It holds None until it is written."""
+        cell = self._state.setdefault(key, Cell(None, Place("")))
+        self.reads.add(cell)
+        return cell
+
+    def handover(self, call: Call, *, is_method: bool = False) -> Handover | None:
+        frame, values = self.frame, call.values
+        if call.unseen:
+            return frame.handover
+        receiver = values.pop(0) if is_method and values and isinstance(values[0], Instance | Class) else None
+        return Handover(call.place, frame.function, frame.receiver, tuple(values), receiver, frame.handover)
+
+    @contextmanager
+    def budget(self, steps: int, *, on_trial: bool = False) -> Iterator[None]:
+        """Meter a piece of work on its own, so that a limit loses the innermost piece and not the one around it."""
+        outer, start, was_on_trial = self.deadline, self.steps, self.on_trial
+        self.deadline, self.on_trial = min(start + steps, self.last_step), on_trial
+        try:
+            yield
+        finally:
+            self.deadline = min(outer + (0 if on_trial else self.steps - start), self.last_step)
+            self.on_trial = was_on_trial
+
+    @contextmanager
+    def limited(self, steps: int) -> Iterator[None]:
+        """Allow a piece of work this many steps in all, with whatever it calls."""
+        deadline, last_step, reserve, start = self.deadline, self.last_step, self.reserve, self.steps
+        self.deadline = self.last_step = min(start + steps, last_step)
+        self.reserve = 0
+        try:
+            yield
+        finally:
+            self.deadline = min(deadline + self.steps - start, last_step)
+            self.last_step, self.reserve = last_step, reserve
+
+    @contextmanager
+    def afresh(self) -> Iterator[None]:
+        """Give a piece of work all the steps of a walk, and charge the current one nothing."""
+        deadline, last_step, reserve, start = self.deadline, self.last_step, self.reserve, self.steps
+        self.deadline = self.last_step = start + limits.WALK_STEPS
+        self.reserve = limits.RESERVE_STEPS
+        try:
+            yield
+        finally:
+            spent = self.steps - start
+            self.deadline, self.last_step, self.reserve = deadline + spent, last_step + spent, reserve
+
+    @contextmanager
+    def reading(self) -> Iterator[set[Read]]:
+        outer, self.reads = self.reads, set()
+        try:
+            yield self.reads
+        finally:
+            outer |= self.reads
+            self.reads = outer
 
     def seq(self, contents: Items | list[Value], place: Place, kind: SeqKind = "list") -> Seq:
         items = contents if isinstance(contents, Items) else sequence(contents, place)
@@ -145,7 +240,7 @@ class Machine:
         return self.heap.add(Map(contents, place))
 
     def instance(self, library: str, place: Place, /, *args: Value, **fields: Value) -> Instance:
-        return Instance(None, library, self.map(fields, place), place, args)
+        return Instance(None, library, self.map(fields, place), place, args, made_by=self.handover(Call(self, place)))
 
     def exits(self) -> Exits:
         return Exits(self.heap.mark(), len(self.frame.guards) if self.frames else 0)
@@ -167,19 +262,19 @@ class Machine:
             self.frames.pop()
 
     @contextmanager
-    def at_start_up(self, scope: Scope) -> Iterator[None]:
+    def at_start_up(self, scope: Scope, epoch: int = START_UP) -> Iterator[None]:
         """Evaluate on demand what the program evaluates once, apart from the current stack and its budget."""
-        outer = self.frames, self.deadline, self.root_deadline, self.steps, self.last_sent
+        outer = self.frames, self.last_sent, self.on_trial, self.guessing, self._epoch
         self.buried += len(self.frames)
-        self.frames, self.last_sent = [], Cell(Const(0), Place(""))
-        self.deadline = self.root_deadline = min(self.steps, limits.FILE_STEPS) + limits.ROOT_STEPS
+        self.frames, self.last_sent, self.on_trial, self.guessing = [], Cell(Const(0), Place("")), False, False
+        self._epoch = epoch if self._epoch is None else min(epoch, self._epoch)
         try:
-            with self.heap.lasting(), self.paced(Varies.PROCESS), self.within(scope):
+            with self.afresh(), self.heap.lasting(), self.paced(Varies.PROCESS), self.within(scope):
+                self.deadline = self.steps + limits.MODULE_STEPS
                 yield
         finally:
-            self.frames, deadline, root_deadline, start, self.last_sent = outer
+            self.frames, self.last_sent, self.on_trial, self.guessing, self._epoch = outer
             self.buried -= len(self.frames)
-            self.deadline, self.root_deadline = deadline + self.steps - start, root_deadline + self.steps - start
 
     def fork(self, condition: Value, ways: Sequence[Way], place: Place) -> Value | None:
         """Walk each way from the same state, and merge those that go on."""
@@ -235,10 +330,11 @@ class Machine:
                 if cell.born <= mark.tick:
                     path.changes[cell] = cell.value, changes[cell][1]
             for cell, (held, written) in path.changes.items():
-                if cell in changes:
-                    held = merge_contents(held, changes[cell][0], written, choice)
-                elif cell.born <= mark.tick:
-                    held = merge_contents(held, cell.value, written, choice)
+                if cell in changes or cell.born <= mark.tick:
+                    other = changes[cell][0] if cell in changes else cell.value
+                    if held is not other:
+                        self.steps += (size_of(held) + size_of(other)) // 8
+                        held = merge_contents(held, other, written, choice)
                 changes[cell] = held, written
         for cell, (held, written) in changes.items():
             self.heap.write(cell, held, written)

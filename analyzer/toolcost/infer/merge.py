@@ -193,6 +193,20 @@ def merge_entries(first: Entries, second: Entries, causes_at: Callable[[Place], 
     return Entries(known, others[: limits.OPTIONS**2], union(first.causes, second.causes))
 
 
+def size_of(held: object) -> int:
+    """How much there is to merge in what a cell holds."""
+    match held:
+        case Items():
+            return len(held.items)
+        case Entries():
+            return len(held.known) + len(held.others)
+        case Either():
+            return len(held.options)
+        case Text():
+            return len(held.parts)
+    return 1
+
+
 def merge_contents(first: Any, second: Any, place: Place, choice: Cause | None) -> Any:
     """Merge what one cell holds on two paths. None is a variable that a path has not set."""
     if first is second or second is None:

@@ -36,6 +36,13 @@ class Call:
     name: str = ""  # of the callee, if it is outside the project
     receiver: Value | None = None  # of a method; for a constructor, the new object
     receivers: Value | None = None  # all that it may be, if the same method is called on one of several
+    may_wait: bool = False  # it is written in the code, and leads to no request, so it can be put off
+    is_dropped: bool = False  # it is a statement, so its result is not used
+    unseen: bool = False  # no caller was found, so the arguments that are missing are not known
+
+    @property
+    def values(self) -> list[Value]:
+        return [*self.args.values, *(entry.value for entry in self.keywords.known.values())]
 
     def get(self, keyword: str = "", position: int | None = None) -> Value | None:
         if entry := self.keywords.known.get(keyword):
@@ -154,8 +161,8 @@ class Outside:
 
     calls: ModelTable = field(default_factory=ModelTable)
     attributes: ModelTable = field(default_factory=ModelTable)
+    frameworks: ModelTable = field(default_factory=ModelTable)  # those of the calls that keep what they are given
     wrappers: dict[str, Model] = field(default_factory=dict)  # by qualified name; they replace the project's code too
-    landmarks: dict[str, str] = field(default_factory=dict)  # package -> a submodule that only the real library has
     watched_words: re.Pattern[str] = re.compile("(?!)")  # string constants whose place is remembered
     unmodelled: Model = lambda call: None  # sees each call of something unknown
     list_started: Callable[[Machine, Seq], None] = lambda machine, seq: None  # sees a new list get its first item

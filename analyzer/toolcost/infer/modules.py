@@ -1,9 +1,9 @@
 """Imports. A module's top level is walked once, when something in it is first needed."""
 
-from toolcost.infer import attributes, limits, scopes, statements, widening
+from toolcost.infer import attributes, calls, limits, scopes, statements, widening
 from toolcost.infer.limits import OutOfSteps
 from toolcost.infer.machine import Machine
-from toolcost.infer.values import Const, Lazy, Module, Unknown, Value
+from toolcost.infer.values import Const, Function, Lazy, Module, Unknown, Value
 from toolcost.model.cause import Place
 from toolcost.source import ir
 
@@ -49,15 +49,20 @@ def _run_top_level(machine: Machine, module: Module) -> None:
                 return
         except OutOfSteps:
             module.cut_short = True
-            widening.give_up(machine, mark, machine.unknown("this statement takes too many steps to follow", statement))
+            reason, place = "this statement takes too many steps to follow", machine.place(statement)
+            widening.give_up(machine, mark, Unknown(reason, place, (machine.lost(reason, place),)))
             if (retries := retries - 1) < 0:
                 return
-            machine.deadline = machine.root_deadline = machine.steps + limits.BUILDER_STEPS
+            machine.deadline = machine.steps + limits.LOOP_STEPS
 
 
 def member(machine: Machine, module: Module, name: str, place: Place) -> Value:
     submodule = machine.project.submodule(module.path, name) if _is_package(module.path) else None
     value = scopes.module_member(module, name)
+    if cell := module.scope.variables.get(name):
+        machine.reads.add(cell)
+    if value is None and not submodule and isinstance(lazy := scopes.module_member(module, "__getattr__"), Function):
+        value = calls.invoke(machine, lazy, place, Const(name))
     if submodule and (value is None or isinstance(value, Unknown)):
         return load_module(machine, submodule, place)
     return value or Unknown(f"`{name}` was not found in {module.path}", place)
@@ -67,20 +72,8 @@ def _is_package(path: str) -> bool:
     return path.endswith("__init__.py") or not path.endswith(".py")
 
 
-def resolve(machine: Machine, name: str, importer: str, level: int = 0) -> str | None:
-    """The project's file for a module, unless that is a copy of a library which the models describe better."""
-    package = name.partition(".")[0]
-    if not level and (landmark := machine.outside.landmarks.get(package)):
-        found = machine.project.resolve_import(package, importer)
-        if found is None or machine.project.resolve_import(f"{package}.{landmark}", importer):
-            return None
-        if name == package and not found.endswith(".py"):
-            return None  # a mere folder of that name does not hide an installed package
-    return machine.project.resolve_import(name, importer, level)
-
-
 def import_module(machine: Machine, name: str, importer: str, level: int, place: Place) -> Value:
-    if path := resolve(machine, name, importer, level):
+    if path := machine.index.names.module_path(name, importer, level):
         return load_module(machine, path, place)
     if level:
         return Unknown(f"the module `{'.' * level}{name}` was not found", place)
@@ -89,15 +82,15 @@ def import_module(machine: Machine, name: str, importer: str, level: int, place:
 
 def run_import(machine: Machine, node: ir.Import) -> None:
     scope, place = machine.frame.scope, machine.place(node)
-    importer, name = scope.module.path, node.name
+    importer, name, resolve = scope.module.path, node.name, machine.index.names.module_path
     target = node.module if name or node.alias else node.module.partition(".")[0]
 
     def imported() -> Value:
         if name in (None, "*"):
             return import_module(machine, target, importer, node.level, place)
-        path = resolve(machine, node.module, importer, node.level)
+        path = resolve(node.module, importer, node.level)
         if path is None and not node.level:
-            if submodule := resolve(machine, f"{node.module}.{name}", importer):
+            if submodule := resolve(f"{node.module}.{name}", importer):
                 return load_module(machine, submodule, place)
             package = Unknown(f"`{node.module}.{name}` is outside the project", place, name=node.module)
             return attributes.get_unknown(machine, package, name or "", place)
@@ -112,7 +105,7 @@ def run_import(machine: Machine, node: ir.Import) -> None:
 
 
 def _load_for_effects(machine: Machine, node: ir.Import, importer: str, place: Place) -> None:
-    if not (path := resolve(machine, node.module, importer, node.level)):
+    if not (path := machine.index.names.module_path(node.module, importer, node.level)):
         return
     submodule = machine.project.submodule(path, node.name) if node.name and _is_package(path) else None
     if submodule or node.name is None:
@@ -120,5 +113,5 @@ def _load_for_effects(machine: Machine, node: ir.Import, importer: str, place: P
     if path in machine.modules:
         return
     whole_package = path.endswith("__init__.py") and (submodule or node.name in (None, "*"))
-    if whole_package or path in machine.route_modules or machine.project.holds(path, _REGISTERS):
+    if whole_package or path in machine.chain.modules or machine.project.holds(path, _REGISTERS):
         load_module(machine, path, place)

@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from toolcost.infer import assumptions, attributes, classes, containers, handlers, scopes
-from toolcost.infer.causes import passed
-from toolcost.infer.definitions import last_name, nodes_in
+from toolcost.index.syntax import last_name, nodes_in
+from toolcost.infer import assumptions, attributes, classes, containers, handlers, scopes, stack
+from toolcost.infer.causes import marks, own_causes, passed
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import merge
 from toolcost.infer.models import Call
 from toolcost.infer.values import NONE, Const, Entries, Entry, Function, Instance, Items, Lazy, Unknown, Value, gap
-from toolcost.model.cause import Varies
+from toolcost.model.cause import Origin, Varies
 from toolcost.source import ir
 
 
@@ -19,14 +19,16 @@ def by_name(function: Function, call: Call) -> Entries:
     return Entries({name: Entry(Const(name), item.value, item.place) for name, item in pairs})
 
 
-def bind_arguments(machine: Machine, function: Function, call: Call, *, unseen_caller: bool) -> None:
-    frame = machine.frame
+def bind_arguments(machine: Machine, function: Function, call: Call) -> None:
+    frame, unseen_caller = machine.frame, call.unseen
+    given = (machine.pending(Origin.GIVEN, function.place),) if unseen_caller else ()
+    given += tuple(mark for entry in call.keywords.others for mark in marks(own_causes(entry.value)))
     positional, keywords = list(call.args.items), dict(call.keywords.known)
     frame.receiver = positional[0].value if positional and function.owner else None
     in_handler = handlers.is_handler(function)
     for parameter in function.node.parameters:
         place = machine.place(parameter)
-        unknown = Unknown(f"no call that gives `{parameter.name}` was found", place)
+        unknown = Unknown(f"no call that gives `{parameter.name}` was found", place, given)
         value: Value | Lazy
         if parameter.kind == "*":
             items = Items((*positional, gap(unknown, place)) if unseen_caller else tuple(positional), call.args.causes)
@@ -41,7 +43,7 @@ def bind_arguments(machine: Machine, function: Function, call: Call, *, unseen_c
             value = passed(entry.value, entry.place, f"passed as `{parameter.name}`")
             if entry.optional:
                 value = merge([value, _default(function, parameter) or value], entry.place, entry.causes)
-        elif unseen_caller and _is_a_list(function, parameter):
+        elif unseen_caller and _is_added_to(function, parameter):
             value = machine.seq(containers.iterate(machine, unknown, place), place)
         else:
             is_open = unseen_caller or bool(call.keywords.others)
@@ -55,7 +57,11 @@ def bind_arguments(machine: Machine, function: Function, call: Call, *, unseen_c
         scopes.bind(machine, frame.scope, parameter.name, value, place)
 
 
-def _is_a_list(function: Function, parameter: ir.Parameter) -> bool:
+def is_a_list(annotation: ir.Expr | None) -> bool:
+    return last_name(annotation) in ("list", "List")
+
+
+def _is_added_to(function: Function, parameter: ir.Parameter) -> bool:
     """An unknown list is made a container at once, so that what is added shows through each of its names."""
     if parameter.default is not None:
         return False
@@ -64,9 +70,7 @@ def _is_a_list(function: Function, parameter: ir.Parameter) -> bool:
         for node in nodes_in([] if function.node.words.isdisjoint(("append", "extend")) else function.node.body)
         if isinstance(node, ir.Attribute) and node.attr in ("append", "extend")
     )
-    return last_name(parameter.annotation) in ("list", "List") or any(
-        last_name(node.value) == parameter.name for node in growing
-    )
+    return is_a_list(parameter.annotation) or any(last_name(node.value) == parameter.name for node in growing)
 
 
 def _default(function: Function, parameter: ir.Parameter) -> Value | None:
@@ -83,6 +87,8 @@ def _not_passed(
 ) -> Value:
     """Where the caller is not known, a real default is the best guess, but None only means "not given"."""
     default = _default(function, parameter)
+    if isinstance(default, Instance) and default.library.endswith(".Depends") and default.args:
+        return stack.enter(machine, maker) if isinstance(maker := default.args[0], Function) else unknown
     is_placeholder = (
         default in (None, NONE, Const(""))
         or isinstance(default, Unknown)

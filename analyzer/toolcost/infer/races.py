@@ -1,24 +1,20 @@
 """What several threads or tasks add to one container lands in the order in which they happen to run."""
 
 from collections import Counter
-from typing import Any
 
 from msgspec.structs import replace
 
 from toolcost.infer.causes import union
-from toolcost.infer.heap import Cell, Mark
+from toolcost.infer.heap import Mark
 from toolcost.infer.machine import Machine
-from toolcost.infer.values import Entries, Items, Seq
+from toolcost.infer.merge import size_of
+from toolcost.infer.values import Entries, Item, Items, Map, Seq
 from toolcost.model.cause import Hop, Origin, Place
 
 
-def _size(contents: Items | Entries) -> int:
-    return len(contents.items) if isinstance(contents, Items) else len(contents.known) + len(contents.others)
-
-
-def _writers(machine: Machine) -> Counter[Cell[Any]]:
-    writers: Counter[Cell[Any]] = machine.memos.setdefault(_writers, Counter())
-    return writers
+def _added_to(machine: Machine) -> Items:
+    """The containers that tasks have added to, once for each task."""
+    return machine.state(_added_to).value or Items()
 
 
 def note_task(machine: Machine, start: Mark) -> None:
@@ -26,13 +22,17 @@ def note_task(machine: Machine, start: Mark) -> None:
     stands_for_many = any(loop.on_many for loop in machine.frame.loops)
     for cell, old in machine.heap.overwritten(start).items():
         is_set = isinstance(cell, Seq) and cell.kind == "set"
-        if isinstance(old, Items | Entries) and not is_set and _size(cell.value) > _size(old):
-            _writers(machine)[cell] += 1 + stands_for_many
+        if isinstance(old, Items | Entries) and not is_set and size_of(cell.value) > size_of(old):
+            noted = _added_to(machine).items
+            if sum(item.value is cell for item in noted) < 2 and isinstance(cell, Seq | Map):
+                noted = (*noted, Item(cell, cell.place, many=stands_for_many))
+                machine.heap.write(machine.state(_added_to), Items(noted), cell.place)
 
 
 def run_together(machine: Machine, place: Place) -> None:
-    for cell, writers in _writers(machine).items():
-        if writers > 1:
+    tasks = Counter(item.value for item in _added_to(machine).items for _ in range(1 + item.many))
+    for cell, writers in tasks.items():
+        if writers > 1 and isinstance(cell, Seq | Map):
             cause = machine.cause(
                 Origin.ORDER, "the order in which tasks finish", cell.place, "each task adds to it here"
             )

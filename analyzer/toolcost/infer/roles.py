@@ -1,19 +1,21 @@
 """Messages, and what the evaluator assumes about code that sorts or edits them by their role."""
 
 from functools import partial
+from itertools import takewhile
 
 from msgspec.structs import replace
 
+from toolcost.index.syntax import nodes_in
 from toolcost.infer import (
     expressions,
     statements,
 )
 from toolcost.infer.causes import only, own_causes
-from toolcost.infer.definitions import nodes_in
 from toolcost.infer.machine import Machine, Way
 from toolcost.infer.values import (
     Either,
     Instance,
+    Items,
     Map,
     Seq,
     Value,
@@ -32,10 +34,46 @@ def is_message(value: Value) -> bool:
     return isinstance(value, Map) and "role" in value.value.known
 
 
-def _is_system(value: Value) -> bool:
+def role_of(value: Value) -> str | None:
     fields = value.fields if isinstance(value, Instance) else value
     role = fields.value.known.get("role") if isinstance(fields, Map) else None
-    return role is not None and string_of(role.value) in SYSTEM_ROLES
+    if role and isinstance(role.value, Instance):  # a member of an enum
+        role = role.value.fields.value.known.get("value")
+    return string_of(role.value) if role else None
+
+
+def may_hold_marker(value: Value, depth: int = 4) -> bool:
+    """Whether a message has a cache marker, or a block that has one."""
+    inner = value.fields if isinstance(value, Instance) else value
+    if isinstance(inner, Map):
+        if any("cache" in str(key) for key in inner.value.known):
+            return True
+        parts = [entry.value for entry in inner.value.known.values()]
+    else:
+        parts = (
+            inner.value.values if isinstance(inner, Seq) else list(inner.options) if isinstance(inner, Either) else []
+        )
+    return depth > 0 and any(may_hold_marker(part, depth - 1) for part in parts)
+
+
+def is_system(value: Value) -> bool:
+    return role_of(value) in SYSTEM_ROLES
+
+
+def before_turns(contents: Items) -> int:
+    """How many system messages open a history. An index that is unknown, or counts from the end, means a turn."""
+    opening = takewhile(lambda item: not item.many and any(map(is_system, options_of(item.value))), contents.items)
+    return len(list(opening)) if any(item.many for item in contents.items) else 0
+
+
+def may_be_system(value: Value) -> bool:
+    if (role := role_of(value)) is not None:
+        return role in SYSTEM_ROLES
+    if isinstance(value, Map) and isinstance((given := value.value.known.get("role")) and given.value, Either):
+        return any(string_of(option) in SYSTEM_ROLES for option in options_of(value.value.known["role"].value))
+    if isinstance(value, Instance) and "role" not in value.fields.value.known:
+        return "System" in (value.cls.node.name if value.cls else value.library)
+    return True
 
 
 def is_never_system(machine: Machine, value: Value) -> bool:
@@ -68,7 +106,7 @@ def confirm_system_message(machine: Machine, test: ir.Expr) -> None:
 def _confirm_first(machine: Machine, seq: Value) -> None:
     if isinstance(seq, Seq) and seq.value.items:
         first, *rest = seq.value.items
-        if first.optional and not first.many and all(map(_is_system, options_of(first.value))):
+        if first.optional and not first.many and all(map(is_system, options_of(first.value))):
             machine.heap.write(seq, replace(seq.value, items=(replace(first, optional=False), *rest)), seq.place)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from toolcost.infer import attributes, containers, formatting, limits, roles
-from toolcost.infer.causes import ABOUT_HISTORY, SHUFFLING, all_causes, only, union, without
+from toolcost.infer.causes import ABOUT_HISTORY, SHUFFLING, all_causes, only, real, union, without
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import any_entries, same
 from toolcost.infer.text import is_text, parts_of, sample_of
@@ -75,10 +75,14 @@ class Snapshot:
         return traced("", Facts(place, self._variations(unknown.causes), unresolved, gap=True))
 
     def settled(self, causes: Causes) -> Causes:
-        return tuple(filter(None, map(self.settle, causes)))
+        return tuple(filter(None, map(self.settle, real(causes))))
 
     def _variations(self, causes: Causes, offset: int = 0, unknown_after: bool = False) -> tuple[Variation, ...]:
-        return tuple(Variation(cause, offset, unknown_after) for cause in self.settled(without(causes, *ABOUT_HISTORY)))
+        settled = self.settled(without(causes, *ABOUT_HISTORY))
+        # One field that is stamped in many places is one fault.
+        kinds = Counter((cause.what, cause.varies) for cause in settled)
+        kept = {(x.what, x.varies) if kinds[x.what, x.varies] > 2 else x: x for x in reversed(settled)}
+        return tuple(Variation(cause, offset, unknown_after) for cause in reversed(kept.values()))
 
     def _with(self, taken: Any, causes: Causes = (), unresolved: tuple[Unresolved, ...] = (), **flags: Any) -> Any:
         facts = facts_of(taken)
@@ -87,18 +91,19 @@ class Snapshot:
 
     def _text(self, value: Value, place: Place) -> Any:
         parts = parts_of(value, place)
+        self.machine.steps += len(parts) // 2
         unknown = [
             x
             for x in parts
             if isinstance(x, Hole) and x.unresolved and not only(x.causes, Origin.RANDOM, Origin.COUNTER)
         ]
-        steady = [x for x in unknown if not x.causes]
+        steady = [x for x in unknown if not real(x.causes)]
         left, offset, variations = len(steady), 0, list[Variation]()
         for part in parts:
             if isinstance(part, str):
                 offset += len(part)
                 continue
-            left -= bool(part.unresolved and not part.causes)
+            left -= bool(part.unresolved and not real(part.causes))
             variations += self._variations(without(part.causes, *_REPLACE_THEIR_SAMPLE), offset, left > 0)
             offset += len(part.sample)
             variations += self._variations(only(part.causes, *_REPLACE_THEIR_SAMPLE), offset, left > 0)
@@ -187,7 +192,7 @@ class Snapshot:
         else:
             taken = self.take((unknown or options)[0], place, depth + 1)
             causes = union(value.causes, all_causes(*unknown))
-            if causes and not isinstance(taken, str):
+            if real(causes) and not isinstance(taken, str):
                 taken = traced(str(taken), Facts(place))
         return self._with(taken, causes, optional=absent or facts_of(taken).optional)
 

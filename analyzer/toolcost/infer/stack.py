@@ -1,27 +1,34 @@
-"""Walks a call of one of the project's functions, within a budget that depends on what the call may be worth."""
+"""Walks a call of one of the project's functions: at once, on trial, or not until it is needed."""
 
-import re
+from functools import partial
 
-from msgspec.structs import replace
-
+from toolcost.index.syntax import last_name, nodes_in
 from toolcost.infer import (
     containers,
+    converters,
+    deferring,
     limits,
+    needs,
     parameters,
+    providers,
+    remembering,
     statements,
-    widening,
 )
-from toolcost.infer.causes import STRUCTURAL, all_causes, only, passed, passing
+from toolcost.infer.causes import STRUCTURAL, only, passed, passing
+from toolcost.infer.demand import Reopen
 from toolcost.infer.limits import OutOfSteps
 from toolcost.infer.machine import Frame, Machine
 from toolcost.infer.models import Call
 from toolcost.infer.values import (
     NONE,
+    Bound,
     Function,
     Instance,
     Items,
+    Map,
     Scope,
     Seq,
+    Text,
     Unknown,
     Value,
     options_of,
@@ -30,9 +37,6 @@ from toolcost.infer.values import (
 from toolcost.model.cause import Origin, Varies
 
 _MEMOISERS = ("cache", "cached", "cache_resource", "cache_data")
-_BUILDER = re.compile(
-    "tool|schema|spec|def|prompt|instruction|system|agent|build|load|make|regist|render|setup|__init__"
-)
 
 
 def _qualified_name(machine: Machine, function: Function) -> str:
@@ -42,76 +46,153 @@ def _qualified_name(machine: Machine, function: Function) -> str:
 
 def enter(machine: Machine, function: Function, *args: Value) -> Value:
     """Call a function whose other arguments are not known."""
-    call = Call(machine, function.place, sequence(list(args), function.place))
-    return call_function(machine, function, call, unseen_caller=True)
+    call = Call(machine, function.place, sequence(list(args), function.place), unseen=True)
+    return call_function(machine, function, call)
 
 
-def call_function(machine: Machine, function: Function, call: Call, *, unseen_caller: bool = False) -> Value:
+def call_function(machine: Machine, function: Function, call: Call) -> Value:
     if machine.outside.wrappers and (wrapper := machine.outside.wrappers.get(_qualified_name(machine, function))):
         call.name = _qualified_name(machine, function)
         call.keywords = containers.updated(parameters.by_name(function, call), call.keywords)
-        return (None if unseen_caller else wrapper(call)) or NONE
-    on_route = id(function.node) in machine.route
+        return (None if call.unseen else wrapper(call)) or NONE
+    leads_on = _leads_to_request(machine, function) or any(_leads_to_request(machine, x) for x in call.values)
     repeats = sum(frame.function is not None and frame.function.node is function.node for frame in machine.frames)
-    depth = 0 if on_route else machine.frame.side_depth + (1 if not repeats or machine.frame.side_depth < 2 else 0)
-    is_blind = on_route or any(isinstance(x, Unknown) for value in call.args.values for x in options_of(value))
-    most = limits.BLIND_RECURSION if is_blind else limits.RECURSION
-    if depth > limits.SIDE_DEPTH or machine.buried + len(machine.frames) > limits.CALL_DEPTH or repeats >= most:
-        return _given_up(function, call, "is nested too deeply in other calls")
-    outer, start, mark = machine.deadline, machine.steps, machine.heap.mark()
-    if depth <= 1:
-        machine.deadline = (
-            machine.root_deadline if on_route else min(outer, start + _allowance(machine, function, call))
-        )
-    try:
-        return _run(machine, function, call, depth, unseen_caller)
-    except OutOfSteps:
-        if depth != 1:
-            raise
-        machine.too_long.add(id(function.node))
-        unknown = _given_up(function, call, "takes too many steps to follow")
-        widening.give_up(machine, mark, replace(unknown, causes=()))
-        return unknown
-    finally:
-        # Steps spent on the way to an anchor are not charged to a side call that happens to enclose them.
-        machine.deadline = min(outer + (machine.steps - start) * on_route, max(machine.root_deadline, outer))
+    is_blind = leads_on or any(isinstance(x, Unknown) for value in call.args.values for x in options_of(value))
+    if repeats >= (limits.BLIND_RECURSION if is_blind else limits.RECURSION):
+        carried = only(call.causes, Origin.USER, Origin.STATE)
+        return Unknown(f"`{function.node.name}` calls itself", call.place, carried)
+    if machine.buried + len(machine.frames) > limits.CALL_DEPTH:
+        return deferring.given_up(machine, function, call, "is nested too deeply in other calls")
+    if leads_on:
+        call.may_wait = False
+        _require_prompt(machine, function, call)
+        with machine.budget(limits.WALK_STEPS):
+            converters.condense(machine, *call.values)
+            return providers.unless_just_sent(machine, function, call, partial(_settled, machine, function, call))
+    is_open = function.place in machine.demand.opened
+    if is_open and call.may_wait and deferring.is_about_a_turn(machine, call):
+        is_open = function.place in machine.demand.on_turns
+    if call.may_wait and not is_open and (value := _tried(machine, function, call)):
+        return value
+    if machine.on_trial and not is_open:
+        return _run(machine, function, call)
+    return _opened(machine, function, call)
 
 
-def _allowance(machine: Machine, function: Function, call: Call) -> int:
-    """Most code that a route passes has no bearing on the prefix. What does is usually named for it."""
-    guards = (guard for frame in machine.frames for guard in frame.guards if isinstance(guard, Unknown))
-    acts_on_reply = any(only(guard.causes, Origin.STATE) for guard in guards) and machine.pace is not Varies.STEP
-    if acts_on_reply or id(function.node) in machine.too_long:
-        return limits.ERRAND_STEPS
-    arguments = [*call.args.values, *(entry.value for entry in call.keywords.known.values())]
-    given = [x for x in arguments if not (isinstance(x, Instance) and x.cls and x is arguments[0])]
-    is_blind = bool(given) and all(isinstance(x, Unknown) or (isinstance(x, Instance) and x.assumed) for x in given)
-    is_builder = machine.importing or _BUILDER.search(function.node.name)
-    if is_builder and not is_blind and not only(all_causes(*given), Origin.STATE):
-        return limits.BUILDER_STEPS
-    return limits.SIDE_STEPS
+def _require_prompt(machine: Machine, function: Function, call: Call) -> None:
+    """What a relay is handed is needed. Asking for it here spares walking all below with a prompt that is not known."""
+    if (carriers := machine.chain.carriers.get(id(function.node))) and not machine.frame.is_aside:
+        given = containers.updated(parameters.by_name(function, call), call.keywords).known
+        held = (_field_of(given[name].value, field) for name, field in carriers if name in given)
+        needs.require_prompt(machine, *filter(None, held), stands_alone=True)
 
 
-def _given_up(function: Function, call: Call, why: str) -> Unknown:
-    call.machine.gave_up = True
-    return Unknown(f"`{function.node.name}` {why}", call.place, only(call.causes, Origin.USER, Origin.STATE))
+def _field_of(value: Value, name: str) -> Value | None:
+    fields = value.fields if isinstance(value, Instance) else value
+    if not name or not isinstance(fields, Map):
+        return value
+    return entry.value if (entry := fields.value.known.get(name)) else None
 
 
-def _run(machine: Machine, function: Function, call: Call, depth: int, unseen_caller: bool) -> Value:
+def _leads_to_request(machine: Machine, value: Value) -> bool:
+    while isinstance(value, Bound):
+        value = value.function
+    if not isinstance(value, Function):
+        return False
+    if value.node.name == "<lambda>":
+        return any(id(node) in machine.chain.calls for node in nodes_in(value.node.body))
+    return id(value.node) in machine.chain.functions or (
+        value.wrapped is not None and _leads_to_request(machine, value.wrapped)
+    )
+
+
+def _tried(machine: Machine, function: Function, call: Call) -> Value | None:
+    """A small call is simply walked. None if a large one cannot be put off."""
+    caller = machine.frame.function
+    is_likely = caller and caller.place in machine.demand.results and not call.is_dropped
+    is_long = function.node.name == "__init__" or (is_likely and not deferring.is_about_a_turn(machine, call))
+    steps = limits.LONG_TRIAL_STEPS if is_long else limits.TRIAL_STEPS
+    if machine.demand.costly.get(function.place, 0) < steps:
+        if machine.on_trial:
+            return remembering.unless_known(machine, function, call, _run)
+        mark = machine.heap.mark()
+        try:
+            with machine.budget(steps, on_trial=True):
+                walk = partial(remembering.unless_known, machine, function, call, _run)
+                return converters.unless_summarised(machine, function, call, walk)
+        except OutOfSteps:
+            if machine.steps > machine.last_step:
+                raise
+            machine.heap.undo(mark)
+            machine.demand.costly[function.place] = steps
+    mark = machine.heap.mark()
+    if (value := deferring.put_off(machine, function, call)) is None:
+        machine.heap.undo(mark)
+        machine.demand.opened.add(function.place)
+        machine.demand.on_turns.add(function.place)
+    return value
+
+
+def _opened(machine: Machine, function: Function, call: Call) -> Value:
+    machine.spend()
+    mark = machine.heap.mark()
+    if machine.steps <= machine.last_step - machine.reserve and function.place not in machine.demand.too_long:
+        try:
+            with machine.budget(limits.CALL_STEPS):
+                walk = partial(remembering.unless_known, machine, function, call, _settled)
+                return converters.unless_summarised(machine, function, call, walk)
+        except OutOfSteps:
+            if machine.steps > machine.last_step:
+                raise
+            machine.heap.undo(mark)
+            machine.demand.too_long.add(function.place)
+    return deferring.given_up(machine, function, call, "takes too many steps to follow")
+
+
+def _settled(machine: Machine, function: Function, call: Call) -> Value:
+    """Walk the call again for as long as something that it put off turns out to be needed."""
+    mark, sent, stand_ins = machine.heap.mark(), dict(machine.sent), dict(machine.stand_ins)
+    while True:
+        try:
+            value = _run(machine, function, call)
+            if function.place in machine.demand.results and _is_used_whole(function, value):
+                marks = only(needs.marks_in(value, turns_too=False), Origin.SKIPPED, Origin.TOUCHED)
+                if isinstance(value, Seq):
+                    marks += only(value.value.causes, Origin.SKIPPED, Origin.TOUCHED)
+                machine.demand.require(cause for cause in marks if cause.born > mark.tick)
+            return value
+        except Reopen as needed:
+            if needed.since <= mark.tick:
+                raise
+            machine.heap.undo(mark)
+            machine.demand.undone.append(range(mark.tick + 1, machine.heap.tick + 1))
+            machine.sent, machine.stand_ins = dict(sent), dict(stand_ins)
+
+
+def _is_used_whole(function: Function, value: Value) -> bool:
+    """Text and lists are, so what they wait for can be opened here, where that is cheap. Of an object, a part may do."""
+    declared = last_name(function.node.returns)
+    return any(isinstance(x, Text | Seq | Map) for x in options_of(value)) or declared in ("str", "list", "List")
+
+
+def _run(machine: Machine, function: Function, call: Call) -> Value:
     scope, mark, pace = Scope(function.scope.module, function.scope), machine.heap.mark(), machine.pace
-    with machine.within(scope, None if unseen_caller else call.place) as frame:
-        frame.function, frame.side_depth = function, depth
-        machine.entered.add(id(function.node))
+    is_aside = machine.frame.is_aside or call.may_wait
+    handover = machine.handover(call, is_method=function.owner is not None)
+    with machine.within(scope, None if call.unseen else call.place) as frame:
+        frame.function, frame.handover, frame.is_aside = function, handover, is_aside
+        if not is_aside:
+            machine.followed.add((function.place.path, function.node.start))
+        machine.entered.add((function.place.path, function.node.start))
         if function.marks and any(mark.removesuffix("()").endswith(_MEMOISERS) for mark in function.marks):
             machine.pace = Varies.PROCESS
         try:
-            parameters.bind_arguments(machine, function, call, unseen_caller=unseen_caller)
+            parameters.bind_arguments(machine, function, call)
             value = _run_body(machine, function, frame)
         finally:
             machine.pace = pace
     if not scope.captured:
         machine.heap.forget(mark, set(scope.variables.values()))
-    machine.finished.add(id(function.node))
     if isinstance(value, Seq) and value.born > mark.tick and only(value.value.causes, *STRUCTURAL):
         causes = passing(value.value.causes, call.place, "returned to here")
         machine.heap.write(value, Items(value.value.items, causes), value.place)

@@ -42,7 +42,10 @@ def block_way(machine: Machine, *bodies: list[ir.Stmt]) -> Value | None:
 
 
 def _evaluate(machine: Machine, node: ir.Evaluate) -> None:
-    expressions.evaluate(machine, node.value)
+    if isinstance(node.value, ir.Call):
+        calls.evaluate_call(machine, node.value, is_dropped=True)
+    else:
+        expressions.evaluate(machine, node.value)
 
 
 def _return(machine: Machine, node: ir.Return) -> bool:
@@ -131,13 +134,13 @@ _RUNNERS: dict[type, Callable[[Machine, Any], bool | None]] = {
     ir.Declare: _declare,
     ir.Delete: lambda machine, node: assignments.delete(machine, node.target),
     ir.Evaluate: _evaluate,
-    ir.For: lambda machine, node: loops.run_for(machine, node),
+    ir.For: lambda machine, node: loops.metered(machine, node),
     ir.Function: lambda machine, node: functions.define_function(machine, node),
     ir.If: _if,
     ir.Import: lambda machine, node: modules.run_import(machine, node),
     ir.Jump: _jump,
     ir.Return: _return,
     ir.Try: _try,
-    ir.While: lambda machine, node: loops.run_while(machine, node),
+    ir.While: lambda machine, node: loops.metered(machine, node),
     ir.With: _with,
 }

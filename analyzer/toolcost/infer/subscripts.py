@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from toolcost.infer import assignments, attributes, calls, clocks, containers, expressions, history, slices
+from toolcost.infer import assignments, attributes, calls, clocks, containers, expressions, history, roles, slices
 from toolcost.infer.causes import SHUFFLING, all_causes, only, own_causes, passing, tainted, union
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import each, merge
@@ -52,7 +52,7 @@ def _item_of(machine: Machine, value: Value, index: Value, place: Place) -> Valu
             return item_at(value.value, position, place)
         case Seq() if value.value.items:
             picked_by = union(attributes.choice_by(index, place), only(own_causes(index), Origin.RANDOM))
-            return merge(value.value.values, place, picked_by)
+            return merge(value.value.values[roles.before_turns(value.value) :], place, picked_by)
         case Const(str() as text) if position is not None and -len(text) <= position < len(text):
             return Const(text[position])
         case Unknown(readings=(_, *_)) if position is not None:
@@ -83,7 +83,8 @@ def _is_generic(value: Unknown) -> bool:
 
 def _candidates(contents: Items, position: int) -> list[int]:
     """The indices of the items that may stand at a position."""
-    indices = range(len(contents.items)) if position >= 0 else range(len(contents.items) - 1, -1, -1)
+    last = len(contents.items) - 1
+    indices = range(last + 1) if position >= 0 else range(last, roles.before_turns(contents) - 1, -1)
     wanted = position if position >= 0 else -position - 1
     found, least, most = [], 0, 0.0
     for index in indices:
@@ -133,7 +134,8 @@ def store_item(machine: Machine, target: Value, index: Value, value: Value, plac
         calls.invoke(machine, method, place, index, value)
     elif isinstance(target, Seq):
         items, position = list(target.value.items), integer_of(index)
-        slots = range(len(items)) if position is None else _candidates(target.value, position)
+        first = roles.before_turns(target.value)
+        slots = range(first, len(items)) if position is None else _candidates(target.value, position)
         for slot in slots:
             if len(slots) == 1 and position is not None:
                 items[slot] = replace(items[slot], value=value, place=place)

@@ -7,7 +7,7 @@ from itertools import islice
 from os.path import commonprefix  # character by character, which is what text needs
 
 from toolcost.infer import limits
-from toolcost.infer.causes import ABOUT_HISTORY, all_causes, union, without
+from toolcost.infer.causes import ABOUT_HISTORY, all_causes, real, union, without
 from toolcost.infer.values import (
     Causes,
     Const,
@@ -76,6 +76,8 @@ def text_from(pieces: Iterable[str | Hole], place: Place) -> Value:
     pieces = list(islice(pieces, limits.TEXT_PIECES + 1))
     if len(pieces) > limits.TEXT_PIECES or length_of(pieces) > limits.TEXT:
         return too_long(causes_in(pieces), place)
+    if len(pieces) > limits.REPEATED_HOLES:
+        pieces = _without_repeats(pieces)
     parts: list[str | Hole] = []
     run: list[str] = []
     for piece in pieces:
@@ -89,6 +91,18 @@ def text_from(pieces: Iterable[str | Hole], place: Place) -> Value:
     if len(parts) > limits.TEXT_PARTS:
         return too_long(causes_in(parts), place)
     return Text((*parts, *filter(None, ["".join(run)])))
+
+
+def _without_repeats(pieces: list[str | Hole]) -> list[str | Hole]:
+    """In a long text, such as a transcript, an empty hole tells all that it can where it first stands."""
+    seen: set[object] = set()
+
+    def is_news(hole: Hole) -> bool:
+        news = {hole.unresolved, *((cause.place, cause.what, cause.born) for cause in hole.causes)} - seen
+        seen.update(news)
+        return bool(news or hole.sample)
+
+    return [piece for piece in pieces if isinstance(piece, str) or is_news(piece)]
 
 
 def concat(values: Iterable[Value], place: Place) -> Value:
@@ -125,7 +139,7 @@ def merge_parts(alternatives: Sequence[Parts], causes: Causes = ()) -> Parts:
     """The common start, a hole, and the most telling of the rests. The other rests leave their holes at the end."""
 
     def telling(parts: Parts) -> tuple[bool, int]:
-        return bool(causes_in(parts)) and any(isinstance(part, str) for part in parts), length_of(parts)
+        return bool(real(causes_in(parts))) and any(isinstance(part, str) for part in parts), length_of(parts)
 
     def merge_two(first: Parts, second: Parts) -> Parts:
         start, *rests = split_common(first, second)

@@ -1,7 +1,7 @@
 """What pydantic and attrs do to a field's value on its way into an object."""
 
+from toolcost.index.syntax import last_name
 from toolcost.infer import attributes, calls, classes, containers, expressions, scopes
-from toolcost.infer.definitions import last_name
 from toolcost.infer.machine import Machine
 from toolcost.infer.values import Class, Field, Function, Instance, Seq, Value, string_of
 from toolcost.source import ir

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
@@ -199,6 +200,7 @@ class Class:
     libraries: list[str] = field(default_factory=list)  # its bases from outside the project
     subclasses: list[Class] = field(default_factory=list)  # kept only where the project asks for them
     fields: dict[str, Field] = field(default_factory=dict)
+    members: dict[str, Instance] | None = None  # of an enum
 
 
 @dataclass(eq=False, slots=True)
@@ -213,6 +215,22 @@ class Instance:
     label: str = ""  # the first variable that held it
     assumed: bool = False  # not constructed by any code that was seen
     causes: Causes = ()  # carried by each attribute that is not known
+    made_by: Handover | None = None  # the call of its constructor
+    awaits_init: int = 0  # when an assumed object was made, until its first use has its `__init__` walked
+
+    def like(self, fields: Map) -> Instance:
+        return dataclasses.replace(self, fields=fields)
+
+
+class Handover(Struct, frozen=True, eq=False):
+    """A call, as the record of who gave what to whom."""
+
+    place: Place
+    caller: Function | None  # None at the top of a module
+    caller_object: Value | None
+    values: tuple[Value, ...]
+    receiver: Value | None
+    outer: Handover | None  # the call that it was made in
 
 
 class Bound(Struct, frozen=True):

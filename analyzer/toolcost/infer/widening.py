@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from toolcost.infer import containers
-from toolcost.infer.causes import STRUCTURAL, all_causes, only, own_causes, passing, union
+from toolcost.infer.causes import STRUCTURAL, UNFINISHED, all_causes, only, own_causes, passing, real, union, without
 from toolcost.infer.heap import Cell, Mark
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import merge, same
@@ -39,7 +39,7 @@ def widen_steps(machine: Machine, since: Mark, loop_start: Mark) -> None:
     """What a later pass of a loop of requests changed differs from step to step."""
 
     def explain(origin: Origin, place: Place, known: Causes) -> Causes:
-        if any(cause.born > loop_start.tick for cause in known):
+        if any(cause.born > loop_start.tick for cause in real(known)):
             return ()
         what = {Origin.COUNTER: "a counter", Origin.STATE: "text that grows"}.get(origin, "a change made between steps")
         return (machine.cause(origin, what, place, "changed on each pass here"),)
@@ -112,18 +112,29 @@ def changed_since(machine: Machine, mark: Mark) -> list[Cell[Any]]:
 
 
 def inherit_structure(
-    machine: Machine, since: Mark, causes: Causes, place: Place, unless: Container[Cell[Any]] = ()
+    machine: Machine,
+    since: Mark,
+    causes: Causes,
+    place: Place,
+    unless: Container[Cell[Any]] = (),
+    *,
+    of_turns: bool = False,
 ) -> None:
     """Whatever a loop built up takes the order, and the selection, of what it walked."""
-    if not (causes := passing(only(causes, Origin.RANDOM, *STRUCTURAL), place, "walked here")):
+    if not (causes := passing(only(causes, Origin.RANDOM, *STRUCTURAL, *UNFINISHED), place, "walked here")):
         return
     for cell, old in machine.heap.overwritten(since).items():
         if cell not in unless and not (isinstance(cell, Seq) and cell.kind == "set"):
-            machine.heap.write(cell, _inheriting(machine, old, cell.value, cell.place, causes), cell.place)
+            # What is pending about a conversation's turns says nothing of the system text that is picked out of it.
+            own = real(causes) if of_turns and not isinstance(cell, Seq) else causes
+            if own:
+                machine.heap.write(cell, _inheriting(machine, old, cell.value, cell.place, own), cell.place)
 
 
 def _inheriting(machine: Machine, old: Any, new: Any, place: Place, causes: Causes) -> Any:
     causes = passing(causes, place, "built in that order here")
+    if isinstance(new, Items) and len(new.items) == len(old.items):
+        causes = without(causes, Origin.WINDOW, Origin.RECENCY)  # picking the last few to change drops none
     if isinstance(new, Items):
         before, added = Items(new.items[: len(old.items)], new.causes), Items(new.items[len(old.items) :], causes)
         if before.values != old.values:  # not merely added to at the end
@@ -156,7 +167,7 @@ def give_up(machine: Machine, since: Mark, unknown: Unknown) -> None:
     """Undo unfinished work. Whatever it had begun to change may have been changed in any way."""
     touched = {cell: cell.value for cell in machine.heap.overwritten(since) if cell is not machine.last_sent}
     machine.heap.undo(since)
-    machine.gave_up, place = True, unknown.place
+    place = unknown.place
     for cell, begun in touched.items():
         old: Any = cell.value
         if isinstance(old, Items):

@@ -5,9 +5,9 @@ import re
 
 from msgspec.structs import replace
 
+from toolcost.index.syntax import last_name
 from toolcost.infer import attributes, containers
 from toolcost.infer.calls import call_value
-from toolcost.infer.definitions import last_name
 from toolcost.infer.handlers import about_caller
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable

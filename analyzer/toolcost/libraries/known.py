@@ -20,24 +20,30 @@ from toolcost.libraries import (
     smolagents,
     strands,
 )
+from toolcost.libraries.library import Library
 
-LIBRARIES = (
-    agent_framework.LIBRARY,
-    agno.LIBRARY,
-    anthropic_sdk.LIBRARY,
-    boto3_sdk.LIBRARY,
-    crewai.LIBRARY,
-    genai_sdk.LIBRARY,
-    google_adk.LIBRARY,
-    langchain.LIBRARY,
-    litellm_sdk.LIBRARY,
-    llama_index.LIBRARY,
-    mcp.LIBRARY,
-    openai_agents.LIBRARY,
-    openai_sdk.LIBRARY,
-    pydantic_ai.LIBRARY,
-    reflection.LIBRARY,
-    sdk_tools.LIBRARY,
-    smolagents.LIBRARY,
-    strands.LIBRARY,
+_SDKS = (anthropic_sdk, boto3_sdk, genai_sdk, litellm_sdk, openai_sdk, reflection)
+_MODULES = (
+    agent_framework,
+    agno,
+    anthropic_sdk,
+    boto3_sdk,
+    crewai,
+    genai_sdk,
+    google_adk,
+    langchain,
+    litellm_sdk,
+    llama_index,
+    mcp,
+    openai_agents,
+    openai_sdk,
+    pydantic_ai,
+    reflection,
+    sdk_tools,
+    smolagents,
+    strands,
 )
+
+LIBRARIES: tuple[Library, ...] = tuple(module.LIBRARY for module in _MODULES)
+# These keep what they are given, to build requests from it later.
+FRAMEWORKS: tuple[Library, ...] = tuple(module.LIBRARY for module in _MODULES if module not in _SDKS)

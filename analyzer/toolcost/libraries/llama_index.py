@@ -52,10 +52,10 @@ _STYLE = schemas.Style(
 def _settings(call: Call) -> Value:
     """The one object on which a program sets its default model."""
     machine = call.machine
-    if _settings not in machine.memos:
+    if _settings not in machine.notes:
         with machine.heap.lasting():
-            machine.memos[_settings] = machine.instance("llama_index.GlobalSettings", call.place)
-    settings: Instance = machine.memos[_settings]
+            machine.notes[_settings] = machine.instance("llama_index.GlobalSettings", call.place)
+    settings: Instance = machine.notes[_settings]
     return settings
 
 

@@ -1,30 +1,44 @@
-"""One request is met many times: from several callers, from several anchors, and with more or less context."""
+"""From sightings to agents. One request is met many times: by several walks, on several paths, at several providers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
+from typing import TypeVar
 
 from msgspec.structs import replace
 
-from toolcost.model.cause import Cause, Place
+from toolcost.model.cause import Cause, Hop, Place
 from toolcost.model.request import Request
 
+K = TypeVar("K", bound=Hashable)
+_SHARED_WORDS = 0.6  # of the shorter prompt, for two to be one agent's
 
-def merge(requests: Iterable[Request]) -> list[Request]:
-    return _named_apart(distinct(requests))
 
-
-def distinct(requests: Iterable[Request]) -> list[Request]:
-    by_place: dict[Place | None, list[Request]] = defaultdict(list)
-    for request in requests:
-        by_place[request.place].append(request)
+def best_sightings(requests: Iterable[Request]) -> list[Request]:
+    """Without those that another shows with more context."""
+    by_place = _grouped(requests, lambda request: request.place or Place(""))
     for mounted in {place for group in by_place.values() for request in group for place in request.mounted}:
         by_place.pop(mounted, None)
-    kept = [
-        request
-        for place in sorted(by_place, key=lambda x: x or Place(""))
-        for request in _from_one_place(by_place[place])
-    ]
-    return _without_followed_prompts(_without_relays(_without_twins(kept)))
+    kept = [request for place in sorted(by_place) for request in _from_one_place(by_place[place])]
+    return _without_followed_prompts(_without_relays(kept))
+
+
+def agents_among(requests: Iterable[Request]) -> list[Request]:
+    """One request for each agent, placed at its home, with the other ways that it is sent as its variants."""
+    ranked = sorted(best_sightings(requests), key=_knowledge, reverse=True)
+    groups = _grouped(ranked, lambda x: (_home(x).place.path, _home(x).note, x.name, x.prompt_only))
+    agents = [agent for group in groups.values() for agent in _told_apart(_same_agents(group))]
+    return _named_apart(sorted(agents, key=lambda x: (x.place or Place(""), [hop.place for hop in x.route])))
+
+
+def _grouped(requests: Iterable[Request], key: Callable[[Request], K]) -> dict[K, list[Request]]:
+    groups: dict[K, list[Request]] = defaultdict(list)
+    for request in requests:
+        groups[key(request)].append(request)
+    return groups
+
+
+def _home(request: Request) -> Hop:
+    return request.home or Hop(request.place or Place(""), "")
 
 
 def _causes(request: Request) -> list[Cause]:
@@ -36,103 +50,132 @@ def _size(request: Request) -> int:
     return sum(len(block.text) for block in request.system) + sum(200 + len(tool.description) for tool in request.tools)
 
 
-def _fault_count(request: Request) -> int:
-    return len(_causes(request)) + len(request.history_causes) + len(request.setting_causes)
-
-
-def _knowledge(request: Request) -> tuple[int, ...]:
-    is_marked = bool(request.breakpoint) or any(part.breakpoint for part in request.system)
-    in_conversation = request.loop is not None and request.loop.kind == "conversation"
-    return (
-        request.library != "unknown",
-        _size(request),
-        _fault_count(request),
-        request.model is not None,
-        is_marked,
-        in_conversation,
-        bool(request.loop) or request.serves_callers,
-        any(block.variations for block in request.messages),
-    )
-
-
-def _prefix(request: Request) -> Hashable:
-    tools = tuple((tool.name, tool.description) for tool in request.tools)
-    return request.name, request.model, tools, tuple(block.text for block in request.system)
-
-
 def _faults(request: Request) -> frozenset[Place]:
     settings = (cause for causes in request.setting_causes.values() for cause in causes)
     return frozenset(cause.place for cause in (*_causes(request), *request.history_causes, *settings))
 
 
-def _same_way(first: Request, second: Request) -> bool:
-    """Whether one was reached by the same calls as the other, only from further out."""
-    shared = min(len(first.route), len(second.route))
-    return first.route[len(first.route) - shared :] == second.route[len(second.route) - shared :]
+def _knowledge(request: Request) -> tuple[int, ...]:
+    is_marked = bool(request.breakpoint) or any(part.breakpoint for part in request.system)
+    return (
+        request.library != "unknown",
+        not request.guessed,
+        _size(request).bit_length(),
+        request.loop is not None and request.loop.kind == "conversation",
+        len(request.tools),
+        request.model is not None,
+        len(_faults(request)),
+        is_marked,
+        bool(request.loop) or request.serves_callers,
+        any(block.variations for block in request.messages),
+        len(request.route),
+    )
+
+
+def _content(request: Request) -> Hashable:
+    return tuple(tool.name for tool in request.tools), tuple(block.text for block in request.system)
+
+
+def _is_further_out(outer: Request, inner: Request) -> bool:
+    """Whether one was reached by the same calls as the other, and by more before them."""
+    extra = len(outer.route) - len(inner.route)
+    return extra > 0 and [hop.place for hop in outer.route[extra:]] == [hop.place for hop in inner.route]
 
 
 def _from_one_place(requests: list[Request]) -> list[Request]:
-    """The different agents that send from one place."""
+    extended = {
+        (tuple(hop.place for hop in request.route[start:]), bool(_size(request)))
+        for request in requests
+        for start in range(1, len(request.route) + 1)
+        if not request.guessed or not _size(request)
+    }
+
+    def has_context(request: Request) -> bool:
+        route = tuple(hop.place for hop in request.route)
+        return request.catalogue_only or not ((route, True) in extended or (route, bool(_size(request))) in extended)
+
     kept: list[Request] = []
-    for request in sorted(requests, key=lambda x: (_knowledge(x), len(x.route)), reverse=True):
+    for request in sorted(filter(has_context, requests), key=_knowledge, reverse=True):
         if request.catalogue_only and (whole := next((x for x in kept if x.name == request.name), None)):
             names = {tool.name for tool in whole.tools}
-            kept[kept.index(whole)] = replace(
-                whole, tools=(*whole.tools, *(x for x in request.tools if x.name not in names))
-            )
+            added = (tool for tool in request.tools if tool.name not in names)
+            kept[kept.index(whole)] = replace(whole, tools=(*whole.tools, *added))
         elif not any(_covers(other, request) for other in kept):
             kept.append(request)
-    return sorted(kept, key=lambda request: [hop.place for hop in request.route])
+    return kept
 
 
 def _covers(better: Request, other: Request) -> bool:
-    is_vaguer = other.model in (None, better.model) and _prefix(replace(other, model=better.model)) == _prefix(better)
-    if is_vaguer or other.library == "unknown" != better.library:
-        return _faults(other) <= _faults(better)
+    if not _faults(other) <= _faults(better) and not (other.described and not better.described):
+        return False
+    if other.library == "unknown" != better.library:
+        return True
+    is_vaguer = other.model in (None, better.model) and (other.provider in (None, better.provider) or not other.model)
+    if _home(better) == _home(other) and better.name == other.name and _content(better) == _content(other):
+        return is_vaguer
     is_part = {tool.name for tool in other.tools} <= {tool.name for tool in better.tools} | {""}
     if better.route == other.route:
-        return (
-            is_part and better.name == other.name and (bool(other.unresolved) or len(other.tools) < len(better.tools))
+        is_less = bool(other.unresolved) or len(other.tools) < len(better.tools)
+        return bool(other.described and not better.described) or (is_part and is_less and better.name == other.name)
+    is_blank = not (_size(other) or _faults(other))
+    return is_blank and (_is_further_out(other, better) or _is_further_out(better, other) or other.guessed)
+
+
+def _same_agents(requests: list[Request]) -> list[list[Request]]:
+    agents: list[list[Request]] = []
+    for request in requests:
+        if agent := next((x for x in agents if _is_same_agent(x[0], request)), None):
+            agent.append(request)
+        else:
+            agents.append([request])
+    return agents
+
+
+def _is_same_agent(first: Request, second: Request) -> bool:
+    if first.catalogue_only or _content(first) == _content(second):
+        return not first.catalogue_only
+    names = [{tool.name for tool in request.tools} for request in (first, second)]
+    is_another_provider = first.place != second.place and _home(first) == _home(second)
+    if all(names) and names[0].isdisjoint(names[1]) and not is_another_provider:
+        return False
+    if not (is_another_provider or first.unresolved or second.unresolved):
+        return False
+    words = [{word for block in request.system for word in block.text.split()} for request in (first, second)]
+    return len(words[0] & words[1]) >= _SHARED_WORDS * min(map(len, words))
+
+
+def _told_apart(agents: list[list[Request]]) -> Iterable[Request]:
+    """Agents that share a home move out to the calls at which their routes part."""
+    for first, *rest in agents:
+        home, name = _home(first), first.name
+        if rivals := [other for other, *_ in agents if other is not first and _home(other) == home]:
+            own = [hop for hop in reversed(first.route) if all(hop not in other.route for other in rivals)]
+            if own:
+                home, name = own[0], own[0].note.rpartition(".")[2] or name
+        ways = {(x.place, x.provider, x.model, _faults(x)): x for x in reversed((first, *rest))}
+        variants = tuple(
+            replace(x, name=name, loop=x.loop or first.loop) for x in reversed(ways.values()) if x is not first
         )
-    return _same_way(better, other) or not (_size(other) or _fault_count(other))
+        yield replace(first, name=name, place=home.place, home=home, sent_at=first.place, variants=variants)
 
 
-def _named_apart(requests: list[Request]) -> list[Request]:
-    """Agents that share a provider layer would all have its function's name, so each takes that of its own caller."""
-    sharing: dict[Hashable, list[Request]] = defaultdict(list)
-    for request in requests:
-        sharing[request.place, request.name].append(request)
+def _named_apart(agents: list[Request]) -> list[Request]:
+    """Two of one name in a file take their classes' names. Only those made by one line are numbered."""
+    namesakes = _grouped(agents, lambda agent: (_home(agent).place.path, agent.name))
     named, seen = [], Counter[Hashable]()
-    for request in requests:
-        name = _own_name(request, sharing[request.place, request.name])
-        seen[request.place, name] += 1
-        named.append(replace(request, name=name if (count := seen[request.place, name]) == 1 else f"{name}#{count}"))
+    for agent in agents:
+        home, name = _home(agent), agent.name
+        if len({_home(x).note for x in namesakes[home.place.path, name]}) > 1 and "." in home.note:
+            name = f"{home.note.partition('.')[0]}.{name}"
+        seen[home.place, name] += 1
+        named.append(replace(agent, name=name if (count := seen[home.place, name]) == 1 else f"{name}#{count}"))
     return named
-
-
-def _own_name(request: Request, others: list[Request]) -> str:
-    callers = [{hop.note for hop in other.route} for other in others if other is not request]
-    own = [hop.note for hop in reversed(request.route) if hop.note and any(hop not in other.route for other in others)]
-    return min(own, key=lambda name: sum(name in names for names in callers), default=request.name)
-
-
-def _without_twins(requests: list[Request]) -> list[Request]:
-    """One function may send the same prefix from several places: before its loop and in it, streamed and not."""
-    best: dict[Hashable, Request] = {}
-    for request in sorted(requests, key=_knowledge, reverse=True):
-        best.setdefault((request.place and request.place.path, _prefix(request), _faults(request)), request)
-    kept = set(map(id, best.values()))
-    return [request for request in requests if id(request) in kept]
 
 
 def _without_relays(requests: list[Request]) -> list[Request]:
     """A tracing or retry wrapper that hands on the prefix of a known request is no agent of its own."""
-
-    def content(request: Request) -> Hashable:
-        return tuple(tool.name for tool in request.tools), tuple(block.text for block in request.system)
-
-    known = {content(request) for request in requests if request.library != "unknown"}
-    return [x for x in requests if x.library != "unknown" or x.prompt_only or not _size(x) or content(x) not in known]
+    known = {_content(request) for request in requests if request.library != "unknown"}
+    return [x for x in requests if x.library != "unknown" or x.prompt_only or not _size(x) or _content(x) not in known]
 
 
 def _without_followed_prompts(requests: list[Request]) -> list[Request]:
@@ -145,5 +188,9 @@ def _without_followed_prompts(requests: list[Request]) -> list[Request]:
         x
         for x in requests
         if not x.prompt_only
-        or not (_faults(x) <= judged if _causes(x) else all(b.text in seen or b.place in seen for b in x.system))
+        or not (
+            own <= judged
+            if (own := {found.cause.place for block in x.system for found in block.variations})
+            else all(block.text in seen or block.place in seen for block in x.system)
+        )
     ]

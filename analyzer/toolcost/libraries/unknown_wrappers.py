@@ -7,16 +7,17 @@ from functools import partial
 from msgspec.structs import replace
 
 from toolcost.config import Wrapper
-from toolcost.infer import containers
-from toolcost.infer.definitions import last_name, nodes_in
+from toolcost.index.syntax import last_name, nodes_in
+from toolcost.infer import containers, providers
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, Model
 from toolcost.infer.stdlib.data import dumped_value
-from toolcost.infer.values import Entries, Map, Seq, Value, options_of
+from toolcost.infer.values import Entries, Instance, Map, Seq, Value, options_of
 from toolcost.libraries import boto3_sdk, litellm_sdk
 from toolcost.libraries.shared.messages import is_system
 from toolcost.libraries.shared.recording import recording_of
 from toolcost.libraries.shared.sending import Target, body_of, send
+from toolcost.model.cause import Place
 from toolcost.model.request import Request
 from toolcost.source import ir
 
@@ -38,8 +39,10 @@ ANCHOR_TEXTS = (
 _PREFIX_KEYWORDS = ("system", "system_prompt", "instructions", "tools")
 _SYSTEM_WORDS = frozenset({"system", "developer", "SYSTEM"})
 _SYSTEM_MESSAGE = re.compile(r"System\w*Message|system_message")
+# What libraries call the functions that take a prompt without sending it. Only whole words of a name count.
 _DOES_NOT_SEND = re.compile(
-    r"count|token|log|trim|dump|save|store|print|format|convert|valid|trace|span|update|add|set|put|cost"
+    r"(?<![a-z])(?:count|token|log|trim|dump|save|store|print|format|convert|validate|trace|span|update|add|set|put|cost)"
+    r"(?:s|er|ize)?(?![a-z])"
 )
 _LIKE = {
     "anthropic": Target(library="anthropic", api="messages"),
@@ -72,6 +75,13 @@ def _builds_prompt(node: ir.Node) -> bool:
     role = given.get("role")
     is_system_role = (role.value if isinstance(role, ir.Constant) else last_name(role)) in _SYSTEM_WORDS
     return is_system_role or ("messages" in given and any(key in given for key in _PREFIX_KEYWORDS))
+
+
+def is_handed_prompt(call: ir.Call) -> bool:
+    name, keys = last_name(call.func), {key for key, _ in call.keywords}
+    return (
+        not keys.isdisjoint(("messages", "json", None)) and not name[:1].isupper() and not _DOES_NOT_SEND.search(name)
+    )
 
 
 def _opens_with_system(value: Value | None) -> bool:
@@ -107,8 +117,9 @@ def unknown_call(call: Call) -> Value | None:
 
 
 def list_started(machine: Machine, seq: Seq) -> None:
-    if _opens_with_system(seq):
-        function = machine.frame.function
+    function = machine.frame.function
+    is_relayed = any(providers.is_relay(machine, frame) for frame in machine.frames)
+    if _opens_with_system(seq) and not is_relayed and not machine.frame.is_aside:
         recording_of(machine).prompts.setdefault(seq, function.node.name if function else "")
 
 
@@ -120,6 +131,8 @@ def record_unsent_prompts(machine: Machine) -> None:
         values = seq.value.values
         if not _opens_with_system(seq) or all(map(is_system, values)):
             continue
+        if any(_made_at(first) in recording.used for first in options_of(values[0])):
+            continue
 
         def adjust(request: Request, name: str = name) -> Request:
             return replace(request, prompt_only=True, provider=None, breakpoints_known=False, name=name or request.name)
@@ -127,6 +140,10 @@ def record_unsent_prompts(machine: Machine) -> None:
         used = set(recording.used)
         send(machine, seq.made, Target(library="unknown"), body_of(seq.made, messages=seq), adjust=adjust)
         recording.used = used
+
+
+def _made_at(message: Value) -> Place | None:
+    return message.made if isinstance(message, Map | Seq) else message.place if isinstance(message, Instance) else None
 
 
 def declared_wrappers(wrappers: Mapping[str, Wrapper]) -> dict[str, Model]:

@@ -48,6 +48,16 @@ class Origin(StrEnum):
     WINDOW = "window"  # earlier messages are dropped
     EDIT = "edit"  # earlier messages are changed
     RECENCY = "recency"  # messages are picked by their age; no fault in itself, so it stays inside inference
+    # Marks of work that inference has left pending. They travel like causes, and never reach a request.
+    SKIPPED = "skipped"  # the result of a call that was put off
+    ERRAND = "errand"  # the same, where the call acts on a model's reply, as a tool does
+    TOUCHED = "touched"  # what such a call may have written
+    DECIDES = "decides"  # what differs by a test of such a result
+    GIVEN = "given"  # what a caller that has not been walked provides
+    LOST = "lost"  # what a limit cut off
+
+
+PENDING = frozenset({Origin.SKIPPED, Origin.ERRAND, Origin.TOUCHED, Origin.DECIDES, Origin.GIVEN, Origin.LOST})
 
 
 class Cause(Struct, frozen=True):
@@ -58,6 +68,11 @@ class Cause(Struct, frozen=True):
     sort_at: Place | None = None  # an expression that is certainly safe to wrap in sorted()
     used_at: Place | None = None  # where it first goes into text, if that and not its making is the line to change
     born: int = 0  # when inference made it, which tells one pass of a loop from the next
+    guessed: bool = False  # the way to it rests on nothing but a method's name
+
+    @property
+    def is_pending(self) -> bool:
+        return self.origin in PENDING
 
     @property
     def place(self) -> Place:

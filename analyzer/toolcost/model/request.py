@@ -3,10 +3,12 @@
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from toolcost.model.cause import Cause, Hop, Place, Unresolved, Variation
 
 Api = Literal["messages", "chat", "responses", "converse", "generateContent"]
+_FEW_WORDS = 200  # characters
 
 UNKNOWN_HOST = "?"  # the code gives an address that cannot be worked out
 
@@ -87,6 +89,11 @@ class Request(Struct, frozen=True, kw_only=True):
     host: str = ""  # of the address that the code gives, if any
     place: Place | None = None
     route: tuple[Hop, ...] = ()  # the calls that led to it, outermost first, each noting the function that it is in
+    home: Hop | None = None  # where the application gives it its prompt and tools, noting the function there
+    sent_at: Place | None = None  # the library's call, once `place` has become the agent's home
+    variants: "tuple[Request, ...]" = ()  # the same agent through other providers or calls, each placed where it is sent
+    guessed: bool = False  # the way to it rests on nothing but a method's name
+    described: Place | None = None  # where an agent was made that was not seen to be run
     catalogue_only: bool = False  # an MCP server or a tool-list file: tools that someone else sends
     prompt_only: bool = False  # a system message that could not be followed to a request
     loop: Loop | None = None
@@ -101,6 +108,18 @@ class Request(Struct, frozen=True, kw_only=True):
     handoffs: tuple[str, ...] = ()  # the agents that it can hand over to
     mounted: tuple[Place, ...] = ()  # the MCP servers that are part of this one, and so are not listed themselves
     wrapper: str | None = None  # the qualified name of an unknown callee, for the `wrappers` setting
+
+    @property
+    def as_sent(self) -> "tuple[Request, ...]":
+        """Each way that the agent is sent, placed at the library's call."""
+        return replace(self, place=self.sent_at or self.place, variants=()), *self.variants
+
+    @property
+    def has_prompt(self) -> bool:
+        """Whether more is known of its instructions than a few words around a blank."""
+        blocks = self.system or self.messages[:2]
+        known = sum(len(block.text.strip()) for block in blocks)
+        return self.catalogue_only or known >= _FEW_WORDS or (known > 0 and not any(x.unresolved for x in blocks))
 
     @property
     def complete(self) -> bool:

@@ -41,6 +41,7 @@ class Project:
         self.modules = Modules(self.files, cache or Cache())
         self.imports = Imports(self.files, lambda: self.search.python_files)
         self.related = Related(self.files, self.imports, lambda: self.search.python_files)
+        self.derived: dict[ir.Module, object] = {}  # what the index makes of one file alone; all views share it
         self.asked: set[Question] = set()
         self.skipped: dict[str, str] = {}
 

@@ -20,15 +20,15 @@ def _chance(call: Call, origin: Origin, what: str) -> Causes:
     generator, machine = call.receiver, call.machine
     if isinstance(generator, Instance) and generator.args and generator.args[0] != NONE:
         return all_causes(*generator.args)
-    if generator is None and call.name.startswith(("random.", "numpy.")) and "seed" in machine.memos:
-        return all_causes(machine.memos["seed"])
+    if generator is None and call.name.startswith(("random.", "numpy.")) and (seed := machine.state(_seed).value):
+        return all_causes(seed)
     return (machine.cause(origin, what, call.place, "drawn at random here"),)
 
 
 @calls("{random,numpy.random}.seed")
 def _seed(call: Call) -> Value:
     if call.get("a", 0) not in (None, NONE):
-        call.machine.memos["seed"] = call.arg(0, "a")
+        call.machine.heap.write(call.machine.state(_seed), call.arg(0, "a"), call.place)
     return NONE
 
 

@@ -25,7 +25,7 @@ def _completion(call: Call) -> Causes:
 
 
 def _call_rest(call: Call, position: int) -> Value:
-    rest = Call(call.machine, call.place, Items(call.args.items[position + 1 :]), call.keywords)
+    rest = Call(call.machine, call.place, Items(call.args.items[position + 1 :]), call.keywords, may_wait=call.may_wait)
     return calling.call_value(call.machine, call.arg(position), rest)
 
 
@@ -125,7 +125,7 @@ def _start(call: Call) -> Value:
     _as_task(
         call,
         lambda: calling.call_value(
-            call.machine, given.get("target") or call.unknown(), Call(call.machine, call.place, args)
+            call.machine, given.get("target") or call.unknown(), Call(call.machine, call.place, args, may_wait=True)
         ),
     )
     return NONE

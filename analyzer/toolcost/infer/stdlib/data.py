@@ -56,7 +56,7 @@ def _dump(call: Call) -> Value:
     parts = list(_written(call, call.arg(0), is_sorted, 0))
     is_exact = call.name == "json.dumps" and set(call.keywords.known) <= {"sort_keys"}
     text = passed(text_from(parts if is_exact else [Hole(), *parts], call.place), call.place, "written out here")
-    call.machine.memos[DUMPED, id(text)] = (
+    call.machine.notes[DUMPED, id(text)] = (
         text,
         containers.copied(call.machine, call.arg(0), call.place, limits.NESTING),
     )
@@ -91,5 +91,5 @@ def _written(call: Call, value: Value, is_sorted: bool, depth: int) -> Iterator[
 
 def dumped_value(call: Call, text: Value | None) -> Value | None:
     """What a text was dumped from, for an API that takes its request as a JSON string."""
-    found = call.machine.memos.get((DUMPED, id(text)))
+    found = call.machine.notes.get((DUMPED, id(text)))
     return found[1] if found else None

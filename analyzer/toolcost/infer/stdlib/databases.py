@@ -2,10 +2,11 @@
 
 import re
 
-from toolcost.infer.causes import only, union
+from toolcost.infer.causes import only, own_causes, union
+from toolcost.infer.heap import Cell
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.text import is_text, parts_of, sample_of
-from toolcost.infer.values import Causes, Text, Unknown, Value
+from toolcost.infer.values import NONE, Causes, Instance, Text, Unknown, Value
 from toolcost.model.cause import Origin, Place, Varies
 
 calls = ModelTable()
@@ -41,14 +42,21 @@ def _execute(call: Call) -> Value | None:
         isinstance(query, Text) and not isinstance(query.parts[-1], str)
     )
     causes = () if may_be_ordered else _unordered(call, call.place)
-    call.machine.memos["cursor"] = causes
-    return _rows(call, causes)
+    rows = _rows(call, causes)
+    call.machine.heap.write(_last_query(call), rows, call.place)
+    return rows
+
+
+def _last_query(call: Call) -> Cell[Value | None]:
+    """A cursor is told from another by the line that made it."""
+    cursor = call.receiver if isinstance(call.receiver, Unknown | Instance) else None
+    return call.machine.state((_last_query, cursor and cursor.place))
 
 
 @calls("*.{fetchall,fetchmany}")
 def _fetch_all(call: Call) -> Value:
     """A cursor holds the rows of the query that was last executed."""
-    return _rows(call, call.machine.memos.get("cursor", ()))
+    return _rows(call, only(own_causes(_last_query(call).value or NONE), Origin.ORDER))
 
 
 @calls("*.{fetchone,first,one,one_or_none,scalar,scalar_one,scalar_one_or_none}")

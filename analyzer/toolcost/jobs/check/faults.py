@@ -8,7 +8,7 @@ from toolcost.analysis import Analysis
 from toolcost.config import AgentSettings, Settings, SettingsFile
 from toolcost.cost.waste import price_waste
 from toolcost.cost.workload import on_alike
-from toolcost.jobs.check.issue import Issue, key_of
+from toolcost.jobs.check.issue import AgentKey, Issue, key_of
 from toolcost.jobs.explain import RULE_NAMED, no_such_rule
 from toolcost.model.cause import Place
 from toolcost.model.errors import ToolcostError
@@ -46,7 +46,10 @@ def agents_of(analysis: Analysis) -> list[Request]:
 
 def find_issues(analysis: Analysis, settings: Settings) -> list[Issue]:
     found = (
-        issue for request in analysis.requests for issue in _issues_of(request, settings.for_agent(*key_of(request)))
+        issue
+        for agent in analysis.requests
+        for request in agent.as_sent
+        for issue in _issues_of(request, key_of(agent), settings.for_agent(*key_of(agent)))
     )
     return [*unite(found), *_unreadable(analysis, settings)]
 
@@ -59,12 +62,12 @@ def unite(issues: Iterable[Issue]) -> list[Issue]:
     return list(map(_united, alike.values()))
 
 
-def _issues_of(request: Request, settings: AgentSettings) -> Iterator[Issue]:
+def _issues_of(request: Request, key: AgentKey, settings: AgentSettings) -> Iterator[Issue]:
     alike = on_alike(request, settings)
     for rule in RULES:
         if rule.check and settings.runs(rule.name):
             for fault in rule.check(alike, settings):
-                yield Issue(rule.name, fault, price_waste(request, fault, settings), (key_of(request),))
+                yield Issue(rule.name, fault, price_waste(request, fault, settings), (key,))
 
 
 def _united(issues: list[Issue]) -> Issue:

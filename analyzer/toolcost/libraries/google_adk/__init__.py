@@ -82,7 +82,8 @@ def _run(call: Call) -> Value:
 @calls("google.adk.*.create_session")
 def _create_session(call: Call) -> None:
     start = settings_of(call.machine, call.get("state"), call.place).keywords
-    call.machine.memos[_SESSION] = run_state.written_out(start) | run_state.unsteady(start)
+    known = run_state.written_out(start) | run_state.unsteady(start)
+    call.machine.heap.write(call.machine.state(_SESSION), call.machine.map(known, call.place).value, call.place)
 
 
 @calls("google.adk.**.inject_session_state")
@@ -144,7 +145,8 @@ def _session(lineage: list[Call]) -> tuple[Map, Instance]:
     assert isinstance(root, Instance)
     everyone = [settings_of(machine, member, place) for member in tree.descendants(machine, root)]
     outputs = [key for member in everyone if (key := member.string("output_key"))]
-    session = state.session_state(machine, outputs, machine.memos.get(_SESSION, {}), place)
+    start = machine.state(_SESSION).value or Entries()
+    session = state.session_state(machine, outputs, {str(key): x.value for key, x in start.known.items()}, place)
     context = state.callback_context(machine, session, agent.arg(0, "name"), place)
     nobody = Call(machine, place)
     for member in reversed(lineage):

@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from toolcost.index.syntax import nodes_in
 from toolcost.infer import attributes, containers, expressions
-from toolcost.infer.definitions import nodes_in
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call
 from toolcost.infer.values import (

@@ -17,16 +17,16 @@ def trial(machine: Machine) -> Iterator[None]:
     """Walk code to learn what it returns, and leave no trace of it."""
     recording, mark = recording_of(machine), machine.heap.mark()
     kept = dict(recording.sent), dict(recording.built), dict(recording.prompts), is_trial(machine)
-    machine.memos[trial] = True
+    recording.is_trial = True
     try:
         yield
     finally:
-        recording.sent, recording.built, recording.prompts, machine.memos[trial] = kept
+        recording.sent, recording.built, recording.prompts, recording.is_trial = kept
         machine.heap.undo(mark)
 
 
 def is_trial(machine: Machine) -> bool:
-    return bool(machine.memos.get(trial))
+    return recording_of(machine).is_trial
 
 
 @contextmanager

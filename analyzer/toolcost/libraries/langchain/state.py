@@ -6,11 +6,11 @@ from itertools import takewhile
 
 from msgspec.structs import replace
 
+from toolcost.index.syntax import last_name
 from toolcost.infer import assumptions, classes, containers, expressions, history
 from toolcost.infer.attributes import method_of, of_unknown
 from toolcost.infer.calls import call_value, invoke
 from toolcost.infer.causes import all_causes, only, union
-from toolcost.infer.definitions import last_name
 from toolcost.infer.handlers import about_caller
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import merge, same

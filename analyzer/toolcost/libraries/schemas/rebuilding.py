@@ -274,7 +274,7 @@ def _within_literal(choice: Value) -> list[Value]:
 
 
 def rebuilder_of(machine: Machine) -> Rebuilder:
-    if Rebuilder not in machine.memos:
-        machine.memos[Rebuilder] = Rebuilder(machine)
-    rebuilder: Rebuilder = machine.memos[Rebuilder]
+    if Rebuilder not in machine.notes:
+        machine.notes[Rebuilder] = Rebuilder(machine)
+    rebuilder: Rebuilder = machine.notes[Rebuilder]
     return rebuilder

@@ -36,7 +36,7 @@ def marked(
 def with_lasting_markers(request: Request, body: Any, machine: Machine) -> Request:
     """One marker in the history is the moving one. Only those that pile up from pass to pass are certain."""
     turns = [message for message in as_list(get(body, "messages", "input")) if facts_of(message).repeats]
-    piles_up = sum(map(_is_marked, turns)) > 1 and not machine.gave_up
+    piles_up = sum(map(_is_marked, turns)) > 1 and not machine.demand.lost
     blocks = (
         replace(x, breakpoint=replace(x.breakpoint, certain=piles_up)) if x.history and x.breakpoint else x
         for x in request.messages
@@ -60,7 +60,7 @@ def may_be_set_unseen(machine: Machine, request: Request, sign: re.Pattern[bytes
 
 def are_all_known(request: Request, body: Any, machine: Machine) -> bool:
     """Whether a breakpoint that was not seen can be called absent."""
-    return not (machine.gave_up or _may_hide_marker(body)) or not may_be_set_unseen(machine, request, _ANY_MARKER)
+    return not (machine.demand.lost or _may_hide_marker(body)) or not may_be_set_unseen(machine, request, _ANY_MARKER)
 
 
 def _may_hide_marker(value: Any, key: str = "") -> bool:

@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from toolcost.infer import attributes, containers
 from toolcost.infer.machine import Machine
-from toolcost.infer.merge import each
+from toolcost.infer.merge import each, merge
 from toolcost.infer.text import is_text
-from toolcost.infer.values import Const, Instance, Items, Map, Seq, Unknown, Value, options_of, string_of
+from toolcost.infer.values import Const, Instance, Item, Items, Map, Seq, Unknown, Value, options_of, string_of
 from toolcost.model.cause import Place
 
 _ROLES = {
@@ -67,4 +67,16 @@ def message_list(machine: Machine, value: Value, place: Place) -> Value:
         return value if isinstance(options[0], Unknown) else machine.seq([each(value, place, as_dict)], place)
     contents = containers.iterate(machine, attributes.not_none(value), place)
     items = tuple(replace(item, value=each(item.value, place, as_dict)) for item in contents.items)
-    return machine.seq(Items(items, contents.causes), place)
+    return machine.seq(Items(_system_first(items), contents.causes), place)
+
+
+def _system_first(items: tuple[Item, ...]) -> tuple[Item, ...]:
+    """Where only some paths open with a system message, what the other paths open with does not come before it."""
+    for index, item in enumerate(items):
+        if found := [option for option in options_of(item.value) if is_system(option)]:
+            if index == 0 and len(found) < len(options_of(item.value)):
+                return (replace(item, value=merge(found, item.place)), *items[1:])
+            return (item, *items[:index], *items[index + 1 :]) if not item.many else items
+        if item.certain or item.many:
+            break
+    return items

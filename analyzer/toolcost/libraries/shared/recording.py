@@ -29,6 +29,7 @@ class Recording:
     threads: dict[Hashable, tuple[Request, int]] = field(default_factory=dict)
     # The framework's loop, while one of its steps is being walked.
     steps_of: Loop | None = None
+    is_trial: bool = False  # code is being walked only to learn what it returns
 
     def requests(self) -> list[Request]:
         return [
@@ -40,10 +41,16 @@ class Recording:
 
 
 def recording_of(machine: Machine) -> Recording:
-    if Recording not in machine.memos:
-        machine.memos[Recording] = Recording()
-    recording: Recording = machine.memos[Recording]
+    machine.told += 1
+    if Recording not in machine.notes:
+        machine.notes[Recording] = Recording()
+    recording: Recording = machine.notes[Recording]
     return recording
+
+
+def start_recording(machine: Machine) -> None:
+    """Forget the last walk, but not what modules have built."""
+    machine.notes[Recording] = Recording(built_at_import=recording_of(machine).built_at_import)
 
 
 def note_run(machine: Machine, *places: Place) -> None:

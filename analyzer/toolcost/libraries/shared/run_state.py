@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from toolcost.index.syntax import statements_in
 from toolcost.infer import assumptions, attributes, expressions
 from toolcost.infer.causes import all_causes, only
-from toolcost.infer.definitions import statements_in
 from toolcost.infer.machine import Machine
 from toolcost.infer.values import NONE, Bound, Entries, Entry, Function, Instance, Unknown, Value, string_of
 from toolcost.libraries.shared.arguments import settings_of

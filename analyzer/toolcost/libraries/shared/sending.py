@@ -3,16 +3,15 @@
 import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from itertools import pairwise
-from pathlib import PurePosixPath
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from toolcost.infer import history
-from toolcost.infer.causes import all_causes, only, own_causes, union
+from toolcost.infer import converters, history, needs
+from toolcost.infer.causes import all_causes, marks, only, own_causes, union, without
 from toolcost.infer.expressions import written_at
-from toolcost.infer.machine import Frame, LoopRun, Machine
+from toolcost.infer.machine import LoopRun, Machine
+from toolcost.infer.models import Call
 from toolcost.infer.snapshot import Snapshot
 from toolcost.infer.statements import EXCEPTION
 from toolcost.infer.values import (
@@ -23,16 +22,17 @@ from toolcost.infer.values import (
     Entry,
     Hole,
     Instance,
+    Seq,
     Text,
     Unknown,
     Value,
     options_of,
     string_of,
 )
-from toolcost.libraries.shared import breakpoints, tool_changes
+from toolcost.libraries.shared import breakpoints, homes, tool_changes
 from toolcost.libraries.shared.messages import message_list
 from toolcost.libraries.shared.recording import recording_of
-from toolcost.model.cause import Cause, Hop, Origin, Place, Varies
+from toolcost.model.cause import Cause, Origin, Place, Unresolved, Varies
 from toolcost.model.request import Api, Loop, Request, Tool
 from toolcost.model.traced import facts_of
 from toolcost.providers.models import identify
@@ -41,6 +41,14 @@ from toolcost.providers.wire import read_request
 # The words that force a tool, and the names of the models whose caching must be asked for.
 WATCHED_WORDS = re.compile(r"required|any|ANY|tool|[\w.:/-]{0,40}(?:claude|nova)-[\w.:@-]{1,40}")
 _IGNORED_KEYS = ("metadata", "extra_headers", "timeout", "stream", "user", "api_key", "callbacks", "store")
+_PROMPT_KEYS = ("system", "instructions", "system_instruction", "config")
+_TOOL_KEYS = ("tools", "functions", "toolConfig")
+_SETTING_KEYS = (
+    *("model", "modelId", "tool_choice", "prompt_cache_key", "cache_control", "cache_control_injection_points"),
+    *("extra_body", "response_format", "output_config", "thinking"),
+)
+_A_HISTORY = 2_000  # characters that a conversation of unknown length is taken to have
+_TURNS_LEFT = "some of the code that handles this conversation's earlier turns takes too many steps to follow"
 _LEFT_OUT = ("NOT_GIVEN", "not_given", "omit", "OMIT", "UNSET")
 
 
@@ -80,33 +88,42 @@ def send(
     `loop` is a framework's own loop. `convert` rewrites a library's objects as what they are sent as, and `adjust`
     adds to the Request what the body does not show.
     """
+    if machine.frame.is_aside and agent is None:
+        return history.reply(machine, place)
     recording = recording_of(machine)
-    route = tuple(Hop(inner.place, _caller_name(outer)) for outer, inner in pairwise(machine.frames) if inner.place)
-    site = place, route, target, agent
+    here = machine.handover(Call(machine, place))
+    last = agent.made_by if agent and agent.made_by and agent.made_by.place == place else here
+    assert here and last
+    site = place, tuple(map(homes.hop_of, homes.calls_to(here.outer))), target, agent
     if _is_retry(machine, place, target):
         return history.reply(machine, place)
     given, body = body, _prepared(machine, body)
+    _require(machine, body, here.place if agent else homes.outside_relays(machine, here).place)
     keys = (*tool_changes.CONVERSATION_KEYS, "previous_response_id")
     talk = [entry.value for key in keys if (entry := body.known.get(key))]
     carried = all_causes(*talk)
     pace = _Pace(*_repetition(machine, site, only(carried, Origin.STATE)), framework=loop or recording.steps_of)
+    if pace.conversation and pace.run and not pace.run.assumed:
+        machine.conversations.add(pace.run)
     snapshot = Snapshot(machine, pace.settle, lambda value: convert(_as_sent(value)))
     taken = snapshot.take(machine.map(body, place), place)
     named = body.known.get("model") or body.known.get("modelId")
     request = read_request(
         taken, api=target.api, provider=target.provider, model=model_name(named.value if named else None)
     )
+    machine.at_stake = sum(len(x.text) for x in request.system) + 400 * len(request.tools)
+    machine.at_stake += _A_HISTORY * any(block.history for block in request.messages)
     places = {key: facts_of(taken.get(key)).place for key in request.settings}
     places["model"] = written_at(machine, named.value) if named else None
-    frame = next(
-        (frame for frame in reversed(machine.frames) if frame.function and frame.function.node.name != "<lambda>"), None
-    )
+    name, home = homes.home_of(machine, request, last)
     request = replace(
         breakpoints.with_lasting_markers(request, taken, machine),
-        name=frame.function.node.name if frame and frame.function else PurePosixPath(place.path).stem,
+        name=name,
+        home=home,
+        guessed=machine.guessing,
         library=target.library,
         place=place,
-        route=route,
+        route=tuple(map(homes.hop_of, homes.calls_to(last.outer))),
         loop=pace.loop(),
         serves_callers=any(frame.serves_callers for frame in machine.frames),
         tools=_listed(request),
@@ -116,6 +133,7 @@ def send(
         host=target.host,
     )
     request = replace(request, breakpoints_known=breakpoints.are_all_known(request, taken, machine))
+    request = _without_guesswork(request, body)
     request = tool_changes.with_changes(machine, request, given, pace.run if pace.conversation else None)
     recording.used.update(block.place for block in (*request.system, *request.messages) if block.place)
     answers_calls = pace.conversation and any(cause.what == history.TOOL_CALL for cause in carried)
@@ -125,9 +143,41 @@ def send(
     return history.reply(machine, place)
 
 
-def _caller_name(frame: Frame) -> str:
-    cls = frame.receiver.cls if isinstance(frame.receiver, Instance) else None
-    return ".".join(named.node.name for named in (cls, frame.function) if named)
+def _require(machine: Machine, body: Entries, place: Place) -> None:
+    """Have the calls opened that the prefix and the settings wait for: the prompt first, which may not be here."""
+    given = [body.known[key] for key in _PROMPT_KEYS if key in body.known]
+    talks = [body.known[key].value for key in tool_changes.CONVERSATION_KEYS if key in body.known]
+    machine.demand.require(marks(union(body.causes, *(entry.causes for entry in given))))
+    texts = [entry.value for entry in (*given, *body.others)]
+    needs.require_prompt(machine, *texts, *talks, stands_alone=not given)
+    lists = (option for talk in talks for option in options_of(talk) if isinstance(option, Seq))
+    turns = [mark for seq in lists for mark in needs.of_turns(seq.value)]
+    tools = [entry for key, entry in body.known.items() if key in _TOOL_KEYS]
+    found = [*needs.marks_in(*(x.value for x in tools)), *(mark for x in tools for mark in marks(x.causes))]
+    settings = needs.marks_in(*(entry.value for key, entry in body.known.items() if key in _SETTING_KEYS))
+    machine.demand.require(found)
+    machine.demand.wish([*turns, *without(settings, Origin.DECIDES)])
+    if any(mark in turns for mark in machine.demand.grant_wishes()):
+        machine.demand.lost[Unresolved(_TURNS_LEFT, place)] = None
+
+
+def _without_guesswork(request: Request, body: Entries) -> Request:
+    """What stands in for a call that was never opened varies with all that the call was given, which proves nothing."""
+
+    def is_unfinished(keys: tuple[str, ...]) -> bool:
+        values = (body.known[key].value for key in keys if key in body.known)
+        return bool(without(needs.marks_in(*values, turns_too=False), Origin.GIVEN))
+
+    def proved(causes: Causes) -> Causes:
+        return without(causes, Origin.STATE, Origin.CHOICE, Origin.USER)
+
+    if is_unfinished(_TOOL_KEYS):
+        tools = tuple(replace(tool, causes=proved(tool.causes)) for tool in request.tools)
+        request = replace(request, tools=tools, tool_causes=proved(request.tool_causes))
+    if is_unfinished((*_PROMPT_KEYS, *tool_changes.CONVERSATION_KEYS)):
+        blocks = (replace(x, variations=tuple(v for v in x.variations if proved((v.cause,)))) for x in request.system)
+        request = replace(request, system=tuple(blocks))
+    return request
 
 
 def _is_retry(machine: Machine, place: Place, target: Target) -> bool:
@@ -141,6 +191,7 @@ def _prepared(machine: Machine, body: Entries) -> Entries:
     known = {key: entry for key, entry in body.known.items() if key not in _IGNORED_KEYS}
     for key in known.keys() & {"messages", "input"}:
         known[key] = replace(known[key], value=message_list(machine, known[key].value, known[key].place))
+        converters.condense(machine, known[key].value)
     if (model := known.get("model")) and any(map(_is_any_of_many, options_of(model.value))):
         unknown = Unknown("it is one of many models", model.place, all_causes(model.value))
         known["model"] = replace(model, value=unknown)
@@ -205,7 +256,8 @@ def _listed(request: Request) -> tuple[Tool, ...]:
             request.tool_gaps and not (tool.name or tool.causes or tool.breakpoint)
         ):
             continue
-        found.setdefault(tool.name if tool.optional and tool.name else index, tool)
+        is_alternative = tool.optional and (tool.name or request.tool_gaps)
+        found.setdefault((tool.name, bool(tool.breakpoint and not tool.name)) if is_alternative else index, tool)
     return tuple(found.values())
 
 

@@ -2,10 +2,10 @@
 
 from msgspec.structs import replace
 
+from toolcost.index.syntax import last_name
 from toolcost.infer import attributes, classes, containers
 from toolcost.infer.calls import invoke
 from toolcost.infer.conditions import truth
-from toolcost.infer.definitions import last_name
 from toolcost.infer.handlers import about_caller
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call, ModelTable

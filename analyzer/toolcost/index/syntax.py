@@ -1,21 +1,11 @@
-"""The functions of a file, found without evaluating it."""
-
-from __future__ import annotations
+"""Small questions about the IR that need no other file."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
 from toolcost.source import ir
-
-
-class Definition(NamedTuple):
-    path: str
-    node: ir.Function
-    owner: ir.Class | None
-    parent: Definition | None  # the function that it is nested in
 
 
 def statements_in(body: list[ir.Stmt]) -> Iterator[ir.Stmt]:
@@ -31,17 +21,6 @@ def statements_in(body: list[ir.Stmt]) -> Iterator[ir.Stmt]:
             case ir.Try():
                 handled = [inner for handler in statement.handlers for inner in handler.body]
                 pending += (statement.body + handled + statement.otherwise + statement.final)[::-1]
-
-
-def definitions_in(
-    path: str, body: list[ir.Stmt], owner: ir.Class | None = None, parent: Definition | None = None
-) -> Iterator[Definition]:
-    for statement in statements_in(body):
-        if isinstance(statement, ir.Class):
-            yield from definitions_in(path, statement.body, statement, parent)
-        elif isinstance(statement, ir.Function):
-            yield (definition := Definition(path, statement, owner, parent))
-            yield from definitions_in(path, statement.body, None, definition)
 
 
 def nodes_in(body: list[ir.Stmt]) -> Iterator[ir.Node]:

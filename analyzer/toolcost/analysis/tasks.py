@@ -1,4 +1,4 @@
-"""Runs inference on the starting files that the cache cannot answer for, on several cores if there are many."""
+"""Runs the tasks that the cache cannot answer for, on several cores if that is worth it."""
 
 import functools
 import os
@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing
 from itertools import takewhile
 from pathlib import Path
 
-from msgspec import Struct, msgpack
+from msgspec import Struct, msgpack, to_builtins
 from msgspec.structs import replace
 
 from toolcost.analysis.answers import Answers, coarsened
@@ -16,15 +16,24 @@ from toolcost.analysis.record import Record, decode, encode
 from toolcost.analysis.tuning import tuned
 from toolcost.config import Wrapper
 from toolcost.libraries import discover
+from toolcost.model.cause import Place, Unresolved
 from toolcost.model.errors import ToolcostError
 from toolcost.providers.vocabulary import count_text
+from toolcost.reach.plan import Job
 from toolcost.source import workers
-from toolcost.source.cache import Cache
+from toolcost.source.cache import Cache, digest
 from toolcost.source.files import View
 from toolcost.source.progress import counted
 from toolcost.source.project import Project
 
-FILES_WORTH_WORKERS = 24
+LINKS_WORTH_WORKERS = 150  # calls on the chains of all the walks, which is a fair guess at their cost
+
+
+class Task(Struct, frozen=True):
+    """Plan for the anchors of a file, or walk a job that starts in it."""
+
+    path: str
+    job: Job | None = None
 
 
 class _Setting(Struct, frozen=True):
@@ -40,18 +49,41 @@ class _Setting(Struct, frozen=True):
     wrappers: dict[str, dict[str, str]]
 
 
-def infer_all(project: Project, paths: Sequence[str], wrappers: Mapping[str, Wrapper]) -> list[Record]:
-    with ExitStack() as stack:
-        parallel = len(paths) >= FILES_WORTH_WORKERS and workers.cores() > 1
-        if parallel and project.modules.cache.folder is None:  # workers share what they parse through a cache
-            project.modules.cache = Cache(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
-        project.prefetch(paths)
-        records = stack.enter_context(closing(_records(project, paths, wrappers, parallel)))
-        return list(counted(records, len(paths), "Analysed"))
+class Runner(ExitStack):
+    def __init__(
+        self, project: Project, wrappers: Mapping[str, Wrapper], cache: Cache, answers: Answers, options: str
+    ) -> None:
+        super().__init__()
+        self.cache, self.is_repeatable = cache, True
+        self._project, self._wrappers, self._answers, self._options = project, wrappers, answers, options
+        if project.modules.cache.folder is None:  # workers share what is parsed through a cache
+            project.modules.cache = Cache(self.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+
+    def run(self, tasks: list[Task]) -> list[Record]:
+        keys = {task: digest(self._options, msgpack.encode(task)) for task in tasks}
+        records = {}
+        for task in tasks:
+            if (stored := decode(self.cache.get("task", keys[task]))) and stored.is_current(self._answers):
+                records[task] = stored
+        stale = sorted((task for task in tasks if task not in records), key=lambda task: -_links(task))
+        parallel = len(stale) > 1 and sum(map(_links, stale)) >= LINKS_WORTH_WORKERS and workers.cores() > 1
+        with closing(_records(self._project, stale, self._wrappers, parallel)) as found:
+            for record, task in zip(counted(found, len(stale), "Analysed"), stale, strict=True):
+                records[task] = record
+                # Not if a file changed while a worker ran.
+                if record.seen == self._answers.digest(coarsened(record.questions)):
+                    self.cache.put(encode(record) or b"", "task", keys[task])
+                else:
+                    self.is_repeatable = False
+        return [records[task] for task in tasks]
+
+
+def _links(task: Task) -> int:
+    return len(task.job.links) if task.job else 0
 
 
 def _records(
-    project: Project, paths: Sequence[str], wrappers: Mapping[str, Wrapper], parallel: bool
+    project: Project, tasks: Sequence[Task], wrappers: Mapping[str, Wrapper], parallel: bool
 ) -> Generator[Record, None, None]:
     done = 0
     if parallel:
@@ -66,7 +98,7 @@ def _records(
             {name: wrapper.given() for name, wrapper in wrappers.items()},
         )
         shared = msgpack.encode(setting)
-        jobs = [msgpack.encode((shared, path)) for path in paths]
+        jobs = [msgpack.encode((shared, task)) for task in tasks]
         with closing(workers.run_all(f"{__name__}:infer_in_worker", jobs)) as replies:
             # A worker parses for itself, so an imported file can kill it. Here, that costs only the file.
             for record in takewhile(bool, map(decode, replies)):
@@ -76,15 +108,15 @@ def _records(
                     count_text("a")
                 yield record
     answers = Answers(project)
-    for path in paths[done:]:
-        record = _infer(project, answers, path, wrappers)
+    for task in tasks[done:]:
+        record = _infer(project, answers, task, wrappers)
         yield decode(encode(record)) or replace(record, answers=b"", seen=b"")  # as it would come from the cache
 
 
 def infer_in_worker(job: bytes) -> bytes:
-    shared, path = msgpack.decode(job, type=tuple[bytes, str])
+    shared, task = msgpack.decode(job, type=tuple[bytes, Task])
     project, answers, wrappers = _open(shared)
-    return encode(_infer(project, answers, path, wrappers, fatal=(ToolcostError, MemoryError))) or b""
+    return encode(_infer(project, answers, task, wrappers, fatal=(ToolcostError, MemoryError))) or b""
 
 
 @functools.lru_cache(maxsize=1)
@@ -98,23 +130,32 @@ def _open(shared: bytes) -> tuple[Project, Answers, dict[str, Wrapper]]:
     return project, Answers(project), {name: Wrapper.model_validate(keys) for name, keys in setting.wrappers.items()}
 
 
+def _perform(project: Project, task: Task, wrappers: Mapping[str, Wrapper]) -> Record:
+    if task.job:
+        found = discover.run_job(project, task.job, wrappers)
+        return Record(requests=found.requests, left_out=list(found.left_out), entered=sorted(found.entered))
+    plan = discover.plan_for(project, task.path, wrappers)
+    return Record(plan=to_builtins(plan))
+
+
 def _infer(
     project: Project,
     answers: Answers,
-    path: str,
+    task: Task,
     wrappers: Mapping[str, Wrapper],
     fatal: tuple[type[Exception], ...] = (ToolcostError,),
 ) -> Record:
     view = project.fresh()
     try:
-        requests = tuned(lambda: discover.requests_from(view, path, wrappers, named=path in view.named))
+        record = tuned(lambda: _perform(view, task, wrappers))
     except Exception as error:
         if isinstance(error, fatal) or os.environ.get("TOOLCOST_DEBUG"):
             raise
         detail = f"{type(error).__name__}: {error}".encode(errors="replace").decode()[:200]
-        return Record(skipped=view.skipped | {path: f"internal error ({detail}); TOOLCOST_DEBUG=1 shows where"})
+        failure = Unresolved(f"toolcost had an internal error ({detail})", Place(task.path))
+        return Record(skipped=view.skipped, left_out=[failure])
     questions = sorted(view.asked)
-    record = Record(requests=requests, skipped=view.skipped, questions=questions)
+    record = replace(record, skipped=view.skipped, questions=questions)
     if not project.modules.crashed.isdisjoint(view.skipped):
         return record
     return replace(record, answers=answers.digest(questions), seen=answers.digest(coarsened(questions)))

@@ -1,0 +1,35 @@
+"""Plans, then walks from the calls that send, then from whatever those walks did not reach."""
+
+from collections.abc import Iterable, Mapping
+
+from msgspec import convert
+
+from toolcost.analysis.record import Record
+from toolcost.analysis.starts import starting_files
+from toolcost.analysis.tasks import Runner, Task
+from toolcost.config import Wrapper
+from toolcost.reach.plan import Job, Plan, joined
+from toolcost.source.project import Project
+
+
+def walk_everything(
+    project: Project, paths: list[str], wrappers: Mapping[str, Wrapper], runner: Runner
+) -> list[Record]:
+    files = starting_files(project, paths, wrappers, runner.cache)
+    project.prefetch(files)
+
+    planned = runner.run([Task(path) for path in files])
+    plans = [convert(record.plan or {}, Plan) for record in planned]
+    tasks = _walks(job for plan in plans for job in plan.jobs)
+    walks = runner.run(tasks)
+    entered = {key for record in walks for key in record.entered}
+    fruitful = {task.path for task, record in zip(tasks, walks, strict=True) if record.requests}
+    left = [job for plan in plans for job in plan.if_not_entered]
+    for plan in plans:
+        left += plan.if_nothing_found if all(job.starts[0][0] not in fruitful for job in plan.jobs) else []
+    later = runner.run(_walks(job for job in left if job.starts[0] not in entered))
+    return [*planned, *walks, *later]
+
+
+def _walks(jobs: Iterable[Job]) -> list[Task]:
+    return [Task(job.starts[0][0], job=job) for job in joined(jobs)]

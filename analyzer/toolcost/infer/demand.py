@@ -1,0 +1,112 @@
+"""Which calls are walked.
+
+Calls on the chain to a request always are. Any other costly call is put off: its result, and whatever it may write,
+carry a mark that travels like a cause. A mark that reaches a request's prefix opens its call, and the walk is redone
+from just before it.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from toolcost.index.outline import Code
+from toolcost.infer import limits
+from toolcost.model.cause import Cause, Origin, Place, Unresolved
+from toolcost.source import ir
+
+START_UP = 0  # the time of whatever was worked out at import, which only a new machine can redo
+_NO_STEPS_LEFT = "a request needs this code, but there were no steps left to follow it"
+
+
+class Callee(NamedTuple):
+    code: Code
+    guessed: bool
+
+
+@dataclass
+class Chain:
+    """The code that leads to a request. Nodes are keyed by their ids."""
+
+    functions: set[int] = field(default_factory=set)
+    relays: set[int] = field(default_factory=set)  # those of them that only pass on a prompt
+    carriers: dict[int, tuple[tuple[str, str], ...]] = field(default_factory=dict)  # see `reach.plan.Link`
+    modules: set[str] = field(default_factory=set)
+    calls: dict[int, list[Callee]] = field(default_factory=dict)  # with what the index says that each may run
+
+    def add(self, code: Code | None) -> None:
+        while code and isinstance(code.node, ir.Function):
+            self.functions.add(id(code.node))
+            code = code.parent
+
+    def link(self, call: ir.Call, callee: Callee | None = None) -> None:
+        callees = self.calls.setdefault(id(call), [])
+        if callee and callee not in callees:
+            callees.append(callee)
+
+
+class Reopen(Exception):
+    """A call that was put off at this time is needed after all. The innermost call that began before it is redone."""
+
+    def __init__(self, since: int) -> None:
+        self.since = since
+
+
+class NeedsCaller(Exception):
+    """A request's whole prompt comes from a caller, so there is nothing to learn without it."""
+
+
+@dataclass
+class Demand:
+    """What walks have learnt so far. Functions are keyed by their places."""
+
+    opened: set[Place] = field(default_factory=set)
+    results: set[Place] = field(default_factory=set)  # opened for what they return, not only for what they write
+    on_turns: set[Place] = field(default_factory=set)  # opened even where they work on a past turn's content
+    converters: set[tuple[Place, bool]] = field(default_factory=set)  # seen to hand a conversation on as it is
+    costly: dict[Place, int] = field(default_factory=dict)  # the steps of the trial that they failed
+    undone: list[range] = field(default_factory=list)  # the times of work that was redone
+    too_long: set[Place] = field(default_factory=set)
+    # Of the current walk: the functions and classes whose callers decide part of a request, and what was lost.
+    callers: dict[Place, bool] = field(default_factory=dict)  # true where that part is the tools or the prompt
+    wishes: list[Cause] = field(default_factory=list)  # marks that matter less than the prompt and the tools
+    # Whether the walk has taken fewer than so many steps, or has done little since the mark was made.
+    can_afford: Callable[[Cause, int], bool] = lambda mark, steps: True
+    floor: int = START_UP  # marks from before this time are let be
+    is_patient: bool = True  # otherwise, such a request ends the walk
+    lost: dict[Unresolved, None] = field(default_factory=dict)
+
+    def require(self, marks: Iterable[Cause], *, of_prefix: bool = True) -> None:
+        times = []
+        for mark in marks:
+            if mark.origin is Origin.GIVEN:
+                self.callers[mark.place] = of_prefix or self.callers.get(mark.place, False)
+            elif mark.origin is Origin.LOST:
+                self.lost[Unresolved(mark.what, mark.place)] = None
+            elif mark.is_pending and mark.born >= self.floor and not self._is_left_over(mark):
+                if mark.place not in self.opened and not self.can_afford(mark, limits.OPENING_STEPS):
+                    self.lost[Unresolved(_NO_STEPS_LEFT, mark.place)] = None
+                    continue
+                self.opened.add(mark.place)
+                if of_prefix and mark.origin is not Origin.TOUCHED:
+                    self.results.add(mark.place)
+                if mark.origin is not Origin.SKIPPED:
+                    self.on_turns.add(mark.place)
+                times.append(mark.born)
+        if times:
+            raise Reopen(min(times))
+
+    def wish(self, marks: Iterable[Cause]) -> None:
+        self.wishes += (mark for mark in marks if mark.is_pending and mark.born >= self.floor)
+
+    def grant_wishes(self) -> list[Cause]:
+        """All at once, since each redoing costs as much as the walk since the mark. It returns those that cost more."""
+        wishes, self.wishes = self.wishes, []
+        opening = (x for x in wishes if x.origin not in (Origin.GIVEN, Origin.LOST))
+        refused = [x for x in opening if not self.can_afford(x, limits.WISH_STEPS)]
+        self.require((x for x in wishes if x not in refused), of_prefix=False)
+        return refused
+
+    def _is_left_over(self, mark: Cause) -> bool:
+        """A mark can outlive its own redoing, in what no path undoes. Redoing that again would never end."""
+        is_open = mark.place in (self.opened if mark.origin is Origin.SKIPPED else self.on_turns)
+        return is_open and any(mark.born in times for times in self.undone)

@@ -1,0 +1,85 @@
+"""Anchors: the code that may hand a prompt or tools to a library."""
+
+import re
+from collections.abc import Iterable
+
+from toolcost.index import Index
+from toolcost.index.names import Variable
+from toolcost.index.outline import Code, Outline
+from toolcost.index.syntax import last_name
+from toolcost.libraries import unknown_wrappers
+from toolcost.libraries.known import LIBRARIES
+from toolcost.reach.plan import Anchors
+from toolcost.source import ir
+
+LANDMARKS = {package: landmark for library in LIBRARIES for package, landmark in library.landmarks.items()}
+_TELLTALES = [re.escape(word.encode()) for library in LIBRARIES for word in library.telltales]
+START_PATTERN = re.compile(b"|".join([*_TELLTALES, unknown_wrappers.TELLTALES.pattern]))
+_NOT_CODE = re.compile(r'from [\w.]+ import|"""(?<![^\s]""")[A-Z][^"]*(?:"(?!"")[^"]*)*"""')  # also docstrings
+_SHARED = tuple(name for library in LIBRARIES for name in library.shared)
+
+
+def may_hold_anchor(text: str, wrappers: Iterable[str]) -> bool:
+    """Judged by the text alone, so that most files which merely mention a library are never parsed."""
+    code = _NOT_CODE.sub("", text)
+    parts = [anchor.rpartition(".") for anchor in _spellings(text, wrappers)]
+    if any(f"from {word} import" in text and name in code for word, _, name in parts if word in LANDMARKS):
+        return True  # a function that is imported by name may be passed on
+    names = {name for word, _, name in parts if word in code}
+    # Called, an attribute, a decorator, given another name, or the string for a `getattr`.
+    uses = (
+        rf"""{x}\b(?<!\w{x})(?<!def {x})(?<!class {x})(?:[\s)]*[(\[]| as |(?<=[@.]{x})|(?<=['"]{x})['"])"""
+        for x in map(re.escape, names)
+    )
+    return any(re.search(pattern, code) for pattern in (*uses, *unknown_wrappers.ANCHOR_TEXTS))
+
+
+def _spellings(text: str, wrappers: Iterable[str]) -> list[str]:
+    anchors = [x for library in LIBRARIES if any(word in text for word in library.telltales) for x in library.anchors]
+    return anchors + [name.rpartition(".")[2] for name in wrappers]
+
+
+def library_anchors(index: Index, outline: Outline, wrappers: Iterable[str]) -> Anchors:
+    text = index.project.read_text(outline.top.source.path) or ""
+    spellings = [anchor.rpartition(".")[::2] for anchor in _spellings(text, wrappers)]
+    aliases = dict(re.findall(r"(\w+) as (\w+)", text))
+    spellings += [("", aliases[name]) for _, name in spellings if name in aliases]
+    found: Anchors = {}
+    for code in outline.code.values():
+        # A method counts also where it is only passed on, to a retry wrapper or a thread. A class must be called.
+        node = code.node
+        names = {
+            name
+            for word, name in spellings
+            if name in (node.words if word and name.islower() else node.calls) and (not word or word in node.words)
+        }
+        uses = [use for name in sorted(names) for use in code.facts.uses.get(name, ())]
+        calls = [use.call or (use.around.given_to and use.around.given_to[0]) for use in uses]
+        is_ours = [use.call and not wrappers and _is_ours(index, use.call, code) for use in uses]
+        if names and not (uses and all(is_ours)):
+            found[code] = [call for call, ours in zip(calls, is_ours, strict=True) if call and not ours]
+    return found
+
+
+def _is_ours(index: Index, call: ir.Call, code: Code) -> bool:
+    """A function of the project that merely has a name which a library uses too."""
+    return any(x.name != "__init__" for x in index.names.callees(call, code))
+
+
+def prompt_anchors(index: Index, outline: Outline) -> Anchors:
+    """The code that makes a system message, or hands messages and a prefix to something outside the project."""
+    return {
+        code: [x for x in code.facts.calls if unknown_wrappers.is_handed_prompt(x) and not _is_ours(index, x, code)]
+        for code in outline.code.values()
+        if unknown_wrappers.is_anchor(code.node)
+    }
+
+
+def shared_objects(outline: Outline, anchors: Anchors) -> list[Variable]:
+    """The objects at the top of a module, such as a server, that other modules may add tools to."""
+    top = outline.top
+    return [
+        Variable(top, name)
+        for name, bindings in (top.facts.bindings.items() if top in anchors else ())
+        if any(isinstance(x, ir.Assign) and last_name(x.value).endswith(_SHARED) for x in bindings)
+    ]

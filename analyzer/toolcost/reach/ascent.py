@@ -1,0 +1,182 @@
+"""Walks each start of a job, and goes on to its callers for as long as they have something to add."""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import IntEnum
+from itertools import count
+
+from toolcost.index import Index, hierarchy
+from toolcost.index.names import Object
+from toolcost.index.outline import Code, Key, Type
+from toolcost.infer import limits
+from toolcost.infer.models import Outside
+from toolcost.model.cause import Place, Unresolved
+from toolcost.model.request import Request
+from toolcost.reach.chains import Chains
+from toolcost.reach.plan import Job
+from toolcost.reach.walk import Entry, Observer, Outcome, Walker
+
+
+class Need(IntEnum):
+    """Why callers are walked, the most pressing first."""
+
+    PROMPT = 1  # they give all of it
+    PART = 2  # they give part of the prefix, or the loop
+    CONTEXT = 3  # they may set something up, or choose the model
+
+
+# The steps that the callers above one start may take in all, for each need.
+ALLOWANCE = {Need.PROMPT: 1_000_000, Need.PART: 80_000, Need.CONTEXT: 12_000}
+CALLERS_LEFT = "some of its callers, which decide part of a prompt or its tools, were not followed"
+
+
+@dataclass
+class Findings:
+    requests: list[Request] = field(default_factory=list)
+    left_out: dict[Unresolved, None] = field(default_factory=dict)
+    entered: set[Key] = field(default_factory=set)
+
+
+@dataclass(order=True)
+class _Waiting:
+    need: Need
+    number: int
+    entry: Entry = field(compare=False)
+    least_steps: int = field(compare=False)  # going by the walk below it
+    asked_by: Place | None = field(compare=False)
+
+
+def walk_job(index: Index, outside: Outside, observer: Observer, job: Job, *, climbs: bool = True) -> Findings:
+    walker, found = Walker(index, outside, observer), Findings()
+    index.project.prefetch({link.user[0] for link in job.links})
+    for key in reversed(job.starts):
+        if start := index.names.code(key):
+            _Ascent(index, walker, Chains(index, job, start, climbs=climbs), found).run(start)
+    return found
+
+
+class _Ascent:
+    def __init__(self, index: Index, walker: Walker, chains: Chains, found: Findings) -> None:
+        self._index, self._walker, self._chains, self._found = index, walker, chains, found
+        self._queue: list[_Waiting] = []
+        self._numbers = count()
+        self._walked: dict[tuple[Code, Type | None], set[Key]] = {}
+        self._outcomes: list[Outcome] = []
+        self._dead_ends: list[Entry] = []  # these wait for a prompt, and have no caller left to give it
+        self._spent = dict.fromkeys(Need, 0)
+
+    def run(self, start: Code) -> None:
+        first = Entry(self._chains.with_definers((start,)))
+        self._walk(first, limits.WALK_STEPS, may_fall_short=True)
+        while self._queue:
+            waiting = heapq.heappop(self._queue)
+            entry, need = waiting.entry, waiting.need
+            if all(code.key in self._walked.get((entry.steps[0], entry.subclass), ()) for code in entry.steps):
+                continue
+            if need is Need.PART and waiting.asked_by and not self._has_found_prompt():
+                need = Need.PROMPT
+            left = ALLOWANCE[need] - self._spent[need]
+            outcome = None
+            if waiting.least_steps < left:
+                steps = {Need.PROMPT: limits.WALK_STEPS, Need.PART: left + waiting.least_steps * 3}.get(need, left)
+                outcome = self._walk(entry, steps, may_fall_short=need is Need.PROMPT)
+                self._spent[need] += outcome.steps
+            if (outcome is None or outcome.is_abandoned) and waiting.asked_by and need is not Need.CONTEXT:
+                self._found.left_out[Unresolved(CALLERS_LEFT, waiting.asked_by)] = None
+        for entry in (*self._dead_ends[:1], first) if self._outcomes[0].waits else ():
+            if not any(outcome.requests for outcome in self._outcomes):
+                self._walk(entry, limits.WALK_STEPS, may_fall_short=True, is_patient=True)
+        for outcome in self._outcomes:
+            # A walk that waited for its prompt says nothing that the walks which found it do not.
+            is_outdone = self._has_found_prompt() and any(outcome.callers.values())
+            kept = [request for request in outcome.requests if request.has_prompt or not is_outdone]
+            self._found.requests += kept
+            self._found.left_out |= dict.fromkeys(outcome.lost if kept or not outcome.requests else ())
+
+    def _has_found_prompt(self) -> bool:
+        requests = [request for outcome in self._outcomes for request in outcome.requests]
+        return any(x.has_prompt for x in [x for x in requests if not x.prompt_only] or requests)
+
+    def _walk(self, entry: Entry, steps: int, *, may_fall_short: bool, is_patient: bool = False) -> Outcome:
+        chain = self._chains.chain
+        outcome = self._walker.walk(entry, chain, steps, may_fall_short=may_fall_short, is_patient=is_patient)
+        walked = self._walked.setdefault((entry.steps[0], entry.subclass), set())
+        walked.update(outcome.followed, (code.key for code in entry.steps))
+        if outcome.is_abandoned:
+            return outcome
+        self._outcomes.append(outcome)
+        self._found.entered |= walked | outcome.entered
+        waiting = sum(x.need is not Need.CONTEXT for x in self._queue)
+        if (outcome.requests or outcome.callers) and not is_patient:
+            self._go_on(entry, outcome)
+        if outcome.waits and waiting == sum(x.need is not Need.CONTEXT for x in self._queue):
+            self._dead_ends.append(entry)
+        return outcome
+
+    def _go_on(self, done: Entry, outcome: Outcome) -> None:
+        steps, subclass = done
+
+        def wait(need: Need, entry: Entry, asked_by: Place | None) -> None:
+            heapq.heappush(self._queue, _Waiting(need, next(self._numbers), entry, outcome.steps // 3, asked_by))
+
+        if any(_may_be_a_step(request, steps) for request in outcome.requests if request.has_prompt):
+            for callers in self._chains.to_nearest_loops(steps[0]):
+                wait(Need.PART, Entry(self._chains.with_definers((*callers, *steps)), subclass), None)
+        for target, need in self._wanted(steps, outcome).items():
+            if outcome.steps // 3 + self._spent[need] > ALLOWANCE[need] and need is Need.CONTEXT:
+                continue  # not even worth looking them up
+            place = target.place
+            picks = isinstance(target, Type) and need is Need.PROMPT and not subclass
+            picked = list(self._never_made(target)) if isinstance(target, Type) and picks else []
+            for below in picked:
+                wait(need, Entry(steps, below), place)
+            for user in () if picked or subclass else self._chains.climb(target):
+                if user not in steps:
+                    wait(need, Entry(self._chains.from_further_out((user, *steps)), subclass), place)
+
+    def _wanted(self, steps: tuple[Code, ...], outcome: Outcome) -> dict[Code | Type, Need]:
+        wanted: dict[Code | Type, Need] = {steps[0]: Need.CONTEXT}
+        for place, of_prefix in outcome.callers.items():
+            if (target := self._defined_at(place)) and self._is_near(target, steps):
+                need = Need.CONTEXT if outcome.requests else Need.PART
+                if of_prefix:
+                    need = Need.PART if self._has_found_prompt() else Need.PROMPT
+                wanted[target] = min(need, wanted.get(target, need))
+        first, classes = steps[0], [x for x in wanted if isinstance(x, Type)]
+        if wanted[first] is Need.PROMPT and self._chains.edges(first):
+            return {first: Need.PROMPT}  # its parameters give the prompt; the objects can wait for those callers' walks
+        # Whoever calls a method has made or found its object, and may have set it up.
+        wanted[first] = min([wanted[first], *(max(wanted[x], Need.PART) for x in classes if first.owner)])
+        return wanted
+
+    def _never_made(self, cls: Type) -> Iterator[Type]:
+        """The subclasses that no call is seen to make, as when a registry picks one."""
+        below = hierarchy.subclasses(self._index.names, cls)
+        return (x for x in below if not any(edge.call and edge.user.owner is not cls for edge in self._chains.edges(x)))
+
+    def _is_near(self, target: Code | Type, steps: tuple[Code, ...]) -> bool:
+        """Other objects come by way of a caller or a constructor, which shows which of all that are made is meant."""
+        names = self._index.names
+        if isinstance(target, Code):
+            return target in steps
+        classes = [code.owner for code in steps if code.owner]
+        if not self._chains.edges(first := steps[0]):
+            declared = (x for parameter in first.parameters for x in names.declared(parameter.annotation, first))
+            classes += (x.type for x in declared if isinstance(x, Object))
+        return any(target in names.lineage(cls) for cls in classes)
+
+    def _defined_at(self, place: Place) -> Code | Type | None:
+        if (outline := self._index.names.outline(place.path)) is None:
+            return None
+        start = outline.top.source.line_starts[place.line - 1] + place.column - 1
+        code = outline.code.get(start)
+        return code.owner if code and code.name == "__init__" else code or outline.types.get(start)
+
+
+def _may_be_a_step(request: Request, steps: tuple[Code, ...]) -> bool:
+    """Whether it looks like one step of a conversation, and no loop in the code was seen to repeat it."""
+    loop = request.loop
+    is_repeated = loop and loop.kind == "conversation" and all(loop.place != code.place for code in steps)
+    has_turns = bool(request.tools or request.tool_gaps) or any(block.history for block in request.messages)
+    return has_turns and not is_repeated and not request.catalogue_only

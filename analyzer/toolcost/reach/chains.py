@@ -1,0 +1,79 @@
+"""The chain of calls from one start down to its requests, which grows as its callers are looked up."""
+
+from collections.abc import Iterator
+
+from toolcost.index import Index
+from toolcost.index.outline import Code, Type
+from toolcost.index.users import Edge
+from toolcost.infer.demand import Callee, Chain
+from toolcost.reach.plan import Job, links_below
+
+
+class Chains:
+    def __init__(self, index: Index, job: Job, start: Code, *, climbs: bool) -> None:
+        self.chain = Chain()
+        self._index, self._climbs = index, climbs
+        self.chain.add(start)
+        for link in links_below([start.key], job.links):
+            if (user := index.names.code(link.user)) and (callee := index.names.code(link.callee)):
+                call = next((x for x in user.facts.calls if (x.start, x.end) == link.span), None)
+                self._link(Edge(user, call, guessed=link.guessed), None if callee is user else callee)
+                if callee is not start:
+                    self.chain.carriers[id(callee.node)] = link.carriers
+        self.chain.relays = self.chain.functions - {id(code.node) for code in self.with_definers((start,))}
+        self.chain.modules.update(x.user[0] for x in job.links if x.callee == start.key and start.parent is None)
+
+    def _link(self, edge: Edge, callee: Code | None) -> None:
+        self.chain.add(edge.user)
+        self.chain.add(callee)
+        if edge.call:
+            is_plain = callee and callee.parent and callee.name != "__init__"
+            self.chain.link(edge.call, Callee(callee, edge.guessed) if callee and is_plain else None)
+
+    def edges(self, target: Code | Type) -> list[Edge]:
+        if not self._climbs or (isinstance(target, Code) and target.parent is None):
+            return []
+        edges = [
+            x for x in self._index.users.of(target) if x.user is not target and (x.call or isinstance(target, Code))
+        ]
+        return [edge for edge in edges if not edge.guessed] or edges
+
+    def climb(self, target: Code | Type) -> list[Code]:
+        """Put its users on the chain, and give those that a walk can start from."""
+        edges = self.edges(target)
+        for edge in edges:
+            self._link(edge, target if isinstance(target, Code) else None)
+        return list(dict.fromkeys(edge.user for edge in edges if not edge.is_handed))
+
+    def with_definers(self, steps: tuple[Code, ...]) -> tuple[Code, ...]:
+        """A nested function exists only once the function around it has run."""
+        while steps[0].is_nested and (outer := steps[0].parent):
+            for use in outer.facts.uses.get(steps[0].name, ()):
+                self._link(Edge(outer, use.call), steps[0])
+            steps = (outer, *steps)
+        return tuple(dict.fromkeys(steps))
+
+    def from_further_out(self, steps: tuple[Code, ...]) -> tuple[Code, ...]:
+        """A function's only caller, if it is in the same file, is walked with it, which spares a walk."""
+        while True:
+            steps = self.with_definers(steps)
+            edges = self.edges(first := steps[0])
+            is_plain = all(x.call and not x.guessed and x.user.source is first.source for x in edges)
+            if not is_plain or len(users := {edge.user for edge in edges}) != 1 or not users.isdisjoint(steps):
+                return steps
+            steps = (*self.climb(first), *steps)
+
+    def to_nearest_loops(self, code: Code) -> Iterator[tuple[Code, ...]]:
+        """The shortest ways up to a call that is made in a loop, each outermost first."""
+        level: dict[Code, list[tuple[Edge, Code]]] = {code: []}
+        seen = {code}
+        while level:
+            ways = [[(x, last), *way] for last, way in level.items() for x in self.edges(last) if not x.guessed]
+            if looping := [way for way in ways if way[0][0].repeats and way[0][0].call]:
+                for way in looping:
+                    for edge, callee in way:
+                        self._link(edge, callee)
+                    yield tuple(edge.user for edge, _ in way)
+                return
+            level = {way[0][0].user: way for way in ways if way[0][0].user not in seen}
+            seen.update(level)
