@@ -6,6 +6,7 @@ from toolcost_rules import (
     confusable_tools,
     forced_tool_loop,
     history_rewritten,
+    incomplete_analysis,
     invalid_tool,
     over_budget,
     oversized_catalogue,
@@ -40,5 +41,6 @@ RULES: tuple[Rule, ...] = (
     forced_tool_loop.RULE,
     over_budget.RULE,
     unreadable_file.RULE,
+    incomplete_analysis.RULE,
     unused_ignore.RULE,
 )

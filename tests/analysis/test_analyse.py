@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from toolcost.analysis import inference
+from toolcost.analysis import tasks
 from toolcost.libraries import discover
 from toolcost.model.cause import Place
 from toolcost.model.errors import ToolcostError
@@ -39,16 +39,16 @@ def test_a_file_too_large_to_parse_is_still_searched_for_agent_code(analysed):
 
 
 def test_an_internal_error_costs_one_starting_file(analysed, agent, monkeypatch):
-    def requests_from(project, path, *args, **options):
-        return (requests_from if path == "other.py" else real)(project, path, *args, **options)
+    def run_job(project, job, *args):
+        return (run_job if job.starts[0][0] == "other.py" else real)(project, job, *args)
 
-    real = discover.requests_from
+    real = discover.run_job
     monkeypatch.delenv("TOOLCOST_DEBUG", raising=False)
-    monkeypatch.setattr(discover, "requests_from", requests_from)
+    monkeypatch.setattr(discover, "run_job", run_job)
     found = analysed(agent | {"other.py": "client.messages.create()"})
-    ((path, reason),) = found.skipped
-    assert (path, len(found.requests)) == ("other.py", 1)
-    assert reason.startswith("internal error (RecursionError")
+    (gap,) = found.left_out
+    assert (gap.place.path, len(found.requests), found.skipped) == ("other.py", 1, ())
+    assert "internal error (RecursionError" in gap.reason
     monkeypatch.setenv("TOOLCOST_DEBUG", "1")
     with pytest.raises(RecursionError):
         analysed({})
@@ -59,7 +59,7 @@ def test_workers_find_what_one_process_finds(analysed, agent, monkeypatch, promp
     files = {f"agent{number}.py": agent["agent.py"] for number in range(8)} | {"prompts.py": prompts}
     alone = analysed(files, use_cache=False)
     assert len(alone.requests) == 8
-    monkeypatch.setattr(inference, "FILES_WORTH_WORKERS", 1)
+    monkeypatch.setattr(tasks, "LINKS_WORTH_WORKERS", 1)
     assert analysed({}, use_cache=False) == alone
 
 

@@ -63,9 +63,9 @@ def test_cached_and_uncached_runs_agree_after_any_edits(project, analysed, edits
 
 def test_an_edit_is_inferred_again_only_where_it_matters(analysed, agent, monkeypatch):
     started = []
-    real = discover.requests_from
+    real = discover.run_job
     monkeypatch.setattr(
-        discover, "requests_from", lambda *args, **named: started.append(args[1]) or real(*args, **named)
+        discover, "run_job", lambda *args, **named: started.append(args[1].starts[0][0]) or real(*args, **named)
     )
     analysed(agent | {"other.py": "client.messages.create()"})
     analysed({"notes.py": "x = 1"})

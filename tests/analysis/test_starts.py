@@ -3,7 +3,7 @@
 import pytest
 
 from toolcost.libraries import discover
-from toolcost.libraries.discover import may_hold_anchor
+from toolcost.libraries.anchors import may_hold_anchor
 
 
 @pytest.mark.parametrize(
@@ -27,10 +27,8 @@ def test_a_file_is_judged_by_its_text(text, expected):
 
 def test_a_file_without_an_anchor_is_started_from_only_if_it_is_broken(analysed, monkeypatch):
     started = []
-    real = discover.requests_from
-    monkeypatch.setattr(
-        discover, "requests_from", lambda *args, **named: started.append(args[1]) or real(*args, **named)
-    )
+    real = discover.plan_for
+    monkeypatch.setattr(discover, "plan_for", lambda *args, **named: started.append(args[1]) or real(*args, **named))
     found = analysed({"types.py": "import anthropic\nx = 1", "broken.py": "import anthropic\nx = ("})
     assert started == [skip.path for skip in found.skipped] == ["broken.py"]
 

@@ -135,7 +135,7 @@ def test_a_partial_catalogue_says_what_would_resolve_it(project, run):
     assert "at least 1 tool" in text
     assert "unresolved: tools.py:2" in text
     assert "`tool-files`" in text
-    assert "What is unresolved in 1 agent was not checked" in text
+    assert "Seen whole: 0 agents. Seen in part: 1;" in text
 
 
 def test_the_python_api_returns_what_the_json_holds(project, check):

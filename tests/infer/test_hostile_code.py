@@ -53,13 +53,13 @@ def test_the_fault_beside_it_is_still_reported(project, files):
     assert not report.skipped
 
 
-def test_an_agent_that_cannot_be_reached_within_the_limit_is_reported(project):
+def test_a_loop_that_is_too_long_is_lost_alone_and_reported_where_a_request_needs_it(project):
     loops = "for i in range(500):\n        for j in range(500):\n            n += 1"
     project(
         {
-            "agent.py": f"import openai\ndef main(n=0):\n    {loops}\n    openai.responses.create(model='gpt-5.4', input=n)"
+            "agent.py": f"import openai\ndef main(n=0):\n    {loops}\n    openai.responses.create(model='gpt-5.4', instructions=f'Be brief. {{n}}')"
         }
     )
-    assert [(skip.path, skip.reason) for skip in toolcost.check().skipped] == [
-        ("agent.py", "its code takes too many steps to follow")
-    ]
+    report = toolcost.check()
+    assert (len(report.agents), report.skipped) == (1, ())
+    assert [(x.rule, x.severity, x.location.line) for x in report.findings] == [("incomplete-analysis", "note", 3)]

@@ -37,6 +37,7 @@ class Analysis:
     root: Path
     requests: tuple[Request, ...] = ()
     skipped: tuple[Skipped, ...] = ()
+    left_out: tuple[Unresolved, ...] = ()  # where the analysis itself stopped short
     ignores: tuple[Ignore, ...] = ()
     files: int = 0
     named: tuple[str, ...] = ()  # the paths that were asked for
@@ -72,6 +73,7 @@ class Analysis:
     def digest(self) -> bytes:
         """Equal for equal analyses, so it can key what is derived from one. It does not cover `source_line`."""
         record = Record(requests=list(self.requests), skipped=dict(self.skipped), ignores=list(self.ignores))
+        record.left_out = list(self.left_out)
         return digest(str(self.root), str(self.files), encode(record) or repr(record))
 
 
@@ -133,6 +135,7 @@ def analyse_named(
         root=root,
         requests=requests,
         skipped=tuple(map(Skipped._make, sorted((skipped | found.problems | broken).items()))),
+        left_out=tuple(code.left_out),
         ignores=tuple(code.ignores),
         files=len(found.python) + len(tool_lists),
         named=tuple(named),

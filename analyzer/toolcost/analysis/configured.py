@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from toolcost.config import Settings
+from toolcost.config import AgentSettings, Settings
 from toolcost.model.errors import ToolcostError
 from toolcost.model.request import Request
 from toolcost.providers.models import identify
@@ -33,6 +33,11 @@ def read_catalogue(files: Files, path: str) -> Request:
 
 def configured(request: Request, settings: Settings, catalogue: Callable[[str], Request]) -> Request:
     own = settings.for_agent(request.name, request.place.path if request.place else "")
+    variants = tuple(_given(variant, own, catalogue) for variant in request.variants)
+    return replace(_given(request, own, catalogue), variants=variants)
+
+
+def _given(request: Request, own: AgentSettings, catalogue: Callable[[str], Request]) -> Request:
     if own.tool_files and request.library != "json":
         request = with_tools(request, [catalogue(path) for path in own.tool_files])
     if request.model or not own.model:

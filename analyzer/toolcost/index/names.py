@@ -270,7 +270,7 @@ class Names:
 
     def callees(self, call: ir.Call, code: Code) -> list[Code]:
         """The functions of the project that a call is declared to run."""
-        found = []
+        found: list[Code] = []
         for meaning in self.meanings(call.func, code):
             if isinstance(meaning, Type | Object):
                 cls, name = (meaning, "__init__") if isinstance(meaning, Type) else (meaning.type, "__call__")

@@ -139,7 +139,8 @@ class Users:
         """The patterns only spare files from being parsed: each use is then resolved."""
         imported = rf"import (?:\([^)]*|[^\n(]*)\b{name}\b|import \*"
         project, path = self.names.project, home.top.source.path
-        from_home = r"import .*\b(?:%s)\b" % "|".join(map(re.escape, project.module_name(path).split(".")))
+        parts = "|".join(map(re.escape, project.module_name(path).split(".")))
+        from_home = rf"import .*\b(?:{parts})\b"
         dotted = [x for x in project.files_matching(name, rf"\.{name}\b") if project.holds(x, from_home)]
         paths = [x for x in sorted({*project.files_matching(name, imported), *dotted}) if (x, name) not in seen]
         seen.update((x, name) for x in paths)

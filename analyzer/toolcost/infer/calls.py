@@ -74,13 +74,13 @@ def evaluate_call(machine: Machine, node: ir.Call, *, is_dropped: bool = False) 
 def _call_along_chain(machine: Machine, callee: Value, targets: list[Callee], call: Call) -> Value:
     callees, guessed = dispatch.along_chain(machine, callee, targets, call)
     if len(callees) > 1 and any(isinstance(x, Bound) for x in callees) and converters.conversations_in(*call.values):
-        with dispatch.guessing(machine, guessed):
+        with dispatch.guessing(machine, call.place if guessed else None):
             return providers.call_each(
                 machine, callees, call, lambda x: call_value(machine, x, dataclasses.replace(call))
             )
     if len(callees) == len(options := options_of(callee)) and all(map(operator.is_, callees, options)):
         return call_value(machine, callee, call)
-    with dispatch.guessing(machine, guessed):
+    with dispatch.guessing(machine, call.place if guessed else None):
         return _call_any(machine, callees, call) or NONE
 
 
@@ -152,7 +152,7 @@ def _call_outside(machine: Machine, callee: Unknown, call: Call) -> Value:
     if (value := machine.outside.calls.apply(call)) is not None:
         return value
     guesses = dispatch.by_name(machine, callee, call) if name.startswith("?") else []
-    with dispatch.guessing(machine, True):
+    with dispatch.guessing(machine, call.place):
         value = _call_any(machine, guesses or [], call)
     if value := value or machine.outside.unmodelled(call):
         return value

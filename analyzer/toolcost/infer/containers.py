@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 
 from msgspec.structs import replace
 
-from toolcost.infer import attributes, calls, classes, comparisons, history, limits, scopes
+from toolcost.infer import attributes, calls, classes, comparisons, history, limits
 from toolcost.infer.causes import (
     SHUFFLING,
     STRUCTURAL,
@@ -65,7 +65,7 @@ def iterate(machine: Machine, value: Value, place: Place) -> Items:
         case Either(options, causes):
             walkable = [x for x in options if not is_text(x)] or options  # code that may get text tests for it first
             alternatives = [iterate(machine, option, place) if option != NONE else Items() for option in walkable]
-            return unfixable(any_items(alternatives, causes))
+            return any_items(alternatives, causes)
         case Const(str() as text) if len(text) <= limits.ITEMS:
             return sequence([Const(character) for character in text], place)
         case Class() if members := classes.enum_members(machine, value):
@@ -81,11 +81,6 @@ def iterate(machine: Machine, value: Value, place: Place) -> Items:
     return Items((gap(Unknown("its items are not known", place, own_causes(value)), place),))
 
 
-def unfixable(contents: Items) -> Items:
-    """For where wrapping an expression in sorted() would not be certainly safe."""
-    return replace(contents, causes=tuple(replace(cause, sort_at=None) for cause in contents.causes))
-
-
 def _indexed(name: str) -> str:
     return name if name.endswith("[]") else f"{name}[]"
 
@@ -95,8 +90,6 @@ def _walk_set(machine: Machine, seq: Seq, place: Place) -> Items:
     if not contents.several or all(_hashes_alike_everywhere(value) for value in contents.values):
         return contents
     order = machine.cause(Origin.ORDER, "the order of a set", seq.made, "a set is made here", Varies.PROCESS)
-    if all(is_text(value) for value in contents.values) and _is_always_this_set(machine, seq):
-        order = replace(order, sort_at=place)
     return replace(pinned(contents, False), causes=union(contents.causes, passing((order,), place, "walked here")))
 
 
@@ -107,21 +100,6 @@ def _hashes_alike_everywhere(value: Value) -> bool:
         case Seq(kind="tuple"):
             return all(isinstance(item, Const) and _hashes_alike_everywhere(item) for item in value.value.values)
     return isinstance(value, Unknown) and value.name in ("builtins.int()", "builtins.len()", "builtins.range()[]")
-
-
-def _is_always_this_set(machine: Machine, seq: Seq) -> bool:
-    """Another caller could pass something else, which sorting would reorder or break."""
-    frame = machine.frame
-    if seq.born > frame.returns.mark.tick:
-        return True
-    scope, holders = frame.scope, list[scopes.Variable]()
-    while scope.parent:
-        holders += scope.variables.values()
-        scope = scope.parent
-    if any(cell.value is seq for cell in holders):
-        return False
-    modules = machine.modules.values()
-    return any(cell.value is seq for module in modules for cell in module.scope.variables.values())
 
 
 def distinct(items: Iterable[Item]) -> tuple[Item, ...]:

@@ -50,7 +50,7 @@ def condense(machine: Machine, *values: Value, most: int = LONG_HISTORY) -> None
 def _one_of_each(turns: list[Item]) -> list[Item]:
     kept: dict[Hashable, Item] = {}
     for item in turns:
-        kind = roles.role_of(item.value) or type(item.value), roles.may_hold_marker(item.value)
+        kind = roles.role_of(item.value) or type(item.value).__name__, roles.may_hold_marker(item.value)
         kept.pop(kind, None)
         kept[kind] = replace(item, optional=True, many=True)
     return list(kept.values())

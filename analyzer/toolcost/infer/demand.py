@@ -30,7 +30,7 @@ class Chain:
     functions: set[int] = field(default_factory=set)
     relays: set[int] = field(default_factory=set)  # those of them that only pass on a prompt
     carriers: dict[int, tuple[tuple[str, str], ...]] = field(default_factory=dict)  # see `reach.plan.Link`
-    modules: set[str] = field(default_factory=set)
+    modules: list[str] = field(default_factory=list)  # these add to an object of the chain when they are imported
     calls: dict[int, list[Callee]] = field(default_factory=dict)  # with what the index says that each may run
 
     def add(self, code: Code | None) -> None:

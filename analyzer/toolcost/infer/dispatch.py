@@ -80,11 +80,9 @@ def along_chain(machine: Machine, callee: Value, targets: list[Callee], call: Ca
 
 def _is_below(machine: Machine, code: Code, cls: Class) -> bool:
     declared = machine.index.names.type((cls.place.path, cls.node.start))
-    return bool(declared and code.owner not in (None, declared) and code.owner) and hierarchy.may_be(
-        machine.index.names,
-        declared,
-        code.owner,  # type: ignore[arg-type]
-    )
+    if declared is None or code.owner is None or code.owner is declared:
+        return False
+    return hierarchy.may_be(machine.index.names, declared, code.owner)
 
 
 def _is_stub(method: Value) -> bool:
@@ -114,8 +112,8 @@ def by_name(machine: Machine, callee: Unknown, call: Call) -> list[Value] | None
 
 
 @contextmanager
-def guessing(machine: Machine, is_guess: bool) -> Iterator[None]:
-    outer, machine.guessing = machine.guessing, machine.guessing or is_guess
+def guessing(machine: Machine, call: Place | None) -> Iterator[None]:
+    outer, machine.guessing = machine.guessing, machine.guessing or call
     try:
         yield
     finally:

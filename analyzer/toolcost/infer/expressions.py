@@ -86,9 +86,9 @@ def written_at(machine: Machine, value: Value) -> Place | None:
 
 def _name(machine: Machine, node: ir.Name) -> Value:
     scope = machine.frames[-1].scope
-    if (cell := scope.variables.get(node.id)) is None or cell.value is None:
-        if cell := scopes.find(scope, node.id):
-            machine.reads.add(cell)
+    cell = scope.variables.get(node.id)
+    if (cell is None or cell.value is None) and (cell := scopes.find(scope, node.id)):
+        machine.reads.add(cell)
     return scopes.held(cell) or scopes.load(machine, node.id, machine.place(node))
 
 

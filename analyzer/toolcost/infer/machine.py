@@ -111,7 +111,7 @@ class Machine:
         self.conversations: set[LoopRun] = set()  # the loops in the code that were seen to feed replies back
         self.sent: dict[Hashable, Any] = {}  # see `providers`
         self.at_stake = 0  # the size of the last request's prefix
-        self.guessing = False
+        self.guessing: Place | None = None  # the call that was matched by a method's name alone
 
         self.steps = 0
         self.deadline = self.last_step = limits.WALK_STEPS  # of the current piece of work, and of the whole walk
@@ -159,7 +159,7 @@ class Machine:
     def cause(self, origin: Origin, what: str, place: Place, note: str, varies: Varies | None = None) -> Cause:
         """Unless it has a pace of its own, a value changes as often as the code that makes it is evaluated."""
         born = 0 if varies or self.pace is Varies.PROCESS else self.heap.next_tick()
-        return Cause(origin, varies or self.pace, what, (Hop(place, note),), born=born, guessed=self.guessing)
+        return Cause(origin, varies or self.pace, what, (Hop(place, note),), born=born, guessed=bool(self.guessing))
 
     def pending(self, origin: Origin, place: Place) -> Cause:
         """A mark for work that is left undone: see `demand`."""
@@ -266,7 +266,7 @@ class Machine:
         """Evaluate on demand what the program evaluates once, apart from the current stack and its budget."""
         outer = self.frames, self.last_sent, self.on_trial, self.guessing, self._epoch
         self.buried += len(self.frames)
-        self.frames, self.last_sent, self.on_trial, self.guessing = [], Cell(Const(0), Place("")), False, False
+        self.frames, self.last_sent, self.on_trial, self.guessing = [], Cell(Const(0), Place("")), False, None
         self._epoch = epoch if self._epoch is None else min(epoch, self._epoch)
         try:
             with self.afresh(), self.heap.lasting(), self.paced(Varies.PROCESS), self.within(scope):

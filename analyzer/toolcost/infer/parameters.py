@@ -8,7 +8,20 @@ from toolcost.infer.causes import marks, own_causes, passed
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import merge
 from toolcost.infer.models import Call
-from toolcost.infer.values import NONE, Const, Entries, Entry, Function, Instance, Items, Lazy, Unknown, Value, gap
+from toolcost.infer.values import (
+    NONE,
+    Causes,
+    Const,
+    Entries,
+    Entry,
+    Function,
+    Instance,
+    Items,
+    Lazy,
+    Unknown,
+    Value,
+    gap,
+)
 from toolcost.model.cause import Origin, Varies
 from toolcost.source import ir
 
@@ -21,7 +34,7 @@ def by_name(function: Function, call: Call) -> Entries:
 
 def bind_arguments(machine: Machine, function: Function, call: Call) -> None:
     frame, unseen_caller = machine.frame, call.unseen
-    given = (machine.pending(Origin.GIVEN, function.place),) if unseen_caller else ()
+    given: Causes = (machine.pending(Origin.GIVEN, function.place),) if unseen_caller else ()
     given += tuple(mark for entry in call.keywords.others for mark in marks(own_causes(entry.value)))
     positional, keywords = list(call.args.items), dict(call.keywords.known)
     frame.receiver = positional[0].value if positional and function.owner else None

@@ -1,11 +1,12 @@
 """What several threads or tasks add to one container lands in the order in which they happen to run."""
 
 from collections import Counter
+from typing import Any
 
 from msgspec.structs import replace
 
 from toolcost.infer.causes import union
-from toolcost.infer.heap import Mark
+from toolcost.infer.heap import Cell, Mark
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import size_of
 from toolcost.infer.values import Entries, Item, Items, Map, Seq
@@ -37,4 +38,5 @@ def run_together(machine: Machine, place: Place) -> None:
                 Origin.ORDER, "the order in which tasks finish", cell.place, "each task adds to it here"
             )
             cause = replace(cause, trace=(*cause.trace, Hop(place, "they run side by side here")))
-            machine.heap.write(cell, replace(cell.value, causes=union(cell.value.causes, (cause,))), cell.place)
+            container: Cell[Any] = cell
+            machine.heap.write(container, replace(cell.value, causes=union(cell.value.causes, (cause,))), cell.place)

@@ -170,7 +170,7 @@ def _settled(machine: Machine, function: Function, call: Call) -> Value:
 
 
 def _is_used_whole(function: Function, value: Value) -> bool:
-    """Text and lists are, so what they wait for can be opened here, where that is cheap. Of an object, a part may do."""
+    """Text and lists are, so what they wait for is opened here, where that is cheap. Of an object, a part may do."""
     declared = last_name(function.node.returns)
     return any(isinstance(x, Text | Seq | Map) for x in options_of(value)) or declared in ("str", "list", "List")
 

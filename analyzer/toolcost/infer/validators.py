@@ -48,7 +48,7 @@ def _as_annotated(machine: Machine, field: Field, value: Value) -> Value:
         if value.kind != "set":
             value = containers.new_set(machine, contents, field.place)
         elif last_name(kind).lower() in ("list", "tuple"):
-            value = machine.seq(containers.unfixable(contents), field.place)
+            value = machine.seq(contents, field.place)
     for extra in extras:
         if isinstance(extra, ir.Call) and last_name(extra).endswith("Validator") and extra.args:
             with machine.within(field.scope):

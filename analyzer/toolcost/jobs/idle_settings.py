@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from toolcost.analysis import Analysis
@@ -10,6 +11,7 @@ from toolcost.config import SettingsFile
 from toolcost.cost.prices import find_listing, spelling
 from toolcost.model.cause import Place
 from toolcost.model.paths import is_under
+from toolcost.model.request import Request
 from toolcost.results.place import shown_path
 
 
@@ -39,7 +41,10 @@ def idle_settings(analysis: Analysis, *other_models: str | None) -> tuple[str, .
 def _idle_agents(file: SettingsFile, analysis: Analysis) -> Iterator[IdleTable]:
     for key in file.unmatched_tables(analysis.agent_keys):
         budgeted = file.top.agents[key].has_budget
-        nearest = get_close_matches(key, [name for name, path in analysis.agent_keys if is_under(path, file.folder)], 1)
+        agents = [x for x in analysis.requests if x.place and is_under(x.place.path, file.folder)]
+        nearest = [x.name for x in agents if _is_on_its_way(key, x)] or get_close_matches(
+            key, [x.name for x in agents], 1
+        )
         yield IdleTable(
             key,
             file.place_of("agents", key),
@@ -47,6 +52,18 @@ def _idle_agents(file: SettingsFile, analysis: Analysis) -> Iterator[IdleTable]:
             f"Did you mean {nearest[0]!r}?" if nearest else "Use a name from the list of agents, or remove them.",
             budgeted,
         )
+
+
+def _is_on_its_way(key: str, agent: Request) -> bool:
+    """A table may be named for the code that sends the request, where the agent is named for what gives its prompt."""
+    path, _, name = key.rpartition("::")
+    hops = [(hop.place.path, hop.note) for hop in agent.route]
+    hops += [(sent.place.path, sent.sent_by) for sent in agent.as_sent if sent.place]
+    name = name.partition("#")[0]
+    return any(
+        (name in (function, function.rpartition(".")[2]) and fnmatchcase(file, path or "*")) or fnmatchcase(file, key)
+        for file, function in hops
+    )
 
 
 def _idle_prices(file: SettingsFile, analysis: Analysis, other_models: tuple[str | None, ...]) -> Iterator[IdleTable]:

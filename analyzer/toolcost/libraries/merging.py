@@ -60,11 +60,13 @@ def _knowledge(request: Request) -> tuple[int, ...]:
     return (
         request.library != "unknown",
         not request.guessed,
+        not request.described,
         _size(request).bit_length(),
         request.loop is not None and request.loop.kind == "conversation",
         len(request.tools),
         request.model is not None,
         len(_faults(request)),
+        not request.unresolved,
         is_marked,
         bool(request.loop) or request.serves_callers,
         any(block.variations for block in request.messages),
@@ -118,7 +120,7 @@ def _covers(better: Request, other: Request) -> bool:
         is_less = bool(other.unresolved) or len(other.tools) < len(better.tools)
         return bool(other.described and not better.described) or (is_part and is_less and better.name == other.name)
     is_blank = not (_size(other) or _faults(other))
-    return is_blank and (_is_further_out(other, better) or _is_further_out(better, other) or other.guessed)
+    return is_blank and (_is_further_out(other, better) or _is_further_out(better, other) or bool(other.guessed))
 
 
 def _same_agents(requests: list[Request]) -> list[list[Request]]:

@@ -65,7 +65,6 @@ class Cause(Struct, frozen=True):
     varies: Varies
     what: str  # a noun phrase: "the clock", "the order of a set"
     trace: tuple[Hop, ...]  # from where it is made towards the request
-    sort_at: Place | None = None  # an expression that is certainly safe to wrap in sorted()
     used_at: Place | None = None  # where it first goes into text, if that and not its making is the line to change
     born: int = 0  # when inference made it, which tells one pass of a loop from the next
     guessed: bool = False  # the way to it rests on nothing but a method's name

@@ -91,8 +91,9 @@ class Request(Struct, frozen=True, kw_only=True):
     route: tuple[Hop, ...] = ()  # the calls that led to it, outermost first, each noting the function that it is in
     home: Hop | None = None  # where the application gives it its prompt and tools, noting the function there
     sent_at: Place | None = None  # the library's call, once `place` has become the agent's home
-    variants: "tuple[Request, ...]" = ()  # the same agent through other providers or calls, each placed where it is sent
-    guessed: bool = False  # the way to it rests on nothing but a method's name
+    variants: "tuple[Request, ...]" = ()  # the same agent at other providers, each placed where it is sent
+    guessed: Place | None = None  # a call on the way to it that rests on nothing but a method's name
+    sent_by: str = ""  # the function that holds the library's call
     described: Place | None = None  # where an agent was made that was not seen to be run
     catalogue_only: bool = False  # an MCP server or a tool-list file: tools that someone else sends
     prompt_only: bool = False  # a system message that could not be followed to a request

@@ -3,10 +3,19 @@
 from collections.abc import Iterator
 
 from toolcost.index import Index
-from toolcost.index.outline import Code, Type
+from toolcost.index.outline import TOP_LEVEL, Code, Type
+from toolcost.index.syntax import statements_in
 from toolcost.index.users import Edge
 from toolcost.infer.demand import Callee, Chain
 from toolcost.reach.plan import Job, links_below
+from toolcost.source import ir
+
+
+def _imported_by(index: Index, path: str) -> set[str]:
+    top = index.names.code((path, TOP_LEVEL))
+    imports = [x for x in statements_in(top.node.body) if isinstance(x, ir.Import)] if top else []
+    names = ((name, x.level) for x in imports for name in (x.module, f"{x.module}.{x.name}".lstrip(".")))
+    return {found for name, level in names if (found := index.names.module_path(name, path, level))}
 
 
 class Chains:
@@ -21,7 +30,9 @@ class Chains:
                 if callee is not start:
                     self.chain.carriers[id(callee.node)] = link.carriers
         self.chain.relays = self.chain.functions - {id(code.node) for code in self.with_definers((start,))}
-        self.chain.modules.update(x.user[0] for x in job.links if x.callee == start.key and start.parent is None)
+        users = {link.user[0] for link in job.links if link.user != link.callee and link.callee[1] == TOP_LEVEL}
+        # Those that import the others go first, so that the others are loaded in the program's own order.
+        self.chain.modules = sorted(users, key=lambda path: (-len(_imported_by(index, path) & users), path))
 
     def _link(self, edge: Edge, callee: Code | None) -> None:
         self.chain.add(edge.user)

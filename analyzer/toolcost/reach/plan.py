@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from toolcost.index import Index
 from toolcost.index.names import Variable
-from toolcost.index.outline import Code, Key
+from toolcost.index.outline import TOP_LEVEL, Code, Key
 from toolcost.index.users import Edge
 from toolcost.reach import relays
 from toolcost.reach.relays import Carrier
@@ -95,9 +95,12 @@ def plan(index: Index, anchors: Anchors, shared: Iterable[Variable]) -> list[Job
     for variable in shared:
         users = {edge.user.key for edge in index.users.of(variable)}
         links = {Link(key, (0, 0), variable.code.key) for key in users}
-        keys = [key for key in users if key[1] >= 0 and key[0] != variable.code.source.path]
-        jobs.append(Job((variable.code.key,), tuple(sorted(links))))
-        jobs += [Job((key,), (Link(key, (0, 0), key),)) for key in keys]
+        loaded = tuple(sorted(link for link in links if link.user[1] == TOP_LEVEL))
+        jobs += [
+            Job((key,), loaded)
+            for key in sorted({variable.code.key, *users})
+            if key[1] >= 0 or key == variable.code.key
+        ]
     return jobs
 
 

@@ -117,6 +117,8 @@ class Walker:
 
     def _take_steps(self, machine: Machine, entry: Entry) -> bool:
         """False if the walk ran out of steps."""
+        for path in machine.chain.modules:
+            modules.load_module(machine, path, _TOP)
         for code in entry.steps:
             module = modules.load_module(machine, code.source.path, _TOP)
             if not isinstance(module, Module) or code.key in machine.followed:
@@ -151,8 +153,6 @@ def _take_step(machine: Machine, module: Module, code: Code, subclass: Type | No
 
 
 def _run_as_program(machine: Machine, module: Module) -> None:
-    for path in sorted(machine.chain.modules):
-        modules.load_module(machine, path, _TOP)
     for block in list(module.main_blocks):
         statements.run_block(machine, block.body)
 

@@ -6,7 +6,7 @@ from toolcost.infer.causes import only, own_causes, union
 from toolcost.infer.heap import Cell
 from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.text import is_text, parts_of, sample_of
-from toolcost.infer.values import NONE, Causes, Instance, Text, Unknown, Value
+from toolcost.infer.values import Causes, Instance, Text, Unknown, Value
 from toolcost.model.cause import Origin, Place, Varies
 
 calls = ModelTable()
@@ -56,7 +56,7 @@ def _last_query(call: Call) -> Cell[Value | None]:
 @calls("*.{fetchall,fetchmany}")
 def _fetch_all(call: Call) -> Value:
     """A cursor holds the rows of the query that was last executed."""
-    return _rows(call, only(own_causes(_last_query(call).value or NONE), Origin.ORDER))
+    return _rows(call, only(own_causes(_last_query(call).value or call.this), Origin.ORDER))
 
 
 @calls("*.{fetchone,first,one,one_or_none,scalar,scalar_one,scalar_one_or_none}")

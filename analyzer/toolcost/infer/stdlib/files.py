@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from msgspec.structs import replace
 
 from toolcost.config.file import FILE_NAMES
-from toolcost.infer import containers, limits
+from toolcost.infer import limits
 from toolcost.infer.causes import all_causes, only
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import each
@@ -22,7 +22,6 @@ from toolcost.infer.values import (
     Item,
     Items,
     Module,
-    Seq,
     Unknown,
     Value,
     gap,
@@ -217,7 +216,6 @@ def _listing(call: Call, folder: Value, pattern: str | None, shape: str) -> Valu
     order = machine.cause(
         Origin.ORDER, "the order of a directory listing", call.place, "a folder is listed here", Varies.HOST
     )
-    order = replace(order, sort_at=None if call.method == "scandir" else call.place)
     return machine.seq(replace(contents, causes=(order,) if contents.several else ()), call.place)
 
 
@@ -243,8 +241,6 @@ def _glob(call: Call) -> Value:
 def _walk(call: Call) -> Value:
     """Only the top folder is listed."""
     machine, names = call.machine, _listing(call, call.arg(0, "top"), "*.*", "name")
-    if isinstance(names, Seq):
-        names.value = containers.unfixable(names.value)
     top = machine.seq([path_text(call.arg(0, "top")) or NONE, machine.seq([], call.place), names], call.place, "tuple")
     return machine.seq(
         Items((Item(top, call.place), gap(call.unknown("subfolders are not listed"), call.place))), call.place

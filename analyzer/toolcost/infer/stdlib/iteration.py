@@ -92,7 +92,7 @@ def in_order(call: Call, contents: Items) -> Items:
     if reverse is None:
         return Items(tuple(replace(item, optional=item.optional or len(keys) > 1) for item in contents.items), causes)
     if key and len(set(keys)) < len(keys) and contents.certain:
-        causes = union(causes, (replace(cause, sort_at=None) for cause in only(contents.causes, Origin.ORDER)))
+        causes = union(causes, only(contents.causes, Origin.ORDER))
     return Items(tuple(contents.items[index] for index in order), causes)
 
 
@@ -207,7 +207,6 @@ def _next(call: Call) -> Value:
     contents, default = walked(call), call.get("", 1)
     if only(contents.causes, Origin.COUNTER):
         return call.unknown(causes=(call.machine.cause(Origin.COUNTER, "a counter", call.place, "counted here"),))
-    contents = containers.unfixable(contents)
     if not contents.items:
         return default or call.unknown()
     first = subscripts.item_at(contents, 0, call.place)

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from msgspec import structs
+
 from toolcost.analysis import Analysis
 from toolcost.config import AgentSettings, Settings, SettingsFile
 from toolcost.cost.waste import price_waste
@@ -12,10 +14,10 @@ from toolcost.jobs.check.issue import AgentKey, Issue, key_of
 from toolcost.jobs.explain import RULE_NAMED, no_such_rule
 from toolcost.model.cause import Place
 from toolcost.model.errors import ToolcostError
-from toolcost.model.fault import Fault, Severity
+from toolcost.model.fault import CacheLost, Fault, Severity
 from toolcost.model.paths import parent, upwards
 from toolcost.model.request import Request
-from toolcost_rules import RULES, unreadable_file
+from toolcost_rules import RULES, incomplete_analysis, unreadable_file
 
 
 def refuse_unknown_rules(files: Iterable[SettingsFile], settings: Settings) -> None:
@@ -51,7 +53,7 @@ def find_issues(analysis: Analysis, settings: Settings) -> list[Issue]:
         for request in agent.as_sent
         for issue in _issues_of(request, key_of(agent), settings.for_agent(*key_of(agent)))
     )
-    return [*unite(found), *_unreadable(analysis, settings)]
+    return [*unite(found), *_unreadable(analysis, settings), *unite(_left_out(analysis, settings))]
 
 
 def unite(issues: Iterable[Issue]) -> list[Issue]:
@@ -67,6 +69,8 @@ def _issues_of(request: Request, key: AgentKey, settings: AgentSettings) -> Iter
     for rule in RULES:
         if rule.check and settings.runs(rule.name):
             for fault in rule.check(alike, settings):
+                if request.guessed or (isinstance(fault.waste, CacheLost) and fault.waste.cause.guessed):
+                    fault = structs.replace(fault, severity=Severity.NOTE)
                 yield Issue(rule.name, fault, price_waste(request, fault, settings), (key,))
 
 
@@ -78,6 +82,12 @@ def _united(issues: list[Issue]) -> Issue:
         set_in=tuple(folder for issue in issues for folder in issue.set_in),
         other_hops=tuple(hop.place for issue in issues if issue is not worst for hop in issue.fault.trace),
     )
+
+
+def _left_out(analysis: Analysis, settings: Settings) -> Iterator[Issue]:
+    for gap in analysis.left_out:
+        if settings.at(parent(gap.place.path)).runs(incomplete_analysis.RULE.name):
+            yield Issue(incomplete_analysis.RULE.name, incomplete_analysis.left_out(gap))
 
 
 def _unreadable(analysis: Analysis, settings: Settings) -> Iterator[Issue]:

@@ -37,6 +37,7 @@ def widened(analysis: Analysis, settings: Settings, folders: Sequence[str], use_
         unseen = dict.fromkeys(folders, str(error))
     reported = set(analysis.skipped) if settings.runs("unreadable-file") else set()
     unseen |= {file.path: f"{file.path} could not be read" for file in whole.skipped if file not in reported}
+    unseen |= {gap.place.path: f"the analysis of {gap.place.path} is incomplete" for gap in whole.left_out}
     if any(file.top.monthly_budget is not None for file in whole.settings_files):
         for path in not_checked_out(whole.root):
             if path.endswith(".py") and whole.project.walker.would_find(path):

@@ -83,7 +83,7 @@ def _run(call: Call) -> Value:
 def _create_session(call: Call) -> None:
     start = settings_of(call.machine, call.get("state"), call.place).keywords
     known = run_state.written_out(start) | run_state.unsteady(start)
-    call.machine.heap.write(call.machine.state(_SESSION), call.machine.map(known, call.place).value, call.place)
+    call.machine.heap.write(call.machine.state(_SESSION), Entries(dict(known.items())), call.place)
 
 
 @calls("google.adk.**.inject_session_state")
@@ -146,7 +146,7 @@ def _session(lineage: list[Call]) -> tuple[Map, Instance]:
     everyone = [settings_of(machine, member, place) for member in tree.descendants(machine, root)]
     outputs = [key for member in everyone if (key := member.string("output_key"))]
     start = machine.state(_SESSION).value or Entries()
-    session = state.session_state(machine, outputs, {str(key): x.value for key, x in start.known.items()}, place)
+    session = state.session_state(machine, outputs, {str(key): x for key, x in start.known.items()}, place)
     context = state.callback_context(machine, session, agent.arg(0, "name"), place)
     nobody = Call(machine, place)
     for member in reversed(lineage):

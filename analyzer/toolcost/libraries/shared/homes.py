@@ -25,6 +25,7 @@ from toolcost.model.request import Request
 
 _OWN_PROMPT = 40  # characters; a caller that gives fewer fills in a blank of someone else's prompt
 _SHORTEST_PIECE = 8
+_DEEPEST_HOLDER = 4  # objects that were each given the next
 
 
 def calls_to(last: Handover | None) -> list[Handover]:
@@ -57,10 +58,9 @@ def home_of(machine: Machine, request: Request, last: Handover) -> tuple[str, Ho
     """Its name, and the outermost call that hands over its prompt or its tools, or else the last call."""
     last = outside_relays(machine, last)
     call, made = _Prefix(machine, request).first_given(last) or (last, None)
-    owner = call.caller_object
-    if made is None and isinstance(owner, Instance) and owner.cls and call.caller and call.caller.owner:
-        if call.caller.owner is not owner.cls:  # a base class's loop, run for a subclass
-            return owner.cls.node.name, Hop(owner.cls.place, owner.cls.node.name)
+    cls = call.caller_object.cls if isinstance(call.caller_object, Instance) else None
+    if made is None and cls and call.caller and call.caller.owner not in (None, cls):
+        return cls.node.name, Hop(cls.place, cls.node.name)  # a base class's loop, run for this subclass
     caller = _named_caller(call)
     label = made.label if made and made.label else caller.node.name if caller else ""
     return label or PurePosixPath(call.place.path).stem, hop_of(call)
@@ -79,10 +79,10 @@ class _Prefix:
         for call in calls_to(last):
             if self._is_among(call.values):
                 return call, None
-            for holder in (call.receiver, *call.values):
-                if isinstance(holder, Instance) and holder.cls and holder.made_by and depth < 4:
-                    if found := self._given_to(holder, holder.made_by, depth):
-                        return found
+            for holder in (call.receiver, *call.values) if depth < _DEEPEST_HOLDER else ():
+                made_by = holder.made_by if isinstance(holder, Instance) and holder.cls else None
+                if isinstance(holder, Instance) and made_by and (found := self._given_to(holder, made_by, depth)):
+                    return found
         return None
 
     def _given_to(self, holder: Instance, made_by: Handover, depth: int) -> tuple[Handover, Instance | None] | None:

@@ -120,6 +120,7 @@ def send(
         breakpoints.with_lasting_markers(request, taken, machine),
         name=name,
         home=home,
+        sent_by=homes.hop_of(here).note,
         guessed=machine.guessing,
         library=target.library,
         place=place,

@@ -53,9 +53,11 @@ def summary(report: Report) -> list[str]:
     sentences = []
     if report.agents:
         scope = f"{counted(len(report.agents), 'agent')}, {counted(report.files, 'file')}"
-        sentences.append(f"{found or f'No {new}findings'} ({scope}).")
-        if partly := sum(bool(agent.unresolved) for agent in report.agents):
-            sentences.append(f"What is unresolved in {counted(partly, 'agent')} was not checked.")
+        partly = sum(bool(agent.unresolved) or not agent.complete for agent in report.agents)
+        sentences.append(f"{found or f'No {new}findings' + ' in what was seen' * bool(partly)} ({scope}).")
+        if partly:
+            whole = counted(len(report.agents) - partly, "agent")
+            sentences.append(f"Seen whole: {whole}. Seen in part: {partly:,}; what is unresolved was not checked.")
     else:
         sentences += [f"{found}."] if found else []
         sentences.append(

@@ -1,0 +1,62 @@
+from collections.abc import Iterator
+
+from toolcost.config import AgentSettings
+from toolcost.model.cause import Unresolved
+from toolcost.model.fault import Fault, Severity
+from toolcost.model.request import Request
+from toolcost_rules.rule import Rule
+
+EXPLANATION = """\
+## What it does
+
+Reports where toolcost itself stopped short: at one of its limits, at an internal error, at a library that it does not
+know, or at a call that it could match only by a method's name. The note is on the code that was left out.
+
+## Why it matters
+
+A fault in that code would go unseen, and an agent's size is then only a lower bound. It is a note, because a failure
+of ours should not block your commit. A budget above that code cannot be evaluated, and says so.
+
+## Remedy
+
+- For a limit, tell toolcost what it could not work out: `tool-files` and `system-tokens` in the settings, or
+  `wrappers` for a provider layer of your own, which is then not walked.
+- For an unknown library, describe its call under `wrappers`.
+- For a match by name, declare the type of the object whose method is called.
+- For an internal error, run with `TOOLCOST_DEBUG=1` and report what it prints.
+"""
+
+
+def left_out(gap: Unresolved) -> Fault:
+    is_error = "internal error" in gap.reason
+    return Fault(
+        severity=Severity.NOTE,
+        message=f"The analysis is incomplete here: {gap.reason}.",
+        help="This is a fault of toolcost's. Run it with `TOOLCOST_DEBUG=1`, and report what it prints."
+        if is_error
+        else "Give the agent's `tool-files` and `system-tokens` in the settings, or describe its provider layer under "
+        "`wrappers` so that less is walked.",
+        place=gap.place,
+    )
+
+
+def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
+    if request.place and request.wrapper:
+        yield Fault(
+            severity=Severity.NOTE,
+            message=f"toolcost does not know `{request.wrapper}`, so what that adds to the request was not checked.",
+            help=f"Describe `{request.wrapper}` under `wrappers` in the settings.",
+            place=request.place,
+        )
+    if request.guessed:
+        yield Fault(
+            severity=Severity.NOTE,
+            message="This call was matched to its method by name alone, so the findings behind it are only notes.",
+            help="Declare the type of the object whose method is called.",
+            place=request.guessed,
+        )
+
+
+RULE = Rule(
+    name="incomplete-analysis", summary="toolcost stopped short of some code.", explanation=EXPLANATION, check=check
+)
