@@ -13,7 +13,8 @@ def python_in(folder, name):
     python = folder / name / "bin" / "python"
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / name], check=True)
-        install = [sys.executable, "-m", "pip", "--python", python, "install", "--quiet", "--no-compile"]
+        # uv takes a tenth of pip's time over these, and unpacks once what several environments share.
+        install = [sys.executable, "-m", "uv", "pip", "install", "--python", python, "--quiet"]
         if subprocess.run([*install, *ENVIRONMENTS[name]["packages"]]).returncode:
             shutil.rmtree(folder / name)
             raise RuntimeError(f"the environment {name} could not be installed")

@@ -79,7 +79,7 @@ def variables(home, address):
 
 def first_request(python, script, home):
     with StandIn() as server, (home / "output.txt").open("w+") as output:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=lambda: server.serve_forever(poll_interval=0.02), daemon=True).start()
         environment = variables(home, f"http://127.0.0.1:{server.server_port}")
         streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
         with subprocess.Popen([python, script], cwd=script.parent, env=environment, **streams) as program:
