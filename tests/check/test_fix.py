@@ -166,3 +166,32 @@ def test_wrapping(written, fixed, project, run):
     file = project(SOUND | {"prompts.py": PROMPTS.replace('"a working day"', written)}) / "prompts.py"
     run("check", "--fix")
     assert file.read_text() == PROMPTS.replace('"a working day"', fixed)
+
+
+def with_text(code):
+    return SOUND | GUIDES | {"prompts.py": code + PROMPTS.replace('"a working day"', "TEXT")}
+
+
+@pytest.mark.parametrize(
+    ("code", "change"),
+    [
+        (f"S = {NAMES}\nlines = (x for x in S)\nCHANGE\nTEXT = ' '.join(lines)\n", "S.remove('stock'); S.add('staff')"),
+        (f"S = {NAMES}\nlines = map(str.title, S)\nCHANGE\nTEXT = ' '.join(lines)\n", "S ^= {'stock', 'staff'}"),
+        (
+            "import pathlib, shutil\nTEXT = ''\nfor p in pathlib.Path('guides').rglob('*'):\n"
+            "    TEXT += p.name\n    CHANGE\n",
+            "shutil.rmtree(p, ignore_errors=True)",
+        ),
+    ],
+)
+def test_what_changes_while_it_is_read_lazily_is_not_sorted(code, change, project, run):
+    project(with_text(code.replace("CHANGE", change)))
+    result = run("check", "--diff")
+    assert (result.exit_code, result.stdout) == (1, "")
+    project(with_text(code.replace("CHANGE", "pass")))
+    assert "sorted(" in run("check", "--diff").stdout
+
+
+def test_a_set_of_anything_is_sorted_where_its_list_is_joined(project, run):
+    project(with_text("def line(words):\n    return ' '.join(list(set(words)))\nTEXT = line(['a', 'b'])\n"))
+    assert "+    return ' '.join(sorted(set(words)))" in run("check", "--diff").stdout

@@ -16,6 +16,7 @@ _LISTINGS = {*LISTED_AT_ONCE, "glob.iglob", "os.scandir", "os.walk"}
 _LISTING_WORDS = r"listdir|scandir|iterdir|glob|walk"
 _IGNORE_ORDER = {"len", "sorted", "min", "max", "any", "all", "bool", "isinstance"}
 _CHANGE_MEMBERS = {"add", "discard", "remove", "clear", "update", "difference_update", "intersection_update"}
+_CHANGE_FOLDERS = {"rmtree", "rmdir", "unlink", "rename", "move", "mkdir", "makedirs", "copytree", "extractall"}
 
 
 @dataclass
@@ -63,7 +64,7 @@ class _Proof:
         raise Unproved
 
     def only_iteration(self, maker: ast.expr) -> ast.expr:
-        shown = self._showing(maker)
+        shown = self._showing(maker, reached := set[ast.AST]())
         if len(shown) != 1:
             raise Unproved
         [edited] = shown
@@ -71,9 +72,10 @@ class _Proof:
             is_safe = True
         elif self._is_listing(maker):
             is_safe = self._is_walked_once(maker, edited) and self._is_iterated(edited, at_once=True)
-            is_safe = is_safe and self._is_sortable(edited)
+            is_safe = is_safe and self._is_sortable(edited) and not self._changes_folders_meanwhile(edited)
         else:
-            is_safe = self._is_iterated(edited) and self._kinds.is_a(edited, "set")
+            may_change = any(map(self._changes_members, reached))
+            is_safe = self._is_iterated(edited, at_once=may_change) and self._kinds.is_a(edited, "set")
             # `join` refuses anything but text, with the TypeError that `sorted` might raise first.
             is_safe = is_safe and (self._is_joined(edited) or self._is_sortable(edited))
         if not (is_safe and self._program.means_builtin("sorted", edited)):
@@ -96,7 +98,7 @@ class _Proof:
                     continue
                 theirs = self._ingredients(node, is_listing)
                 if _are_alike(ours, theirs, is_listing) or (file in near and _may_be_alike(ours, theirs)):
-                    shown |= self._showing(node)
+                    shown |= self._showing(node, set())
         return shown
 
     def _name(self, node: ast.AST) -> str:
@@ -112,12 +114,12 @@ class _Proof:
             return by_algebra or "keys" in (_method(node.left), _method(node.right))
         return by_algebra and _method(node) in SET_ALGEBRA
 
-    def _showing(self, maker: ast.expr) -> set[ast.expr]:
-        """The expressions at which its order could make a difference."""
-        is_set, seen = not self._is_listing(maker), set[ast.AST]()
+    def _showing(self, maker: ast.expr, reached: set[ast.AST]) -> set[ast.expr]:
+        """The expressions at which its order could make a difference. All that it flows to are added to `reached`."""
+        is_set = not self._is_listing(maker)
         shown, pending = set(), [maker]
         while pending:
-            for use in flow.uses(self._program, pending.pop(), seen):
+            for use in flow.uses(self._program, pending.pop(), reached):
                 if (derived := self._sets_made_from(use)) is not None:
                     pending += derived if is_set else []
                 elif not self._ignores_order(use, is_set):
@@ -185,10 +187,26 @@ class _Proof:
         match self._program.parent[node]:
             case ast.Call(func=ast.Attribute(value=separator, attr="join"), args=[_]):
                 return self._kinds.is_a(separator, "str")
+            case ast.Call(args=[_]) as copy if self._name(copy) in ("list", "tuple"):
+                return self._is_joined(copy)
         return False
 
+    def _changes_members(self, use: ast.AST) -> bool:
+        match self._program.parent[use]:
+            case ast.Attribute(attr=method):
+                return method in _CHANGE_MEMBERS
+            case ast.AugAssign(target=target):
+                return target is use
+        return False
+
+    def _changes_folders_meanwhile(self, listing: ast.expr) -> bool:
+        """A lazy listing sees what its own loop removes and adds, and a sorted one does not."""
+        statement = next(outer for outer in self._program.ancestors(listing) if isinstance(outer, ast.stmt))
+        called = (_method(node) or self._name(node).rpartition(".")[2] for node in ast.walk(statement))
+        return not _CHANGE_FOLDERS.isdisjoint(called)
+
     def _is_iterated(self, node: ast.expr, *, at_once: bool = False) -> bool:
-        """`at_once` rules out a lazy wrapper that is kept for later, when the folder may hold other files."""
+        """`at_once` rules out a lazy wrapper that is kept for later, when the set or folder may hold other items."""
         lazy = None
         match parent := self._program.parent[node]:
             case ast.For() | ast.Starred():
