@@ -1,5 +1,6 @@
 """No command overwrites what it reads, leaves half a file, or keeps a credential."""
 
+import gzip
 import os
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from tests.check.behaviour import contents
 from tests.check.programs import FAULTY
 from tests.check.test_fix import sample
 from toolcost.providers.wire import read_request
-from toolcost.providers.wire.credentials import masked
+from toolcost.source.masking import masked
 from toolcost.source.writing import write_whole
 
 COMMANDS = [("check",), ("estimate",), ("tools",), ("replay", "l.jsonl", "--source", ".")]
@@ -26,6 +27,23 @@ def test_output_refuses_an_input_before_it_writes_anything(command, target, proj
         assert (result.exit_code, result.stdout) == (2, "")
         assert f"would overwrite {target}" in result.stderr
         assert contents(root) == written
+
+
+LOG = b'{"model": "gpt-5.4", "input": "Hi"}\n'
+KEPT = {"log.txt": LOG, "log.gz": gzip.compress(LOG), "requirements-dev.txt": b"openai\n", ".gitignore": b"x\n"}
+
+
+@pytest.mark.parametrize("target", KEPT)
+def test_output_refuses_a_project_file_and_a_log_of_any_name(target, project, run):
+    root = project(FAULTY | KEPT)
+    assert f"would overwrite {target}" in run("check", "--output", f"json:{target}").stderr
+    assert (root / target).read_bytes() == KEPT[target]
+
+
+@pytest.mark.parametrize("name", ["text", "json"])
+def test_an_earlier_report_of_a_log_is_no_log(name, project, run):
+    project({"log.txt": LOG})
+    assert [run("replay", "log.txt", "--output", f"{name}:report").exit_code for _ in range(2)] == [0, 0]
 
 
 @pytest.mark.parametrize(("command", "name"), [("check", "json"), ("check", "gitlab"), ("tools", "json")])
@@ -83,11 +101,30 @@ def test_credentials_are_dropped_from_a_hosted_tool_and_not_from_a_schema():
         'create(extra_headers={"X-Team": "SECRET"}, model=MODEL)',
         '{"Authorization": f"Bearer SECRET"}',
         'OpenAI(base_url="https://me:SECRET@x.invalid/v1?key=SECRET")',
+        'completion(vertex_credentials="SECRET", extra_query={"k": "SECRET"}, auth=("me", "SECRET"))',
+        'create(extra_headers={"A": f"{team} x", "B": "Bearer " + "SECRET"}, default_headers=dict(C="SECRET"))',
+        'API_KEY: str = os.getenv("KEY", "SECRET") or "SECRET"',
+        'os.environ["OPENAI_API_KEY"] = "SECRET"',
+        '{"type": "api_key", "key": "SECRET", "env": {"PAT": "SECRET"}}',
+        'token = "SECRET' + "\\",
     ],
 )
 def test_a_quoted_line_hides_its_credentials_and_keeps_its_columns(line):
     assert "SECRET" not in masked(line)
     assert len(masked(line)) == len(line)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'OpenAI(api_key=os.environ["KEY"]).responses.create(model="gpt-5.4", prompt_cache_key=f"{uuid4()}")',
+        'create(api_key=os.getenv("KEY"), headers={"X-Team": team}, system="Be kind.")',
+        'HEADER = f"Today is {today}" + str(sorted(tools, key=lambda tool: tool["name"]))',
+        'text = "a" if token == "b" else "c"',
+    ],
+)
+def test_a_quoted_line_keeps_what_is_no_credential(line):
+    assert masked(line) == line
 
 
 def test_a_finding_quotes_its_line_without_the_key(project, run):

@@ -18,7 +18,6 @@ from toolcost.model.cause import Place
 from toolcost.model.paths import is_under
 from toolcost.model.request import Request
 from toolcost.providers.tokens import catalogue_tokens
-from toolcost.providers.wire.credentials import masked
 from toolcost.results.check import (
     Change,
     Comparison,
@@ -33,6 +32,7 @@ from toolcost.results.check import (
     TraceStep,
 )
 from toolcost.results.place import Gap, Location, shown_path
+from toolcost.source.masking import masked
 
 
 def report(
