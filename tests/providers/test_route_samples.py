@@ -124,10 +124,14 @@ def test_a_price_is_the_hosts_for_the_tier_asked_for(name, rates, sample):
         'anthropic.Anthropic(base_url="http://[::1]:4000").messages.create(model="claude-sonnet-4-6", messages=M)',
         'litellm.completion(model="openai/gpt-5.4", api_base="http://127.0.0.1:8000", messages=M)',
         'langchain_ollama.ChatOllama(model="deepseek-r1").invoke(M)',
+        'openai.OpenAI().with_options(base_url="http://localhost").responses.create(model="gpt-5.4", input=M)',
+        'openai.OpenAI(base_url="https://api.openai.com.example.invalid").responses.create(model="gpt-5.4", input=M)',
+        'genai.Client(http_options={"base_url": "http://localhost"})'
+        '.models.generate_content(model="gemini-2.5-pro", contents=POLICY)',
     ],
 )
 def test_an_unknown_or_local_host_has_no_price_until_the_settings_give_one(call, project):
-    imports = "import os, openai, anthropic, litellm, langchain_ollama\n"
+    imports = "import os, openai, anthropic, litellm, langchain_ollama\nfrom google import genai\n"
     project({"agent.py": f"{imports}{POLICY}def ask(question):\n    M = {MESSAGES}\n    {call}\n"})
     [estimate] = toolcost.estimate().estimates
     assert estimate.uncached is None
@@ -135,6 +139,32 @@ def test_an_unknown_or_local_host_has_no_price_until_the_settings_give_one(call,
     for line in ("input-price = 1", f'like = "{estimate.model}"'):
         project({"toolcost.toml": f'[prices."{estimate.model}"]\n{line}\n'})
         assert toolcost.estimate().estimates[0].uncached.per_run > 0
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [
+        "agno.agent.Agent(model=agno.models.openai.OpenAIChat(id=MODEL, **TIER), instructions=POLICY)",
+        "agno.agent.Agent(model=agno.models.openai.OpenAIChat(id=MODEL, request_params=TIER), instructions=POLICY)",
+        "smolagents.CodeAgent(tools=[], model=smolagents.OpenAIModel(model_id=MODEL, **TIER), instructions=POLICY)",
+        "FunctionAgent(llm=OpenAI(model=MODEL, additional_kwargs=TIER), system_prompt=POLICY)",
+    ],
+)
+def test_a_frameworks_model_passes_its_tier_on(agent, project):
+    imports = """import agno.agent, agno.models.openai, smolagents
+from llama_index.core.agent.workflow import FunctionAgent
+from llama_index.llms.openai import OpenAI
+MODEL, TIER = "gpt-5.4", {"service_tier": "flex"}
+"""
+    project({"agent.py": f"{imports}{POLICY}def ask(question):\n    {agent}.run(question)\n"})
+    [said] = assumptions().values()
+    assert "input $1.25," in said
+
+
+def test_a_tier_that_cannot_be_worked_out_is_an_assumption(project):
+    call = f'openai.OpenAI().responses.create(model="gpt-5.4", input={MESSAGES}, service_tier=os.environ["TIER"])'
+    project({"agent.py": f"import os, openai\n{POLICY}def ask(question):\n    {call}\n"})
+    assert "service_tier cannot be worked out, so the standard price" in assumptions()["ask"]
 
 
 def test_an_address_that_may_be_unset_leaves_the_clients_own_price(project):

@@ -117,8 +117,9 @@ def test_cassette(replay, serialise):
     stream = "".join(f"event: e\r\ndata: {json.dumps(event)}\r\n\r\n" for event in events)
 
     def interaction(path, request, response, code=200):
+        host = "generativelanguage.googleapis.com" if "gemini" in path else "api.anthropic.com"
         return {
-            "request": {"method": "POST", "uri": f"https://api.example.com{path}", "body": json.dumps(request)},
+            "request": {"method": "POST", "uri": f"https://{host}{path}", "body": json.dumps(request)},
             "response": {
                 "status": {"code": code},
                 "headers": {"Date": ["Tue, 01 Dec 2026 10:00:00 GMT"]},
@@ -144,3 +145,16 @@ def test_cassette(replay, serialise):
     ]
     assert (report["agents"][0]["tools"][0]["name"], report["agents"][0]["settings"]["output-tokens"]) == ("refund", 9)
     assert [note for note in report["notes"] if "price table" not in note] == []
+
+
+def test_a_cassette_is_priced_by_the_host_of_each_request(replay):
+    def dollars(*hosts):
+        body = json.dumps({"model": "gpt-5.4", "messages": [{"role": "user", "content": "Hi. " * 100}]})
+        sent = [{"method": "POST", "uri": f"http://{host}/v1/chat/completions", "body": body} for host in hosts]
+        report = replay(json.dumps({"interactions": [{"request": x, "response": {}} for x in sent]}).encode())
+        return report["totals"]["input_dollars"], any("Price unknown" in note for note in report["notes"])
+
+    listed, is_unknown = dollars("api.openai.com")
+    assert listed and not is_unknown
+    assert dollars("localhost:11434") == (None, True)
+    assert dollars("api.openai.com", "localhost:11434") == (listed, True)

@@ -14,7 +14,7 @@ from toolcost.cost.plans import (
 from toolcost.cost.prices import PROXY_PREFIX, Price, asked_tier, table_notes, why_unknown
 from toolcost.cost.workload import USUAL_RUNS, USUAL_STEPS, USUAL_WORKERS, Workload, forced_steps, has_size
 from toolcost.model.cause import Origin, Varies
-from toolcost.model.request import Request
+from toolcost.model.request import TIER_SETTINGS, Request
 from toolcost.providers.routes import route_of
 from toolcost.results.wording import counted
 
@@ -167,6 +167,8 @@ def _prices(work: Workload, price: Price) -> Iterator[str]:
         yield f"Prices are {listing.seller}'s for {listing.name} on {price.day}, from genai-prices{but}."
         if asked := asked_tier(work.request):
             yield f"They are those for {' and '.join(f'{name}={value}' for name, value in asked)}, as the code asks."
+        if unknown := [name for name in TIER_SETTINGS if work.request.settings.get(name) == ""]:
+            yield f"The value of {' and '.join(unknown)} cannot be worked out, so the standard price is assumed."
         if (work.model_name or "").lower().startswith(PROXY_PREFIX):
             yield f"The LiteLLM proxy is assumed to pass this name on to {listing.name}."
         yield from table_notes(price.day)

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from toolcost.config import AgentSettings, PriceTable, Rates
-from toolcost.model.request import UNKNOWN_HOST, Request
+from toolcost.model.request import TIER_SETTINGS, UNKNOWN_HOST, Request
 from toolcost.providers.models import Lifetime, identify, profile, provider_at
 from toolcost.providers.routes import MAKERS
 from toolcost.providers.wire.parts import get
@@ -123,7 +123,7 @@ def find_price(request: Request, settings: AgentSettings, at: time | None = None
 def asked_tier(request: Request) -> Asked:
     """The settings that ask for another price than the standard one."""
     settings = request.settings
-    values = {name: settings.get(name) for name in ("service_tier", "speed", "inference_geo")}
+    values = {name: settings.get(name) for name in TIER_SETTINGS}
     values["service_tier"] = values["service_tier"] or get(settings.get("serviceTier"), "type")
     named = {name: value.lower() for name, value in values.items() if isinstance(value, str)}
     return tuple((name, value) for name, value in named.items() if value not in _STANDARD)
@@ -144,6 +144,8 @@ def find_listing(
             seller, info = get_snapshot().find_provider_model(name, None, seller_id, address)
         except LookupError:
             continue
+        if address and not re.match(rf"(?:{seller.api_pattern})(?![\w.-])", address):
+            continue  # genai-prices matches the start of an address, which a gateway's may share
         if is_closed or any(info is own for own in seller.models):
             on_vertex = (provider or identify(model)[0]) == "vertex"
             last_day = _LAST_DAY_FOR_VERTEX.get(info.id, date.max) if on_vertex else date.max

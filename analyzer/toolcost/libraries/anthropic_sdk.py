@@ -1,7 +1,10 @@
 """The anthropic SDK."""
 
+from dataclasses import replace
+
+from toolcost.infer import containers
 from toolcost.infer.models import Call, ModelTable
-from toolcost.infer.values import Value
+from toolcost.infer.values import Instance, Value
 from toolcost.libraries.library import Library
 from toolcost.libraries.shared.arguments import settings_of
 from toolcost.libraries.shared.hosts import hosted
@@ -23,6 +26,12 @@ def _create(call: Call) -> Value | None:
     if not fits and not call.name.startswith("anthropic."):
         return None
     return send(call.machine, call.place, target(call), call.keywords)
+
+
+@calls("{anthropic,openai}.*().{with_options,copy}")
+def _with_options(call: Call) -> Value:
+    client = call.receiver_as(Instance)
+    return replace(client, fields=call.machine.map(containers.updated(client.fields.value, call.keywords), call.place))
 
 
 @calls("{anthropic,openai}.types.**.*Param")

@@ -22,7 +22,8 @@ from toolcost.infer.values import (
 from toolcost.libraries import schemas
 from toolcost.libraries.library import Library
 from toolcost.libraries.schemas.signatures import signature_of
-from toolcost.libraries.shared.arguments import object_from
+from toolcost.libraries.shared.arguments import is_on, object_from, settings_of
+from toolcost.libraries.shared.hosts import hosted
 from toolcost.libraries.shared.recording import note_run, recording_of
 from toolcost.libraries.shared.sending import Target, body_of, send
 from toolcost.libraries.shared.tool_lists import LISTED_AT_RUN_TIME
@@ -35,9 +36,11 @@ _AUTOMATIC_CALLS = 10
 _STYLE = schemas.Style(titles="models", references="inlined as parameters", empty_required=True, empty_parameters=False)
 
 
-def _target(client: Value | None) -> Target:
-    on_vertex = isinstance(client, Instance) and truth(attributes.field_of(client, "vertexai"))
-    return Target(library="google-genai", api="generateContent", provider="vertex" if on_vertex else "gemini")
+def _target(client: Value | None, request: Call) -> Target:
+    options = settings_of(request.machine, client, request.place)
+    provider = "vertex" if is_on(options, "vertexai") else "gemini"
+    http = settings_of(request.machine, options.get("http_options"), request.place)
+    return hosted(Target(library="google-genai", api="generateContent", provider=provider), request.get("model"), http)
 
 
 def enum_as_text(value: Value) -> Value:
@@ -87,7 +90,7 @@ def _generate(call: Call, client: Value | None, body: Entries, loop: Loop | None
             return Unknown(LISTED_AT_RUN_TIME, value.place)
         return _declared(machine, value) if isinstance(value, Function | Bound) else enum_as_text(value)
 
-    return send(machine, place, _target(client), body, loop=loop, convert=convert)
+    return send(machine, place, _target(client, given), body, loop=loop, convert=convert)
 
 
 @calls("*.models.generate_content{,_stream}")
@@ -97,7 +100,7 @@ def _generate_content(call: Call) -> Value:
 
 @calls("google.genai.*.interactions.create")
 def _interaction(call: Call) -> Value:
-    return send(call.machine, call.place, _target(call.receiver), call.keywords, convert=enum_as_text)
+    return send(call.machine, call.place, _target(call.receiver, call), call.keywords, convert=enum_as_text)
 
 
 @calls("*.chats.create")

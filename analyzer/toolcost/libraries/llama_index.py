@@ -158,9 +158,8 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None, team:
         opening, closing = map(stock_text, _REACT_TOKENS)
         system = concat([opening, in_prose(machine, tools, place), system or Const(""), closing], place)
     adapter = _adapter(machine, agent.get("llm"), place)
-    body = body_of(
+    body = adapter.body(
         place,
-        model=adapter.model,
         system=system,
         tools=None if is_react else machine.seq(tools, place),
         messages=later_messages(machine, concat([run.arg(0, "user_msg")], place), place),
@@ -225,9 +224,8 @@ def _chat(call: Call) -> Value:
     adapter = _adapter(machine, call.receiver, place)
     said = (call.get("chat_history", 2), call.get("user_msg", 1)) if has_tools else (call.get("messages", 0),)
     lists = (message_list(machine, value, place) for value in map(given, said) if value)
-    body = body_of(
+    body = adapter.body(
         place,
-        model=adapter.model,
         tools=machine.seq(_tools(machine, call.get("tools", 0), place), place) if has_tools else None,
         tool_choice=Const("required") if is_on(call, "tool_required") else None,
         messages=machine.seq(containers.chained(containers.iterate(machine, x, place) for x in lists), place),

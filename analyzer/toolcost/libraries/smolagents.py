@@ -111,9 +111,8 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Va
     tools = deduplicated(containers.chained([*pieces, sequence(added, place)]), "first")
     adapter = adapter_of(machine, agent.get("model", 1), place, "smolagents", "model_id")
     calls_tools = agent.method == "ToolCallingAgent"
-    body = body_of(
+    body = adapter.body(
         place,
-        model=adapter.model,
         system=_system(agent, tools),
         tools=machine.seq(tools, place) if calls_tools else None,
         tool_choice=(adapter.options.get("tool_choice") or Const("required")) if calls_tools else None,

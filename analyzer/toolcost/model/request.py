@@ -10,6 +10,7 @@ from toolcost.model.cause import Cause, Hop, Place, Unresolved, Variation
 Api = Literal["messages", "chat", "responses", "converse", "generateContent"]
 _FEW_WORDS = 200  # characters
 
+TIER_SETTINGS = ("service_tier", "speed", "inference_geo")  # those that choose a price
 UNKNOWN_HOST = "?"  # the code gives an address that cannot be worked out
 
 

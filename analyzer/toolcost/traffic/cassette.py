@@ -9,6 +9,7 @@ from io import BytesIO
 from typing import Any
 from urllib.parse import unquote
 
+from toolcost.providers.models import provider_at
 from toolcost.providers.wire.parts import as_dict, as_list, get
 
 _APIS = {
@@ -18,13 +19,7 @@ _APIS = {
     r"/converse(-stream)?$": "converse",
     r"enerateContent$|/cachedContents$": "generateContent",
 }
-_PROVIDERS = {
-    "azure": "azure",
-    "amazonaws.com": "bedrock",
-    "aiplatform.googleapis.com": "vertex",
-    "generativelanguage.googleapis.com": "gemini",
-    "openrouter.ai": "openrouter",
-}
+_HOST = re.compile(r"\w+://(?:[^/@]*@)?(\[[^]/]*\]|[^/:]*)")
 _LARGEST_BODY = 64 << 20
 
 
@@ -33,8 +28,8 @@ def interactions(document: object) -> list[Any] | None:
     return found if isinstance(found, list) else None
 
 
-def log_lines(recorded: list[Any]) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each call to a model that was answered, with its number. Other traffic is passed over."""
+def log_lines(recorded: list[Any]) -> Iterator[tuple[int, str, dict[str, Any]]]:
+    """Each call to a model that was answered, with its number and its host. Other traffic is passed over."""
     for number, interaction in enumerate(recorded, 1):
         request, response = get(interaction, "request"), get(interaction, "response")
         url = str(get(request, "uri", "url")).partition("?")[0]
@@ -44,13 +39,15 @@ def log_lines(recorded: list[Any]) -> Iterator[tuple[int, dict[str, Any]]]:
             continue
         headers = {str(name).lower(): value for name, value in as_dict(get(response, "headers")).items()}
         model = re.search(r"/model/(.+)/[\w-]+$|/models/([^/:]+):", url)
+        host = found[1].lower() if (found := _HOST.match(url)) else ""
         yield (
             number,
+            host,
             {
                 "request": _body(request),
                 "response": _body(response),
                 "api": api,
-                "provider": next((name for host, name in _PROVIDERS.items() if host in url), None),
+                "provider": provider_at(host),
                 "model": model and unquote(model[1] or model[2]),
                 "at": next(iter(as_list(headers.get("date"))), None) or get(interaction, "recorded_at"),
             },

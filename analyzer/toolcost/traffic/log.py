@@ -98,7 +98,8 @@ def _read_document(text: str, log: str) -> Iterable[Record | Damage]:
 
 def _records(value: Any, log: str, number: int) -> list[Record | Damage]:
     if (recorded := cassette.interactions(value)) is not None:
-        return [read_record(entry, log, at, in_order=True) for at, entry in cassette.log_lines(recorded)]
+        lines = cassette.log_lines(recorded)
+        return [read_record(entry, log, at, host=host, in_order=True) for at, host, entry in lines]
     if isinstance(value, list) and value and number == 1:
         return [read_record(entry, log, at) for at, entry in enumerate(value, 1)]
     return [read_record(value, log, number)]

@@ -6,6 +6,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from toolcost.model.request import Api, Request
 from toolcost.providers.models import provider_named
@@ -37,7 +38,7 @@ class Damage(Struct, frozen=True):
     reason: str  # never quotes the line
 
 
-def read_record(entry: Any, log: str, line: int, *, in_order: bool = False) -> Record | Damage:
+def read_record(entry: Any, log: str, line: int, *, host: str = "", in_order: bool = False) -> Record | Damage:
     """The entry is a request body, or a dict that holds one under "request"."""
     about = entry if isinstance(entry, dict) and "request" in entry else {}
     body = about.get("request", entry)
@@ -62,7 +63,7 @@ def read_record(entry: Any, log: str, line: int, *, in_order: bool = False) -> R
     return Record(
         log=log,
         line=line,
-        request=request,
+        request=replace(request, host=host),
         model=request.model,
         reply=reply,
         at=at,

@@ -6,11 +6,9 @@ from typing import Any
 from msgspec import Struct
 
 from toolcost.cost.simulation import Usage
-from toolcost.model.request import Block
+from toolcost.model.request import TIER_SETTINGS, Block
 from toolcost.providers.wire.messages import read_messages
 from toolcost.providers.wire.parts import as_dict, as_list, get, known_text
-
-_TIER_KEYS = ("service_tier", "speed", "inference_geo")
 
 
 class Reply(Struct, frozen=True):
@@ -33,7 +31,9 @@ def read_reply(response: object, usage: object = None) -> Reply:
         output_tokens=_output_tokens(counts),
         blocks=tuple(read_messages(turns, "response")[1]) if turns else None,
         id=next(filter(None, (known_text(get(body, "id", "name")) for body in bodies)), None),
-        tier={key: value for body in (*bodies, counts) for key in _TIER_KEYS if (value := known_text(body.get(key)))},
+        tier={
+            key: value for body in (*bodies, counts) for key in TIER_SETTINGS if (value := known_text(body.get(key)))
+        },
     )
 
 

@@ -15,7 +15,6 @@ from toolcost.libraries.shared.agent_loop import describing, later_messages, run
 from toolcost.libraries.shared.arguments import given, is_on, objects_in, or_default, place_of, settings_of
 from toolcost.libraries.shared.breakpoints import marked
 from toolcost.libraries.shared.model_adapters import Adapter, adapter_of
-from toolcost.libraries.shared.sending import body_of
 from toolcost.model.cause import Origin, Varies
 from toolcost.model.request import Breakpoint, Request
 
@@ -88,9 +87,8 @@ def _describe(machine: Machine, instance: Instance, call: Call | None) -> Value:
     functions = tools.functions_in(machine, listed and run.evaluated(listed), place)
     run.note_writes(functions)
     params = settings_of(machine, model.get("request_params"), place).keywords
-    body = body_of(
+    body = adapter.body(
         place,
-        model=adapter.model,
         system=_system(run, model),
         tools=machine.seq(tools.definitions(agent, functions, to_claude=to_claude), place),
         messages=later_messages(machine, run.call.get("input", 0), place),

@@ -22,7 +22,6 @@ from toolcost.libraries.shared.breakpoints import marked
 from toolcost.libraries.shared.callbacks import call_back
 from toolcost.libraries.shared.model_adapters import adapter_of
 from toolcost.libraries.shared.recording import note_run
-from toolcost.libraries.shared.sending import body_of
 from toolcost.libraries.shared.stock import stock_text, time_of_run
 from toolcost.libraries.shared.tool_declarations import tool_decorator
 from toolcost.model.cause import Origin, Place, Varies
@@ -104,9 +103,8 @@ def _work(agent: Call, task: Call, kickoff: _Kickoff, message: Value | None = No
         remembers=kickoff.remembers or is_on(agent, "memory"),
     )
     wording = [kickoff.filled(task, "description"), stock_text(30), kickoff.filled(task, "expected_output")]
-    body = body_of(
+    body = adapter.body(
         place,
-        model=adapter.model,
         system=_system(agent, kickoff),
         tools=machine.seq(offered, place),
         messages=later_messages(machine, message or concat(wording, task.place), task.place),

@@ -6,12 +6,12 @@ from msgspec import Struct
 
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import Call
-from toolcost.infer.values import Value
+from toolcost.infer.values import Entries, Value
 from toolcost.libraries.shared.arguments import given, object_among, settings_of
 from toolcost.libraries.shared.hosts import hosted
-from toolcost.libraries.shared.sending import Target, model_name
+from toolcost.libraries.shared.sending import Target, body_of, model_name
 from toolcost.model.cause import Place
-from toolcost.model.request import Api
+from toolcost.model.request import TIER_SETTINGS, Api
 from toolcost.providers.models import identify
 from toolcost.providers.routes import native_api
 
@@ -28,12 +28,20 @@ _ROUTES: dict[str, tuple[str | None, Api]] = {
     "openrouter": ("openrouter", "chat"),
     r"responses|\.openaichatclient": (None, "responses"),
 }
+_PASSED_ON = ("request_params", "additional_kwargs")  # dicts that are added to each request
 
 
 class Adapter(Struct, frozen=True):
     target: Target
     model: Value | None
     options: Call
+
+    def body(self, place: Place, **fields: Value | None) -> Entries:
+        """A request with these fields, for this model and on the tier that it asks for."""
+        options = self.options
+        sources = [options, *(settings_of(options.machine, options.get(key), place) for key in _PASSED_ON)]
+        tier = {key: value for source in sources for key in TIER_SETTINGS if (value := given(source.get(key)))}
+        return body_of(place, model=self.model, **tier, **fields)
 
 
 def adapter_of(machine: Machine, value: Value | None, place: Place, library: str, key: str) -> Adapter:
