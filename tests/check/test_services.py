@@ -44,6 +44,18 @@ def test_each_broken_budget_is_a_finding(each, project, check):
     assert len({finding["fingerprint"] for finding in check()["findings"]}) == 3
 
 
+@pytest.mark.parametrize("own", [1, 1e6], ids=["both broken", "one broken"])
+def test_a_budget_keeps_its_fingerprint_when_another_covers_its_agent_too(own, commit, project, check):
+    def prints(*paths):
+        return {found["trace"][-1]["path"]: found["fingerprint"] for found in check(*paths)["findings"]}
+
+    commit({"toolcost.toml": USAGE + "monthly-budget = 3"} | service("a"))
+    alone = prints()["toolcost.toml"]
+    project(service("a", f"monthly-budget = {own}"))
+    assert prints()["toolcost.toml"] == alone
+    assert prints("services/a")["services/a/pyproject.toml" if own == 1 else "toolcost.toml"] == alone
+
+
 def test_another_teams_broken_settings_matter_only_to_a_shared_budget(each, project, check, run):
     project(service("b", "stpes = 3"))
     assert (run("check").exit_code, check("services/a")["exit"]) == (2, 0)

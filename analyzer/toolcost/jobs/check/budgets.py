@@ -15,7 +15,7 @@ from toolcost.jobs.check.faults import unite
 from toolcost.jobs.check.ignores import unsilenced
 from toolcost.jobs.check.issue import UNPRICED, Issue, key_of, place_of
 from toolcost.jobs.check.measures import Lack, explained
-from toolcost.jobs.check.revision import Revision
+from toolcost.jobs.check.revision import Revision, governed
 from toolcost.model.cause import Hop, Place
 from toolcost.model.fault import Fault, Severity
 from toolcost.model.paths import is_under, parent
@@ -55,25 +55,31 @@ def verdicts(agents: Sequence[AgentChange], revision: Revision, key: str) -> Ite
     analysis, named = revision.analysis, set(revision.analysis.agent_keys)
     groups = _groups(agents, revision, key)
     namesakes = Counter(name for name, _ in set(revision.whole.agent_keys))
-    covering = defaultdict(list)
-    for budget, group in groups.items():
-        for agent in group:
-            covering[agent].append(budget)
     for budget, group in groups.items():
         keys = [key_of(agent.request) for agent in group]
         if group and not any(key in named or analysis.covers(key[1]) for key in keys):
             continue
-        judge = _Judge(budget, group, covering, namesakes)
+        judge = _Judge(budget, group, namesakes)
         yield from judge.monthly(revision.unseen) if key == BUDGET else judge.increase()
 
 
-def issues_of(found: Iterable[Verdict]) -> list[Issue]:
-    """Agents of one name are kept apart, though one changed line may break the budgets of them all."""
-    by_agent = defaultdict(list)
-    for verdict in found:
-        by_agent[verdict.issue.agents].append(verdict.issue)
-    issues = (issue for own in by_agent.values() for issue in unite(own))
-    return sorted(issues, key=lambda issue: issue.weight, reverse=True)
+def issues_of(found: Iterable[Verdict], revision: Revision) -> list[Issue]:
+    """One for each broken budget, and one for each agent that leaves budgets in doubt.
+
+    The order numbers the fingerprints of those at one place, so it must not change: first the settings nearest to
+    the paths named, and there an agent's table before the top level.
+    """
+
+    def precedence(verdict: Verdict) -> tuple[object, ...]:
+        budget = verdict.budget
+        is_nearest = bool(governed(revision.analysis, revision.settings, budget.file.folder))
+        return is_nearest, budget.table is not None, verdict.issue.weight
+
+    apart = defaultdict(list)
+    for verdict in sorted(found, key=precedence, reverse=True):
+        is_broken = verdict.issue.fault.severity is Severity.ERROR
+        apart[verdict.issue.agents, is_broken and verdict.budget].append(verdict.issue)
+    return [issue for alike in apart.values() for issue in unite(alike)]
 
 
 def silenced_from_below(found: Sequence[Verdict], revision: Revision) -> Iterator[tuple[Place, str]]:
@@ -111,7 +117,6 @@ def _groups(agents: Sequence[AgentChange], revision: Revision, key: str) -> dict
 class _Judge:
     budget: Budget
     group: list[AgentChange]
-    covering: dict[AgentChange, list[Budget]]
     namesakes: Counter[str]  # how many files have an agent of each name
 
     def monthly(self, unseen: dict[str, str]) -> Iterator[Verdict]:
@@ -186,10 +191,7 @@ class _Judge:
 
     def _broken(self, chief: AgentChange, message: str, per_month: Decimal) -> Verdict:
         remedy = f"Mend what loses the cache, trim what `toolcost tools` suggests, or raise `{self.budget.key}`."
-        # An agent may break several budgets at once, each a finding of its own. They come outermost first.
-        narrower = self.covering[chief][::-1].index(self.budget)
-        price = WastePrice(per_month=per_month)
-        issue = self._issue(chief, Severity.ERROR, message, remedy, price, f" {narrower}" if narrower else "")
+        issue = self._issue(chief, Severity.ERROR, message, remedy, WastePrice(per_month=per_month))
         return Verdict(issue, self.budget, self.budget.agent, self._may_rise)
 
     def _unknown(self, agent: AgentChange, lacks: list[Lack], when: str = "") -> Verdict:
@@ -206,17 +208,11 @@ class _Judge:
         return Verdict(Issue(RULE.name, fault), self.budget, None, self._may_rise)
 
     def _issue(
-        self,
-        agent: AgentChange,
-        severity: Severity,
-        message: str,
-        remedy: str,
-        price: WastePrice = UNPRICED,
-        suffix: str = "",
+        self, agent: AgentChange, severity: Severity, message: str, remedy: str, price: WastePrice = UNPRICED
     ) -> Issue:
         request, key = agent.request, self.budget.key
         trace = Hop(place_of(request), f"the request of {request.name}"), Hop(self.budget.place, f"{key} is set here")
-        subject = f"{key} {request.name} {severity}{suffix}"
+        subject = f"{key} {request.name} {severity}"
         fault = Fault(severity=severity, message=message, help=remedy, place=agent.place, trace=trace, subject=subject)
         return Issue(RULE.name, fault, price, (key_of(request),), set_in=(self.budget.file.folder,))
 

@@ -25,7 +25,7 @@ def make_report(now: Revision, ref: str | None, *, use_cache: bool) -> Report:
             return _compared(now, base)
     agents = _measured(now)
     judged = [*verdicts(agents, now, BUDGET)]
-    found = _identified(now, issues_of(judged))
+    found = _identified(now, issues_of(judged, now))
     prints = fingerprints(found, now.analysis.root)
     shown = {issue: (own, issue.fault.place) for issue, own in prints.items()}
     report = assemble.report(now, shown, agents, notices=silenced_from_below(judged, now))
@@ -58,14 +58,14 @@ def _compared(now: Revision, base: Base) -> Report:
     visible, notices = _still_visible(agents_of(then.whole), now, base)
     agents = changes.changes(agents_of(now.whole), visible, now.settings, then.settings, base.edits, new)
     new_budgets, old_budgets = _budget_verdicts(agents, now, base)
-    budgets = identify(issues_of(_standing(new_budgets, now)), now.analysis.project.files)
+    budgets = identify(issues_of(_standing(new_budgets, now), now), now.analysis.project.files)
     prints = fingerprints(current | budgets, root)
 
     named = {*now.analysis.agent_keys, *then.analysis.agent_keys}
     comparison = Comparison(
         ref=base.ref,
         commit=base.commit,
-        existing=len(current) - len(new) + len(issues_of(_standing(old_budgets, now))),
+        existing=len(current) - len(new) + len(issues_of(_standing(old_budgets, now), now)),
         mended=len(former) - len(pairs),
         agents=tuple(assemble.change(agent, root) for agent in agents if key_of(agent.request) in named),
         skipped=assemble.skipped(then.analysis),
