@@ -1,15 +1,18 @@
-"""Whole programs, faulty and clean. Their labels are model-labelled, and checked against what each program sends."""
+"""Whole programs, faulty and clean. Their labels are model-labelled.
+
+Those of the small programs' warnings and errors were checked against what each program sends.
+"""
 
 import shutil
-from pathlib import Path
 
 import pytest
 
-from tests.cases.labelled import assert_as_labelled
+from tests.cases.labelled import APPLICATIONS, PROGRAMS, assert_as_labelled
+from tests.modes import MODES, walking
 
-PROGRAMS = sorted(path for path in Path(__file__).with_name("programs").iterdir() if path.is_dir())
 
-
-@pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.name)
-def test_findings_match_the_labels(project, program):
-    assert_as_labelled(shutil.copytree(program, project({}), dirs_exist_ok=True))
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("program", [*PROGRAMS, *APPLICATIONS], ids=lambda path: path.name)
+def test_findings_match_the_labels(project, program, mode):
+    with walking(mode):
+        assert_as_labelled(shutil.copytree(program, project({}), dirs_exist_ok=True), cache=False)

@@ -30,7 +30,8 @@ PROGRAMS = {
     """,
     "Claude with a marked block": """
         blocks = [{"type": "text", "text": POLICY, "cache_control": {"type": "ephemeral"}}]
-        agent = Agent(CLAUDE, tools=[claims], default_options={"instructions": blocks})
+        options = {"instructions": blocks}
+        agent = Agent(CLAUDE, tools=[claims], default_options=options)  # expect-note: cache-not-enabled
     """,
     "a provider adds the clock to the marked text": PROVIDER
     % ("# expect: volatile-prefix", "CLAUDE", '{"cache_control": {"type": "ephemeral"}}'),

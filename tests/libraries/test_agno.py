@@ -30,12 +30,14 @@ PROGRAMS = {
         agent = Agent(model=CACHED, instructions=POLICY, add_datetime_to_context=True)  # expect: volatile-prefix
     """,
     "the date in the marked block": """
-        agent = Agent(model=CACHED, instructions=POLICY, add_datetime_to_context=True, datetime_format="%Y-%m-%d")
+        agent = Agent(model=CACHED, instructions=POLICY,
+                      add_datetime_to_context=True,  # expect-note: volatile-prefix
+                      datetime_format="%Y-%m-%d")
     """,
     "the time in a later block": """
         blocks = lambda: [SystemPromptBlock(text=str(datetime.now()), cache=False)]
         model = Claude(id="claude-sonnet-4-6", cache_system_prompt=True, system_prompt_blocks=blocks)
-        agent = Agent(model=model, instructions=POLICY, tools=[water])
+        agent = Agent(model=model, instructions=POLICY, tools=[water])  # expect-note: cache-not-enabled
     """,
     "the state with the run's id": """
         agent = Agent(model=CACHED, instructions=POLICY, add_session_state_to_context=True)  # expect: volatile-prefix
@@ -51,8 +53,10 @@ PROGRAMS = {
     """,
     "a key that a tool writes": """
         def note(text: str, run_context):
-            run_context.session_state["notes"].append(text)  # expect: volatile-prefix
-        agent = Agent(model=GPT, instructions=["{notes}", POLICY], session_state={"notes": []}, tools=[note])
+            "Keep a note."
+            run_context.session_state["notes"].append(text)  # expect-trace: volatile-prefix
+        agent = Agent(model=GPT, instructions=["{notes}", POLICY],  # expect: volatile-prefix
+                      session_state={"notes": []}, tools=[note])
     """,
     "a key that nothing writes": """
         agent = Agent(model=GPT, instructions=["{site}", POLICY], session_state={"site": "Kew"}, tools=[water])
@@ -67,7 +71,7 @@ PROGRAMS = {
         agent = Agent(model=GPT, tools=[water], tool_choice="required")  # expect: forced-tool-loop
     """,
     "a forced choice is never sent to Claude": """
-        agent = Agent(model=CACHED, tools=[water], tool_choice="required")
+        agent = Agent(model=CACHED, tools=[water], tool_choice="required")  # expect-note: cache-not-enabled
     """,
     "the library's own tools": """
         agent = Agent(read_chat_history=True, read_tool_call_history=True, search_past_sessions=True, knowledge=load())

@@ -16,7 +16,9 @@ def add_item(ctx, sku: str):
 @function_tool(is_enabled=lambda ctx, agent: bool(ctx.context.items))  # expect: tools-change-mid-run
 def pay():
     "Pay for the cart."
-Runner.run_sync(Agent(name="Clerk", model="gpt-5.4", instructions=POLICY, tools=[add_item, pay]), "Hi")
+agent = Agent(name="Clerk", model="gpt-5.4", instructions=POLICY,  # expect-note: volatile-cache-key
+              tools=[add_item, pay])
+Runner.run_sync(agent, "Hi")
 """),
     "a callback counts its calls": ("self.calls += 1", "pass", """
 from agents import Agent
@@ -34,7 +36,8 @@ from agents.run import ModelInputData
 def compact(data):
     *older, newest = data.model_data.input
     return ModelInputData(input=[SLOT for item in older] + [newest], instructions=POLICY)  # expect: history-rewritten
-Runner.run_sync(Agent(name="Clerk", model="gpt-5.4"), "Hi", run_config=RunConfig(call_model_input_filter=compact))
+agent = Agent(name="Clerk", model="gpt-5.4")  # expect-note: volatile-cache-key
+Runner.run_sync(agent, "Hi", run_config=RunConfig(call_model_input_filter=compact))
 """),
     "a graph with its own router": ("", "and state['messages'][-1].tool_calls[0]['name'] != 'find'", """
 from langchain_openai import ChatOpenAI
@@ -55,7 +58,8 @@ from agents import Agent, Runner
 from pydantic import BaseModel
 class Saver(BaseModel):
     name: str
-agent = Agent(name="Clerk", model="gpt-5.4", instructions=lambda ctx, agent: SLOT + POLICY)  # expect: per-user-prefix
+agent = Agent(name="Clerk", model="gpt-5.4",  # expect-note: volatile-cache-key
+              instructions=lambda ctx, agent: SLOT + POLICY)  # expect: per-user-prefix
 Runner.run_sync(agent, "Hi", context=Saver(name="Ada"))
 """),
     "a session's state": ("input()", "'Lisbon'", """
@@ -69,10 +73,11 @@ async def main():
 """),
     "explicit mode with no marker": ("None", "{'mode': 'explicit'}", """
 import openai
-OPTIONS = {"prompt_cache_options": {"mode": "explicit"}}  # expect: cache-not-enabled
+OPTIONS = {"prompt_cache_options": {"mode": "explicit"}}  # expect-trace: cache-not-enabled
 RULES = {"role": "developer", "content": [{"type": "input_text", "text": POLICY, "prompt_cache_breakpoint": SLOT}]}
 for goods in ("socks", "figs"):
-    openai.responses.create(model="gpt-5.6-terra", input=[RULES, {"role": "user", "content": goods}], **OPTIONS)
+    items = [RULES, {"role": "user", "content": goods}]
+    openai.responses.create(model="gpt-5.6-terra", input=items, **OPTIONS)  # expect: cache-not-enabled
 """),
     "a key in the run's settings": ("uuid.uuid4().hex", "'desk'", """
 import uuid
@@ -101,9 +106,9 @@ def browse(client):
 """),
     "a setting forces a tool": ("'any'", "'auto'", """
 import boto3
-MODE = SLOT  # expect: forced-tool-loop
+MODE = SLOT  # expect-trace: forced-tool-loop
 def run(tools, messages):
-    config = {"tools": tools, "toolChoice": {MODE: {}}}
+    config = {"tools": tools, "toolChoice": {MODE: {}}}  # expect: forced-tool-loop
     request = dict(modelId="us.anthropic.claude-sonnet-4-6", toolConfig=config, messages=messages)
     request["system"] = [{"text": POLICY}, {"cachePoint": {"type": "default"}}]
     messages.append({"role": "user", "content": [{"text": "Hi"}]})
@@ -126,4 +131,5 @@ boto3.client("bedrock-runtime").converse(modelId="us.anthropic.claude-sonnet-4-6
 @pytest.mark.parametrize(("faulty", "clean", "program"), PROGRAMS.values(), ids=PROGRAMS)
 def test_a_fault_is_found_and_its_near_miss_is_not(project, faulty, clean, program):
     assert_as_labelled(project({"agent.py": POLICY + program.replace("SLOT", faulty)}))
-    assert_as_labelled(project({"agent.py": POLICY + program.replace("SLOT", clean).replace("# expect:", "#")}))
+    unlabelled = program.replace("# expect:", "#").replace("# expect-trace:", "#")
+    assert_as_labelled(project({"agent.py": POLICY + unlabelled.replace("SLOT", clean)}))

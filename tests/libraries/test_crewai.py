@@ -37,22 +37,24 @@ PROGRAMS = {
             crew_of(analyst, "It is {now}.").kickoff(inputs={"now": str(datetime.now())})
     """,
     "an input that differs within a batch": """
-        analyst = Agent(role="Analyst of {firm}", goal="Explain", backstory=STORY, tools=[search], llm=CLAUDE)
-        crew_of(analyst).kickoff_for_each([{"firm": "Acme"}, {"firm": "Zenith"}])  # expect: volatile-prefix
+        analyst = Agent(role="Analyst of {firm}", goal="Explain", backstory=STORY,  # expect: volatile-prefix
+                        tools=[search], llm=CLAUDE)
+        crew_of(analyst).kickoff_for_each([{"firm": "Acme"}, {"firm": "Zenith"}])  # expect-trace: volatile-prefix
     """,
     "an input that a batch shares": """
         analyst = Agent(role="Analyst of {trade}", goal="Explain", backstory=STORY, tools=[search], llm=CLAUDE)
         crew_of(analyst, "{firm}").kickoff_for_each([{"trade": "toys", "firm": x} for x in ("Acme", "Zenith")])
     """,
     "the date alone": """
-        analyst = Agent(role="Analyst", goal="Explain", backstory=STORY, tools=[search], llm=CLAUDE, inject_date=True)
+        analyst = Agent(role="Analyst", goal="Explain", backstory=STORY, tools=[search], llm=CLAUDE,
+                        inject_date=True)  # expect-note: volatile-prefix
     """,
     "a date with the time": """
         analyst = Agent(role="Analyst", goal="Explain", backstory=STORY, tools=[search], llm=CLAUDE,
                         inject_date=True, date_format="%Y-%m-%d %H:%M:%S")  # expect: volatile-prefix
     """,
     "the library's own tools": """
-        lead = Agent(role="Lead", goal="Plan", backstory=STORY, allow_delegation=True)
+        lead = Agent(role="Lead", goal="Plan", backstory=STORY, allow_delegation=True)  # expect-note: cache-not-enabled
         Crew(agents=[lead, Agent(role="Writer", goal="Write", backstory="Terse.")], tasks=[], memory=True).kickoff()
     """,
     "tools in the order of a set": """

@@ -27,8 +27,8 @@ def restart(service: str) -> str:
 
 PROGRAMS = {
     "the caller's state ahead of the policy": """
-        INSTRUCTION = "Help {user:name}. " + POLICY  # expect: per-user-prefix
-        root_agent = Agent(name="desk", instruction=INSTRUCTION, tools=[restart])
+        INSTRUCTION = "Help {user:name}. " + POLICY  # expect-trace: per-user-prefix
+        root_agent = Agent(name="desk", instruction=INSTRUCTION, tools=[restart])  # expect: per-user-prefix
     """,
     "the caller's state after the policy": """
         root_agent = Agent(name="desk", instruction=POLICY + "Help {user:name?}.", tools=[logs])
@@ -101,8 +101,8 @@ PROGRAMS = {
     "a toolset that follows what its tools write": """
         class Kit(BaseToolset):
             async def get_tools(self, readonly_context=None):
-                if readonly_context.state.get("count"):  # expect: tools-change-mid-run
-                    return [FunctionTool(logs), FunctionTool(restart)]
+                if readonly_context.state.get("count"):  # expect-trace: tools-change-mid-run
+                    return [FunctionTool(logs), FunctionTool(restart)]  # expect: tools-change-mid-run
                 return [FunctionTool(logs)]
         root_agent = Agent(name="desk", instruction=POLICY, tools=[Kit()])
     """,

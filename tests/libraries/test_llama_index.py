@@ -40,7 +40,8 @@ PROGRAMS = {
         agent = FunctionAgent(llm=GPT, system_prompt=POLICY, tools=tools)
     """,
     "a mark on the first message": """
-        agent = FunctionAgent(llm=Anthropic("claude-sonnet-4-5", cache_idx=1), system_prompt=POLICY, tools=[balance])
+        llm = Anthropic("claude-sonnet-4-5", cache_idx=1)
+        agent = FunctionAgent(llm=llm, system_prompt=POLICY, tools=[balance])  # expect-note: cache-not-enabled
     """,
     "a mark that is ignored for the model": """
         llm = Anthropic("claude-sonnet-4-6", cache_idx=1)

@@ -98,8 +98,8 @@ PROGRAMS = {
     """,
     "a tool that appears later is inserted on Chat Completions": """
         async def later(ctx, definition):
-            if ctx.deps.verified:  # expect: tools-change-mid-run
-                return definition
+            if ctx.deps.verified:  # expect-trace: tools-change-mid-run
+                return definition  # expect: tools-change-mid-run
         agent = Agent(GPT, deps_type=Deps, instructions=POLICY, tools=[verify, Tool(restart, prepare=later)])
     """,
     "but deferred on Claude": """
@@ -134,8 +134,8 @@ PROGRAMS = {
     """,
     "all tools prepared by the step": """
         async def narrow(ctx, definitions):
-            if ctx.run_step > 1:  # expect: tools-change-mid-run
-                return [x for x in definitions if x.name != "restart"]
+            if ctx.run_step > 1:  # expect-trace: tools-change-mid-run
+                return [x for x in definitions if x.name != "restart"]  # expect: tools-change-mid-run
             return definitions
         agent = Agent(GPT, instructions=POLICY, tools=[logs, restart], capabilities=[PrepareTools(narrow)])
     """,
@@ -205,14 +205,14 @@ PROGRAMS = {
     """,
     "caching set on the model": """
         model = AnthropicModel("claude-sonnet-4-6", settings=AnthropicModelSettings(anthropic_cache_instructions="1h"))
-        agent = Agent(model, instructions=POLICY, tools=[logs])
+        agent = Agent(model, instructions=POLICY, tools=[logs])  # expect-note: cache-not-enabled
     """,
     "caching set on the run": """
         agent = Agent("bedrock:global.anthropic.claude-sonnet-4-6", instructions=POLICY, tools=[logs])
         agent.run_sync("Hi", model_settings={"bedrock_cache_instructions": True, "bedrock_cache_messages": True})
     """,
     "a cache point in the prompt": """
-        agent = Agent(CLAUDE, instructions=POLICY, tools=[logs])
+        agent = Agent(CLAUDE, instructions=POLICY, tools=[logs])  # expect-note: cache-not-enabled
         agent.run_sync(["The runbook.", CachePoint(), "Hi"])
     """,
     "settings that are not known": """

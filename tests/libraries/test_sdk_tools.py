@@ -6,7 +6,7 @@ RUNNER = """
     def search(words: str):
         "Search the shop."
     @beta_tool(cache_control={"type": "ephemeral"})
-    def buy(sku: str):
+    def buy(sku: str):  # expect-note: bad-breakpoint
         "Buy something."
     def ask(question):
         messages = [{"role": "user", "content": question}]
@@ -25,7 +25,7 @@ def test_the_tool_runner_is_a_loop(requests_in):
 
 @pytest.mark.parametrize(("choice", "mark"), [("any", "# expect: forced-tool-loop"), ("auto", "")])
 def test_the_tool_runner_keeps_a_forced_choice(assert_findings, choice, mark):
-    options = f"tools=[buy], tool_choice={{'type': '{choice}'}}).until_done()  {mark}"
+    options = f"tools=[buy], tool_choice={{'type': '{choice}'}}).until_done()  {mark}  # expect-note: cache-not-enabled"
     assert_findings(RUNNER.replace("OPTIONS).until_done()", options))
 
 

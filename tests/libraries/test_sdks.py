@@ -39,7 +39,7 @@ SENT = {
     "litellm": ("await litellm.acompletion('openai/gpt-4.1', chat())", "openai"),
     "an API held in a variable": ("api = openai.OpenAI().responses\n    api.create(**dict(model='gpt-5.4', instructions=prompt()), input='Hi')", "openai"),
     "a method that is passed on": ("import asyncio\n    await asyncio.to_thread(client.messages.create, model='claude-sonnet-4-6', system=blocks(), messages=USER)", "anthropic"),
-    "plain http": ("httpx.post('https://llm.invalid', json={'model': 'gpt-4.1', 'messages': chat()})", "openai"),
+    "plain http": ("httpx.post('https://llm.invalid', json={'model': 'gpt-4.1', 'messages': chat()})  # expect-note: incomplete-analysis", "openai"),
     "an unknown wrapper": ("client.ask(system=prompt(), messages=USER)", None),
     "a prompt that is only returned": ("return chat()", None),
 }  # fmt: skip

@@ -30,12 +30,13 @@ PROGRAMS = {
         agent = Agent(CACHED, system_prompt=POLICY, tools=[logs])
     """,
     "the older settings": """
-        agent = Agent(BedrockModel(cache_prompt="default", cache_tools="default"), system_prompt=POLICY, tools=[logs])
+        model = BedrockModel(cache_prompt="default", cache_tools="default")
+        agent = Agent(model, system_prompt=POLICY, tools=[logs])  # expect-note: cache-not-enabled
     """,
     "a cache point ahead of the clock": """
         def make():
             blocks = [{"text": POLICY}, {"cachePoint": {"type": "default"}}, {"text": str(datetime.now())}]
-            return Agent(system_prompt=blocks, tools=[logs])
+            return Agent(system_prompt=blocks, tools=[logs])  # expect-note: cache-not-enabled
     """,
     "a model that is not known": """
         from vendor import model
@@ -142,4 +143,6 @@ agent("Hi", limits={"turns": 4})
     ],
 )
 def test_arguments_that_make_no_sense_make_no_finding(arguments, assert_findings):
-    assert_findings(OPENING, f"Agent({arguments})()")
+    # With no prompt and no tools, the marks of CACHED do cover nothing.
+    label = "# expect-note: bad-breakpoint" if arguments.startswith("CACHED, None") else ""
+    assert_findings(OPENING.replace("CacheConfig())", f"CacheConfig())  {label}"), f"Agent({arguments})()")

@@ -23,7 +23,7 @@ def main():
     client = anthropic.Anthropic()
     messages = [{"role": "user", "content": "Is the atlas on the shelf?"}]
     for _ in range(10):
-        reply = client.messages.create(
+        reply = client.messages.create(  # expect-note: cache-not-enabled
             model="claude-sonnet-4-6",
             max_tokens=1024,
             system=[{"type": "text", "text": POLICY, "cache_control": {"type": "ephemeral"}}],

@@ -31,7 +31,7 @@ class TravelAgent:
     def run(self, question):
         messages = [{"role": "user", "content": question}]
         for _ in range(10):
-            reply = self.client.messages.create(**self.request(messages))
+            reply = self.client.messages.create(**self.request(messages))  # expect-note: cache-not-enabled
             messages.append({"role": "assistant", "content": reply.content})
             if reply.stop_reason != "tool_use":
                 return reply.content[0].text

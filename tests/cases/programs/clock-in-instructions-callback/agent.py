@@ -29,7 +29,9 @@ def instructions(context, agent):
     return "\n\n".join([f"You are {agent.name}.", f"Local time: {local_time()}", POLICY])
 
 
-support = Agent(name="Support", model="gpt-5.4", instructions=instructions, tools=[find_order, issue_refund])
+support = Agent(
+    name="Support", model="gpt-5.4", instructions=instructions, tools=[find_order, issue_refund]
+)  # expect-note: volatile-cache-key
 
 if __name__ == "__main__":
     print(Runner.run_sync(support, "Where is order 1042?").final_output)

@@ -18,7 +18,7 @@ def main():
     header = f"You work for {settings.store_name} in {settings.region}. The refund limit is {settings.refund_limit}.\n"
     messages = [{"role": "user", "content": [{"text": "Where is order 1042?"}]}]
     for _ in range(10):
-        reply = client.converse(
+        reply = client.converse(  # expect-note: cache-not-enabled
             modelId=settings.model,
             system=[{"text": header + POLICY}, {"cachePoint": {"type": "default"}}],
             toolConfig={"tools": TOOLS},

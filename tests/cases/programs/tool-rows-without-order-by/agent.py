@@ -23,7 +23,7 @@ def main():
     config = tool_config(ToolStore())
     messages = [{"role": "user", "content": [{"text": "Can I move my flight to Friday?"}]}]
     for _ in range(10):
-        reply = client.converse(
+        reply = client.converse(  # expect-note: cache-not-enabled
             modelId="us.anthropic.claude-sonnet-4-5-20250929-v1:0",
             system=[{"text": POLICY}, {"cachePoint": {"type": "default"}}],
             toolConfig=config,

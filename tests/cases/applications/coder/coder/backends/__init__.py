@@ -1,0 +1,3 @@
+from coder.backends import claude, gpt
+
+__all__ = ["claude", "gpt"]

@@ -1,0 +1,25 @@
+"""Ways to walk a program that must all give the same result."""
+
+import math
+from contextlib import ExitStack, contextmanager
+from unittest import mock
+
+from toolcost.analysis import tasks
+from toolcost.infer import limits
+from toolcost.infer.machine import Machine
+
+MODES = {
+    "as shipped": [],
+    "no call remembered": [(Machine, "remembers", False)],
+    "every call remembered": [(limits, "WORTH_REMEMBERING", 0)],
+    "every call put off": [(limits, "TRIAL_STEPS", 0), (limits, "LONG_TRIAL_STEPS", 0)],
+}
+
+
+@contextmanager
+def walking(mode):
+    with ExitStack() as patches:
+        # A worker process would not see the patches.
+        for owner, name, value in [*MODES[mode], (tasks, "LINKS_WORTH_WORKERS", math.inf)]:
+            patches.enter_context(mock.patch.object(owner, name, value))
+        yield
