@@ -1,16 +1,14 @@
 """Small, well-typed programs made of the constructs that inference supports.
 
-`flags` and `rows` stand for what only the deployment knows. They decide what is built, and so test merging, but a
-value that varies is never put behind a test that no world passes: that would be a fault which cannot be observed.
+`flags` and `rows` stand for what only the deployment knows. They decide what is built, and so test merging. A program
+spans files, and calls generated functions that share its objects, and so tests remembering and putting off.
 """
 
 from hypothesis import strategies as st
 
-PRELUDE = """\
-import copy, functools, json, os, string
+HELPERS = """\
 from dataclasses import dataclass, field
-from datetime import datetime
-from probe import flags, reveal, rows
+import state
 
 NAMES = {"alpha", "beta", "gamma", "delta", "epsilon"}
 
@@ -59,13 +57,44 @@ def twice(items):
         yield item
         yield item.upper()
 
-def main():
-    s, t, l, m, d, n = "s", "", ["p"], [], {"k": "v"}, 0
-    alias, box = l, Box()
+def check(passes):
+    if not passes:
+        raise ValueError("no")
+
+def status():
+    return state.mode + "/" + "+".join(state.LOG)
+"""
+STATE = """\
+LOG, mode, count = [], "calm", 0
+
+def bump():
+    global count
+    count += 1
+    return count
+"""
+FACADE = "from helpers import *\nfrom helpers import wrap as enclose\n"
+IMPORTS = """\
+import copy, functools, json, os, string
+from datetime import datetime
+from probe import flags, reveal, rows
+import state
+from state import LOG as log, bump
+from helpers import NAMES, Box, Loud, check, first, status
+from facade import enclose as wrap, grow, kind, twice
+"""
+LOCALS = """\
+    t, m, n, alias = "", [], 0, l
 
     def note(text):
         nonlocal t
         t += text
+"""
+MAIN = """\
+import steps
+from steps import inner
+
+def main():
+    s, l, d, box = "s", ["p"], {"k": "v"}, Box()
 """
 
 WORDS = st.sampled_from(["'a'", "'b'", "'Be brief. '", "''", "' x '"])
@@ -162,10 +191,10 @@ VARYING = {
     ],
 }
 LEAVES = {
-    "s": ["s", "t"],
-    "l": ["list(l)", "list(m)", "[]"],
+    "s": ["s", "t", "status()"],
+    "l": ["list(l)", "list(m)", "[]", "list(log)"],
     "d": ["dict(d)"],
-    "n": ["n", "0", "2"],
+    "n": ["n", "0", "2", "state.count"],
     "b": ["True", "False"],
 }
 UNKNOWN = {"b": ["flags[0]", "flags[1]", "flags[2]"], "l": ["list(rows)"]}
@@ -205,20 +234,29 @@ STATEMENTS = (
         "t = (l + ['z'])[0]",
         "m = m[1:]",
     ),
+    *("log.append({s})", "state.mode = {s}", "n = bump()", "box = Loud() if {b} else box"),
 )
-RESULTS = ("s", "t + s", "l", "m", "alias", "d", "box.text", "[s, t, str(n), *l, *m]")
+# CALLEE is one of the generated functions. The same arguments come again and again, with or without a change between.
+CALLS = (
+    *("CALLEE(s, l, d, box)", "s = CALLEE(s, l, d, box)", "t += CALLEE('a', l, d, box)"),
+    *("m.append(CALLEE('a', [], {{}}, Box()))", "t = CALLEE({s}, m, {d}, box)"),
+    "t += functools.partial(CALLEE, 'b', log)(d, box)",
+)
+RESULTS = ("s", "t + s", "l", "m", "alias", "d", "box.text", "status()", "[s, t, str(n), *l, *m]")
+BOTH = {"s": VARYING["s"], "l": VARYING["l"] + UNKNOWN["l"], "b": UNKNOWN["b"]}
 
 
 @st.composite
 def programs(draw):
-    # Either values vary or tests are undecided: a set's order under a test that is never passed would not show.
-    extra = draw(st.sampled_from([VARYING, UNKNOWN]))
+    """The files of a program."""
+    extra = draw(st.sampled_from([VARYING, UNKNOWN, BOTH]))
+    walked = ["('a', 'b')", "[]", *["rows"] * (extra is not VARYING), *["NAMES"] * (extra is not UNKNOWN)]
 
     def expression(kind, depth):
         if depth == 0 or draw(st.booleans()):
             leaves = st.sampled_from(LEAVES[kind] + extra.get(kind, []))
             return draw(leaves | WORDS if kind == "s" else leaves)
-        forms = [form for form in FORMS[kind] if extra is VARYING or "NAMES}}" not in form]
+        forms = [form for form in FORMS[kind] if extra is not UNKNOWN or "NAMES}}" not in form]
         return filled(draw(st.sampled_from(forms)), depth - 1)
 
     def filled(form, depth):
@@ -228,27 +266,42 @@ def programs(draw):
 
         return form.format_map(Fresh())
 
-    def block(depth, in_loop):
-        return ["    " + line for _ in range(draw(st.integers(1, 4))) for line in statement(depth, in_loop)]
+    def block(depth, callees, jumps):
+        return ["    " + line for _ in range(draw(st.integers(1, 3))) for line in statement(depth, callees, jumps)]
 
-    def statement(depth, in_loop):
-        kinds = ["simple"] * 4 + ["if", "for", "while", "try"] * bool(depth) + ["jump"] * in_loop
-        match draw(st.sampled_from(kinds)):
+    def statement(depth, callees, jumps):
+        kinds = ["simple"] * 4 + ["call"] * 3 * bool(callees) + ["jump"] * bool(jumps)
+        inner, in_loop = (depth - 1, callees, jumps), (0, callees, [*jumps, "break", "continue"])
+        match draw(st.sampled_from(kinds + ["if", "for", "while", "finally", "except"] * bool(depth))):
             case "if":
-                return [filled("if {b}:", 1), *block(depth - 1, in_loop), "else:", *block(depth - 1, in_loop)]
+                return [filled("if {b}:", 1), *block(*inner), "else:", *block(*inner)]
             case "for":
-                walked = draw(st.sampled_from(["('a', 'b')", "rows" if extra is UNKNOWN else "NAMES", "[]"]))
+                items = draw(st.sampled_from(walked))
                 uses = draw(st.sampled_from(["m.append(item)", "t += item", "d[item] = 'v'"]))
-                return [f"for item in {walked}:", f"    {uses}", *(block(0, True) if walked != "NAMES" else [])]
+                return [f"for item in {items}:", f"    {uses}", *(block(*in_loop) if items != "NAMES" else [])]
             case "while":
-                return [f"i{depth} = 0", f"while i{depth} < 2:", f"    i{depth} += 1", *block(0, True)]
-            case "try":
-                return ["try:", *block(depth - 1, in_loop), "finally:", "    pass"]
+                return [f"i{depth} = 0", f"while i{depth} < 2:", f"    i{depth} += 1", *block(*in_loop)]
+            case "finally":
+                return ["try:", *block(*inner), "finally:", "    pass"]
+            case "except":
+                return ["try:", filled("    check({b})", 1), *block(*inner), "except ValueError:", *block(*inner)]
             case "jump":
-                return [filled("if {b}:", 1), "    " + draw(st.sampled_from(["break", "continue"]))]
+                return [filled("if {b}:", 1), "    " + draw(st.sampled_from(jumps))]
+            case "call":
+                return [filled(draw(st.sampled_from(CALLS)), 1).replace("CALLEE", draw(st.sampled_from(callees)))]
         return [filled(draw(st.sampled_from(STATEMENTS)), 2)]
 
-    body = [line for _ in range(draw(st.integers(1, 3))) for line in block(2, False)]
-    return PRELUDE + "\n".join(
-        [*body, f"    reveal({draw(st.sampled_from(RESULTS))})", "", "if __name__ == '__main__':", "    main()", ""]
-    )
+    def function(name, callees):
+        body = block(1, callees, ["return t"])
+        return [f"def {name}(s, l, d, box):", LOCALS, *body, filled("    return {s}", 1), ""]
+
+    steps = [*function("inner", []), *function("outer", ["inner"])]
+    body = [line for _ in range(draw(st.integers(1, 3))) for line in block(2, ["inner", "steps.outer"], [])]
+    ending = [f"    reveal({draw(st.sampled_from(RESULTS))})", "", "if __name__ == '__main__':", "    main()", ""]
+    return {
+        "main.py": IMPORTS + MAIN + "\n".join([LOCALS, *body, *ending]),
+        "steps.py": IMPORTS + "\n".join(steps),
+        "helpers.py": HELPERS,
+        "state.py": STATE,
+        "facade.py": FACADE,
+    }
