@@ -93,6 +93,8 @@ def _weigh(request: Request, offered: Prefix, cause: Cause, at: Stake) -> Severi
     if at.segment and at.segment.section == "messages":
         if per_step and at.history and cause.origin in (Origin.CLOCK, Origin.RANDOM, Origin.COUNTER):
             return severity
+        if cause.origin is Origin.ORDER and _is_scripted(request, at):
+            return severity
         if at.behind < minimum:
             return None
         return Severity.NOTE if cause.origin in PAYLOAD else severity
@@ -111,6 +113,15 @@ def _weigh(request: Request, offered: Prefix, cause: Cause, at: Stake) -> Severi
     if at.tools or sizeable or (at.unknown and not placed_late and not _is_guesswork(request, cause, at)):
         return severity
     return Severity.NOTE if at.unknown or request.prompt_only or not placed_late else None
+
+
+def _is_scripted(request: Request, at: Stake) -> bool:
+    """Whether the message is of unknown size, and the code itself writes the answer: then it is part of the prompt."""
+    block = at.segment.block if at.segment else None
+    if block is None or not block.unresolved or block not in request.messages:
+        return False
+    answer = request.messages[request.messages.index(block) + 1 :][:1]
+    return any(x.role == "assistant" and x.text and not (x.history or x.variations) for x in answer)
 
 
 def _is_guesswork(request: Request, cause: Cause, at: Stake) -> bool:

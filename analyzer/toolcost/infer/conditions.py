@@ -90,6 +90,8 @@ def subject_of(test: ir.Expr) -> str | None:
     match test:
         case ir.Name(id=name) | ir.Compare(first=ir.Name(id=name), rest=[(_, ir.Constant())]):
             return name
+        case ir.Compare(first=ir.Attribute(value=ir.Name(id=name)), rest=[("==" | "!=", ir.Constant(value=str()))]):
+            return name
         case ir.Call(func=ir.Name(id="isinstance"), args=[ir.Name(id=name), _]):
             return name
         case ir.Unary(op="not"):

@@ -108,7 +108,8 @@ def by_name(machine: Machine, callee: Unknown, call: Call) -> list[Value] | None
         return [] if only(callee.causes, Origin.SKIPPED, Origin.TOUCHED, Origin.ERRAND, Origin.STATE) else None
     found = hierarchy.methods_named(machine.index.names, call.method)
     chosen = found if len(found) <= _MOST_GUESSES else []
-    return [value for code in chosen if (value := _stand_in(machine, code, call.place, callee.causes))]
+    methods = (_stand_in(machine, code, call.place, callee.causes) for code in chosen)
+    return [method for method in methods if isinstance(method, Bound | Function)]
 
 
 @contextmanager

@@ -117,6 +117,20 @@ def cut_off(machine: Machine, place: Place) -> Causes:
     return window(machine, place, dropped=1) if 0 < budget < _OVERFLOW_GUARD else ()
 
 
+def unless_too_many(machine: Machine, body: list[ir.Stmt]) -> Value | None:
+    """Walk an `if` with no `else`. One that keeps messages only up to a count from the newest drops the rest."""
+    mark = machine.heap.mark()
+    outcome = statements.block_way(machine, body)
+    test = machine.frame.guards[-1] if machine.frame.guards else None
+    if outcome and isinstance(test, Unknown) and test.name in ("<", "<="):
+        for cell, old in machine.heap.overwritten(mark).items():
+            added = cell.value.values[len(old.items) :] if isinstance(cell, Seq) else []
+            if any(roles.is_message(x) for value in added for x in options_of(value)):
+                causes = union(cell.value.causes, cut_off(machine, cell.place))
+                machine.heap.write(cell, replace(cell.value, causes=causes), cell.place)
+    return outcome
+
+
 def _is_occasional(machine: Machine, kept: Value | None = None, *, drops_little: bool = False) -> bool:
     """Cutting far below a threshold happens once in many steps; cutting just to it, at every step from then on."""
     for test in _guards(machine):

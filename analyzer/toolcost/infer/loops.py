@@ -147,6 +147,10 @@ def _walk(machine: Machine, loop: LoopRun, contents: Items, visit: Visit) -> Val
             causes = union(contents.causes, own_causes(item.value) if isinstance(item.value, Unknown) else ())
             condition = Unknown("an item may be absent", loop.place, () if is_history else causes, CONTENTS)
             outcome = _maybe(machine, loop, condition, body, many=item.many)
+            if outcome and item.many and any(cause.what == history.NEWEST_FIRST for cause in contents.causes):
+                outcome = _maybe(
+                    machine, loop, condition, body, many=True
+                )  # now with a count that may be past its limit
         else:
             outcome = run_pass(machine, loop, body)
         if outcome is None:

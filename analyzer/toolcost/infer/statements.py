@@ -82,7 +82,8 @@ def _if(machine: Machine, node: ir.If) -> bool:
             return run_block(machine, node.body)
     # `global x` with `if x is None:` builds the value once for the process.
     once = scope.declared and scope.declared.get(conditions.subject_of(node.test) or "") == "global"
-    ways = partial(block_way, machine, node.body), partial(block_way, machine, node.otherwise)
+    then = block_way if node.otherwise or not machine.frame.loops else history.unless_too_many
+    ways = partial(then, machine, node.body), partial(block_way, machine, node.otherwise)
     with machine.paced(Varies.PROCESS) if once else nullcontext():
         return conditions.branch(machine, node.test, *ways) is not None
 

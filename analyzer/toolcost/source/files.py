@@ -183,12 +183,14 @@ class Files:
         content = self.read(path)
         return content if isinstance(content, bytes) else b""
 
-    def text(self, path: str) -> str | None:
-        """A UTF-8 file as Python's text mode reads it, without a byte order mark."""
+    def text(self, path: str, encoding: str = "utf-8") -> str | None:
+        """A file as Python's text mode reads it, without a byte order mark."""
         content = self.read(path)
         if not isinstance(content, bytes):
             return None
-        return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+        return (
+            content.decode(encoding, errors="replace").removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+        )
 
     def lines(self, path: str) -> list[str]:
         if path not in self._lines:

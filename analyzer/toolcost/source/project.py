@@ -101,9 +101,9 @@ class Project:
         self.asked.add(("mentions", pattern.pattern.decode("latin-1"), "", pattern.flags))
         return self.related.folders_affected_by(self.search.mentions(pattern))
 
-    def read_text(self, path: str) -> str | None:
+    def read_text(self, path: str, encoding: str = "utf-8") -> str | None:
         self.asked.add(("read_text", path, "", 0))
-        return self.files.text(path)
+        return self.files.text(path, encoding)
 
     def list_folder(self, path: str) -> tuple[str, ...] | None:
         """The sorted names of its files and folders, but for `__pycache__`, which comes and goes."""

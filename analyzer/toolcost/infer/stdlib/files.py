@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from msgspec.structs import replace
 
 from toolcost.config.file import FILE_NAMES
-from toolcost.infer import limits
+from toolcost.infer import attributes, limits
 from toolcost.infer.causes import all_causes, only
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import each
@@ -78,10 +78,16 @@ def locate(machine: Machine, path: Value | None) -> str | None:
     return next((candidate for candidate in candidates if machine.project.kind(candidate)), None)
 
 
-def read(machine: Machine, path: Value, place: Place) -> Value:
+def read(machine: Machine, path: Value, place: Place, encoding: Value | None = None) -> Value:
+    encoding = encoding or (attributes.field_of(path, "encoding") if isinstance(path, Instance) else None)
+
     def read_one(option: Value) -> Value:
         found = locate(machine, option)
-        if (text := machine.project.read_text(found) if found else None) is not None and len(text) <= limits.TEXT:
+        try:
+            text = machine.project.read_text(found, string_of(encoding) or "utf-8") if found else None
+        except (LookupError, ValueError):
+            return Unknown(f"`{string_of(encoding)}` is not a text encoding", place)
+        if text is not None and len(text) <= limits.TEXT:
             return Const(text)
         name = string_of(path_text(option))
         shown = (
@@ -173,12 +179,12 @@ def _exists(call: Call) -> Value:
 @calls("builtins.open", "{io,codecs,aiofiles}.open", f"{PATH}().open")
 def _open(call: Call) -> Value:
     path = call.receiver or call.arg(0, "file")
-    return call.machine.instance(FILE, call.place, path_text(path) or path)
+    return call.machine.instance(FILE, call.place, path_text(path) or path, encoding=call.get("encoding") or NONE)
 
 
 @calls(f"{PATH}().{{read_text,read_bytes}}", f"{FILE}().read")
 def _read(call: Call) -> Value:
-    return read(call.machine, call.this, call.place)
+    return read(call.machine, call.this, call.place, call.get("encoding", 0) if call.method == "read_text" else None)
 
 
 @calls(f"{FILE}().readlines")

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from toolcost.infer import attributes, conditions, containers, limits, operators, slices, subscripts
+from toolcost.infer import attributes, conditions, containers, history, limits, operators, slices, subscripts
 from toolcost.infer import calls as calling
 from toolcost.infer.causes import CHANGE_MID_RUN, all_causes, only, own_causes, passing, union, without
 from toolcost.infer.merge import merge
@@ -114,7 +114,10 @@ def _range(call: Call) -> Value:
         if len(head := range(*known)[: _LONGEST_RANGE + 1]) <= _LONGEST_RANGE:
             return _list(call, sequence([Const(number) for number in head], call.place))
         return _list(call, Items((Item(Const(head[0]), call.place), gap(unknown, call.place))))
-    return _list(call, Items((gap(unknown, call.place),), only(call.causes, Origin.RECENCY)))
+    causes = only(call.causes, Origin.RECENCY)
+    if numbers[2:] == [-1] and only(call.causes, Origin.STATE):  # down from a history's length
+        causes += history.recency(call.machine, call.place, history.NEWEST_FIRST)
+    return _list(call, Items((gap(unknown, call.place),), causes))
 
 
 @calls("builtins.enumerate")

@@ -36,6 +36,10 @@ if TYPE_CHECKING:
 calls = ModelTable()
 
 _ENVIRONMENT, _TEMPLATE = "jinja2.**.{,Sandboxed,ImmutableSandboxed}Environment()", "jinja2.Template"
+_SYNTAX = (
+    *(f"{part}_{end}_string" for part in ("variable", "block", "comment") for end in ("start", "end")),
+    *("line_statement_prefix", "line_comment_prefix", "trim_blocks", "lstrip_blocks", "keep_trailing_newline"),
+)
 _INCLUDE_DEPTH = 8
 _COMPARISONS = {"eq": "==", "ne": "!=", "gt": ">", "gteq": ">=", "lt": "<", "lteq": "<=", "in": "in", "notin": "not in"}
 _FILTER_FUNCTIONS = {
@@ -70,7 +74,7 @@ def _render(call: Call) -> Value:
     machine, template = call.machine, call.receiver_as(Instance)
     given = containers.updated(containers.entries_of(machine, call.get("", 0) or NONE, call.place), call.keywords)
     source = next(iter(template.args), None) or attributes.field_of(template, "source") or call.unknown()
-    return render(machine, source, given, call.place, attributes.field_of(template, "environment"))
+    return render(machine, source, given, call.place, attributes.field_of(template, "environment") or template)
 
 
 @calls("jinja2.**.Environment")
@@ -132,14 +136,20 @@ class _Walk:
             return self.write(Unknown(reason, self.place, all_causes(source, self.names) if not self.depth else ()))
         self.machine.spend(50 + len(text) // 200 + 10 * text.count("{"))
         try:
-            tree = jinja2.Environment(extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"]).parse(text)
-        except (jinja2.TemplateSyntaxError, RecursionError) as error:
+            tree = jinja2.Environment(extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols"], **self.syntax()).parse(
+                text
+            )
+        except (jinja2.TemplateSyntaxError, RecursionError, AssertionError) as error:
             return self.write(Unknown(f"a template could not be parsed: {error}", self.place))
         if parent := tree.find(jinja2.nodes.Extends):
             self.blocks = {block.name: block.body for block in tree.find_all(jinja2.nodes.Block)} | self.blocks
             return self.include(parent.template)
         self.body(tree.body)
         return None
+
+    def syntax(self) -> dict[str, Any]:
+        given = self.environment.fields.value.known if isinstance(self.environment, Instance) else {}
+        return {name: x.value.value for name in _SYNTAX if (x := given.get(name)) and isinstance(x.value, Const)}
 
     def include(self, name: nodes.Expr) -> None:
         source = _load(self.machine, self.environment, self.value(name), self.place)
