@@ -2,7 +2,7 @@
 
 from toolcost.index.names import Names
 from toolcost.index.outline import Code, Outline, Type
-from toolcost.index.syntax import is_stub, last_name
+from toolcost.index.syntax import is_stub
 from toolcost.source import ir
 
 BUILT_IN_METHODS = frozenset(dir(str) + dir(list) + dir(dict) + dir(set))
@@ -27,7 +27,7 @@ def may_be(names: Names, declared: Type, actual: Type) -> bool:
     """Whether an object of the one declared type may be of the other class."""
     if declared in names.lineage(actual):
         return True
-    is_protocol = any(last_name(base) == "Protocol" for base in declared.node.bases)
+    is_protocol = any(names.outside_name(base, declared.parent) == "Protocol" for base in declared.node.bases)
     wanted = [name for name, method in declared.methods.items() if not method.decorators]
     return is_protocol and all(names.method(actual, name) for name in wanted)
 

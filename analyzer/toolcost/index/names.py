@@ -265,6 +265,12 @@ class Names:
             self._lineages[cls] = list(dict.fromkeys([cls, *(x for base in bases for x in self.lineage(base))]))
         return self._lineages[cls]
 
+    def outside_name(self, node: ir.Expr | None, code: Code) -> str:
+        """What a library calls the thing that is named here, perhaps under an alias. Empty if it is no library's."""
+        named = node.func if isinstance(node, ir.Call) else node
+        found = (x for x in self.meanings(named, code) if isinstance(x, Imported) and not x.is_ours)
+        return next(map(last_name_of, found), "")
+
     def method(self, cls: Type, name: str) -> Code | None:
         return next((base.methods[name] for base in self.lineage(cls) if name in base.methods), None)
 

@@ -19,10 +19,17 @@ from toolcost.model.cause import Origin, Place
 LONG_HISTORY = 6  # turns that may or may not be there, above which those of one role are taken as one
 
 
+def is_record(value: Instance) -> bool:
+    """Whether it is of a dataclass or a model of the project's, as a request is."""
+    return value.cls is not None and bool(value.library or value.cls.marks)
+
+
 def _lists_in(value: Value, depth: int = 2) -> Iterator[Seq]:
     for option in options_of(value):
         if isinstance(option, Seq) and option.kind == "list":
             yield option
+        elif isinstance(option, Instance) and depth and is_record(option):
+            yield from _lists_in(option.fields, 1)
         elif isinstance(option, Seq | Map) and depth:
             inner = option.value.values if isinstance(option, Seq) else [x.value for x in option.value.known.values()]
             yield from (found for held in inner for found in _lists_in(held, depth - 1))

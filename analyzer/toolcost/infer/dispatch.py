@@ -53,6 +53,9 @@ def along_chain(machine: Machine, callee: Value, targets: list[Callee], call: Ca
     guesses: list[Callee] = []
     place = call.place
     is_provider = bool(converters.conversations_in(*call.values))
+    if not targets:  # the library's method may be only handed over here, as to `partial`
+        handed = (x for x in call.values if isinstance(x, Unknown) and x.name.count(".") > 0)
+        machine.demand.wish(mark for value in handed for mark in only(value.causes, Origin.GIVEN))
     for option in options_of(callee):
         receiver = option.args[0] if isinstance(option, Bound) and option.args else option
         receiver = receiver.receiver or receiver if isinstance(receiver, Unknown) else receiver

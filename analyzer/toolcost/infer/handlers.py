@@ -38,10 +38,15 @@ def caller_data(machine: Machine, function: Function, parameter: ir.Parameter, *
     if in_handler:
         if parameter.name in ("self", "cls") or (_is_injected(parameter) and "user" not in parameter.name):
             return None
-    elif last_name(parameter.annotation) not in _REQUEST_TYPES or not _is_web_request(machine, function, parameter):
+    elif _type_name(function, parameter) not in _REQUEST_TYPES or not _is_web_request(machine, function, parameter):
         return None
     unknown = about_caller(machine, "data from the caller's request", function.scope.module.source.place(parameter))
     return assumptions.from_annotation(machine, parameter.annotation, function.scope, unknown)
+
+
+def _type_name(function: Function, parameter: ir.Parameter) -> str:
+    name, module = last_name(parameter.annotation), function.scope.module
+    return module.aliases.get(name, name)
 
 
 def _is_injected(parameter: ir.Parameter) -> bool:

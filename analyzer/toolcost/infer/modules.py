@@ -97,6 +97,8 @@ def run_import(machine: Machine, node: ir.Import) -> None:
         module = import_module(machine, node.module, importer, node.level, place)
         return member(machine, module, name or "", place) if isinstance(module, Module) else module
 
+    if name and node.alias:
+        scope.module.aliases[node.alias] = name
     if name == "*":
         scope.module.star_imports.append(Lazy(imported, place))
     else:

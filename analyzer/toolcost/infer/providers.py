@@ -8,7 +8,7 @@ from functools import partial
 
 from toolcost.infer import history
 from toolcost.infer.causes import real
-from toolcost.infer.converters import condense, conversations_in
+from toolcost.infer.converters import condense, conversations_in, is_record
 from toolcost.infer.limits import OutOfSteps
 from toolcost.infer.machine import Frame, Machine
 from toolcost.infer.models import Call
@@ -46,6 +46,8 @@ def _identity(value: Value, depth: int = 2) -> Iterator[Hashable]:
                 yield from real(option.causes)
             case Seq(kind="list"):
                 yield tuple(map(id, option.value.values)), real(option.value.causes)
+            case Instance() if depth and is_record(option):
+                yield from _identity(option.fields, depth)
             case Seq() | Map() if depth:
                 held = (
                     option.value.values if isinstance(option, Seq) else [x.value for x in option.value.known.values()]
@@ -101,6 +103,7 @@ def call_each(machine: Machine, providers: list[Value], call: Call, call_one: Ca
         loop for frame in machine.frames if frame.receiver is not receiver for loop in frame.loops if not loop.assumed
     ]
     is_later = any(loop.sends for loop in around or machine.loops)
+    has_turns = any(history.is_open(seq.value) for seq in conversations_in(*call.values))
     first_cost: list[int] = []
 
     def way(provider: Value) -> Value | None:
@@ -108,7 +111,7 @@ def call_each(machine: Machine, providers: list[Value], call: Call, call_one: Ca
         key = owner.cls if isinstance(owner, Instance) else id(owner), _opening(call)
         costs: dict[bool, int] = machine.sent.get(key, {})
         if first_cost and machine.remembers:
-            can_wait = bool(around) and not is_later and first_cost[0] > VERY_DEAR
+            can_wait = bool(around) and has_turns and not is_later and first_cost[0] > VERY_DEAR
             if can_wait or (first_cost[0] > DEAR and (is_later in costs or machine.at_stake < AT_STAKE)):
                 return None
         start, sent = machine.steps, machine.last_sent.value

@@ -2,6 +2,7 @@
 
 from functools import partial
 from itertools import takewhile
+from math import inf
 
 from msgspec.structs import replace
 
@@ -42,18 +43,18 @@ def role_of(value: Value) -> str | None:
     return string_of(role.value) if role else None
 
 
-def may_hold_marker(value: Value, depth: int = 4) -> bool:
-    """Whether a message has a cache marker, or a block that has one."""
+def may_hold_marker(value: Value, depth: int = 4, *, before: float = inf) -> bool:
+    """Whether a message has a cache marker, or a block that has one, and was made before this time."""
     inner = value.fields if isinstance(value, Instance) else value
     if isinstance(inner, Map):
-        if any("cache" in str(key) for key in inner.value.known):
+        if inner.born < before and any("cache" in str(key) for key in inner.value.known):
             return True
         parts = [entry.value for entry in inner.value.known.values()]
     else:
         parts = (
             inner.value.values if isinstance(inner, Seq) else list(inner.options) if isinstance(inner, Either) else []
         )
-    return depth > 0 and any(may_hold_marker(part, depth - 1) for part in parts)
+    return depth > 0 and any(may_hold_marker(part, depth - 1, before=before) for part in parts)
 
 
 def is_system(value: Value) -> bool:

@@ -160,6 +160,7 @@ class Module:
         self.path, self.source = path, source
         self.scope = Scope(self)
         self.star_imports: list[Lazy] = []
+        self.aliases: dict[str, str] = {}  # to the names that were imported
         self.main_blocks: list[ir.If] = []
         self.cut_short = False
 

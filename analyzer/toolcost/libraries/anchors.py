@@ -26,9 +26,11 @@ def may_hold_anchor(text: str, wrappers: Iterable[str]) -> bool:
     if any(f"from {word} import" in text and name in code for word, _, name in parts if word in LANDMARKS):
         return True  # a function that is imported by name may be passed on
     names = {name for word, _, name in parts if word in code}
+    if any(text.count(name) == 1 and re.search(rf"import [^\n]*\b{name}\b", text) for name in names):
+        return True  # imported and never used, so it is there for other files to import
     # Called, an attribute, a decorator, given another name, or the string for a `getattr`.
     uses = (
-        rf"""{x}\b(?<!\w{x})(?<!def {x})(?<!class {x})(?:[\s)]*[(\[]| as |(?<=[@.]{x})|(?<=['"]{x})['"])"""
+        rf"""{x}\b(?<!\w{x})(?<!def {x})(?<!class {x})(?:[\s)]*[(\[]| as |,|(?<=[@.]{x})|(?<=['"]{x})['"])"""
         for x in map(re.escape, names)
     )
     return any(re.search(pattern, code) for pattern in (*uses, *unknown_wrappers.ANCHOR_TEXTS))
@@ -46,12 +48,14 @@ def library_anchors(index: Index, outline: Outline, wrappers: Iterable[str]) -> 
     spellings += [("", aliases[name]) for _, name in spellings if name in aliases]
     found: Anchors = {}
     for code in outline.code.values():
-        # A method counts also where it is only passed on, to a retry wrapper or a thread. A class must be called.
+        # A method counts also where it is only passed on, to a retry wrapper or a thread. A class must be called,
+        # or given to `partial`.
         node = code.node
         names = {
             name
             for word, name in spellings
-            if name in (node.words if word and name.islower() else node.calls) and (not word or word in node.words)
+            if name in (node.words if (word and name.islower()) or "partial" in node.words else node.calls)
+            and (not word or word in node.words)
         }
         uses = [use for name in sorted(names) for use in code.facts.uses.get(name, ())]
         calls = [use.call or (use.around.given_to and use.around.given_to[0]) for use in uses]
@@ -75,11 +79,31 @@ def prompt_anchors(index: Index, outline: Outline) -> Anchors:
     }
 
 
-def shared_objects(outline: Outline, anchors: Anchors) -> list[Variable]:
+def _is_shared(index: Index, value: ir.Expr | None, top: Code) -> bool:
+    names = last_name(value), index.names.outside_name(value, top) if isinstance(value, ir.Call) else ""
+    return any(name.endswith(_SHARED) for name in names)
+
+
+def reexported_anchors(index: Index, outline: Outline) -> Anchors:
+    """The code in other files that calls what this one only imports from a library."""
+    top, text = outline.top, index.project.read_text(outline.top.source.path) or ""
+    wanted = {anchor.rpartition(".")[2] for anchor in _spellings(text, ())}
+    found: Anchors = {}
+    for name, bindings in top.facts.bindings.items():
+        is_wanted = any(isinstance(x, ir.Import) and x.name in wanted and not x.level for x in bindings)
+        if is_wanted and not any(name in code.facts.uses for code in outline.code.values()):
+            for edge in index.users.of(Variable(top, name)):
+                found.setdefault(edge.user, []).extend(
+                    filter(None, [edge.call or (edge.given_to and edge.given_to[0])])
+                )
+    return found
+
+
+def shared_objects(index: Index, outline: Outline, anchors: Anchors) -> list[Variable]:
     """The objects at the top of a module, such as a server, that other modules may add tools to."""
     top = outline.top
     return [
         Variable(top, name)
         for name, bindings in (top.facts.bindings.items() if top in anchors else ())
-        if any(isinstance(x, ir.Assign) and last_name(x.value).endswith(_SHARED) for x in bindings)
+        if any(isinstance(x, ir.Assign) and _is_shared(index, x.value, top) for x in bindings)
     ]

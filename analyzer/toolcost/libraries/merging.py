@@ -74,7 +74,7 @@ def _knowledge(request: Request) -> tuple[int, ...]:
     )
 
 
-def _content(request: Request) -> Hashable:
+def _content(request: Request) -> tuple[tuple[str, ...], tuple[str, ...]]:
     return tuple(tool.name for tool in request.tools), tuple(block.text for block in request.system)
 
 
@@ -136,6 +136,8 @@ def _same_agents(requests: list[Request]) -> list[list[Request]]:
 def _is_same_agent(first: Request, second: Request) -> bool:
     if first.catalogue_only or _content(first) == _content(second):
         return not first.catalogue_only
+    if first.system and _content(first)[1] == _content(second)[1] and _home(first) != _home(second):
+        return True
     names = [{tool.name for tool in request.tools} for request in (first, second)]
     is_another_provider = first.place != second.place and _home(first) == _home(second)
     if all(names) and names[0].isdisjoint(names[1]) and not is_another_provider:
@@ -176,8 +178,10 @@ def _named_apart(agents: list[Request]) -> list[Request]:
 
 def _without_relays(requests: list[Request]) -> list[Request]:
     """A tracing or retry wrapper that hands on the prefix of a known request is no agent of its own."""
-    known = {_content(request) for request in requests if request.library != "unknown"}
-    return [x for x in requests if x.library != "unknown" or x.prompt_only or not _size(x) or _content(x) not in known]
+    known = {_content(x)[1] or _content(x) for x in requests if x.library != "unknown"}
+    unknown = (x for x in requests if x.library == "unknown" and not x.prompt_only and _size(x))
+    relayed = {id(x) for x in unknown if (_content(x)[1] or _content(x)) in known}
+    return [request for request in requests if id(request) not in relayed]
 
 
 def _without_followed_prompts(requests: list[Request]) -> list[Request]:

@@ -119,7 +119,7 @@ class Request(Struct, frozen=True, kw_only=True):
     @property
     def has_prompt(self) -> bool:
         """Whether more is known of its instructions than a few words around a blank."""
-        blocks = self.system or self.messages[:2]
+        blocks = self.system or [block for block in self.messages if not block.history] or self.messages
         known = sum(len(block.text.strip()) for block in blocks)
         return self.catalogue_only or known >= _FEW_WORDS or (known > 0 and not any(x.unresolved for x in blocks))
 

@@ -27,7 +27,8 @@ class Need(IntEnum):
 
 
 # The steps that the callers above one start may take in all, for each need.
-ALLOWANCE = {Need.PROMPT: 1_000_000, Need.PART: 80_000, Need.CONTEXT: 12_000}
+ALLOWANCE = {Need.PROMPT: 600_000, Need.PART: 80_000, Need.CONTEXT: 12_000}
+JOB_STEPS = 900_000  # after which the remaining walks of one file get a fifth of their steps
 CALLERS_LEFT = "some of its callers, which decide part of a prompt or its tools, were not followed"
 
 
@@ -36,6 +37,7 @@ class Findings:
     requests: list[Request] = field(default_factory=list)
     left_out: dict[Unresolved, None] = field(default_factory=dict)
     entered: set[Key] = field(default_factory=set)
+    steps: int = 0
 
 
 @dataclass(order=True)
@@ -45,6 +47,7 @@ class _Waiting:
     entry: Entry = field(compare=False)
     least_steps: int = field(compare=False)  # going by the walk below it
     asked_by: Place | None = field(compare=False)
+    is_an_agent: bool = field(compare=False)  # it gives a prompt of its own, whatever other callers give
 
 
 def walk_job(index: Index, outside: Outside, observer: Observer, job: Job, *, climbs: bool = True) -> Findings:
@@ -68,57 +71,67 @@ class _Ascent:
 
     def run(self, start: Code) -> None:
         first = Entry(self._chains.with_definers((start,)))
-        self._walk(first, limits.WALK_STEPS, may_fall_short=True)
+        self._walk(first, Need.PROMPT, self._share(limits.WALK_STEPS), may_fall_short=True)
+        unfollowed = None
         while self._queue:
             waiting = heapq.heappop(self._queue)
             entry, need = waiting.entry, waiting.need
             if all(code.key in self._walked.get((entry.steps[0], entry.subclass), ()) for code in entry.steps):
                 continue
-            if need is Need.PART and waiting.asked_by and not self._has_found_prompt():
-                need = Need.PROMPT
-            left = ALLOWANCE[need] - self._spent[need]
+            if waiting.asked_by and need is not Need.CONTEXT and not waiting.is_an_agent:
+                need = Need.PART if self._has_found_prompt() else Need.PROMPT
+            left = self._share(ALLOWANCE[need]) - self._spent[need]
             outcome = None
             if waiting.least_steps < left:
-                steps = {Need.PROMPT: limits.WALK_STEPS, Need.PART: left + waiting.least_steps * 3}.get(need, left)
-                outcome = self._walk(entry, steps, may_fall_short=need is Need.PROMPT)
+                most = {Need.PROMPT: self._share(limits.WALK_STEPS), Need.PART: left + waiting.least_steps * 3}
+                outcome = self._walk(entry, need, most.get(need, left), may_fall_short=need is Need.PROMPT)
                 self._spent[need] += outcome.steps
             if (outcome is None or outcome.is_abandoned) and waiting.asked_by and need is not Need.CONTEXT:
-                self._found.left_out[Unresolved(CALLERS_LEFT, waiting.asked_by)] = None
+                unfollowed = unfollowed or Unresolved(CALLERS_LEFT, waiting.asked_by)
+        self._found.left_out |= dict.fromkeys(filter(None, [unfollowed]))
         for entry in (*self._dead_ends[:1], first) if self._outcomes[0].waits else ():
             if not any(outcome.requests for outcome in self._outcomes):
-                self._walk(entry, limits.WALK_STEPS, may_fall_short=True, is_patient=True)
+                self._walk(entry, Need.PROMPT, self._share(limits.WALK_STEPS), may_fall_short=True, is_patient=True)
         for outcome in self._outcomes:
             # A walk that waited for its prompt says nothing that the walks which found it do not.
             is_outdone = self._has_found_prompt() and any(outcome.callers.values())
             kept = [request for request in outcome.requests if request.has_prompt or not is_outdone]
             self._found.requests += kept
-            self._found.left_out |= dict.fromkeys(outcome.lost if kept or not outcome.requests else ())
+            self._found.left_out |= dict.fromkeys(
+                {gap.reason: gap for gap in reversed(outcome.lost)}.values() if kept or not outcome.requests else ()
+            )
+
+    def _share(self, steps: int) -> int:
+        return steps if self._found.steps < JOB_STEPS else steps // 5
 
     def _has_found_prompt(self) -> bool:
         requests = [request for outcome in self._outcomes for request in outcome.requests]
         return any(x.has_prompt for x in [x for x in requests if not x.prompt_only] or requests)
 
-    def _walk(self, entry: Entry, steps: int, *, may_fall_short: bool, is_patient: bool = False) -> Outcome:
+    def _walk(self, entry: Entry, need: Need, steps: int, *, may_fall_short: bool, is_patient: bool = False) -> Outcome:
         chain = self._chains.chain
         outcome = self._walker.walk(entry, chain, steps, may_fall_short=may_fall_short, is_patient=is_patient)
         walked = self._walked.setdefault((entry.steps[0], entry.subclass), set())
         walked.update(outcome.followed, (code.key for code in entry.steps))
+        self._found.steps += outcome.steps
         if outcome.is_abandoned:
             return outcome
         self._outcomes.append(outcome)
         self._found.entered |= walked | outcome.entered
         waiting = sum(x.need is not Need.CONTEXT for x in self._queue)
         if (outcome.requests or outcome.callers) and not is_patient:
-            self._go_on(entry, outcome)
+            self._go_on(entry, need, outcome)
         if outcome.waits and waiting == sum(x.need is not Need.CONTEXT for x in self._queue):
             self._dead_ends.append(entry)
         return outcome
 
-    def _go_on(self, done: Entry, outcome: Outcome) -> None:
+    def _go_on(self, done: Entry, reason: Need, outcome: Outcome) -> None:
         steps, subclass = done
 
-        def wait(need: Need, entry: Entry, asked_by: Place | None) -> None:
-            heapq.heappush(self._queue, _Waiting(need, next(self._numbers), entry, outcome.steps // 3, asked_by))
+        def wait(need: Need, entry: Entry, asked_by: Place | None, *, is_an_agent: bool = False) -> None:
+            need = max(need, reason) if self._has_found_prompt() else need  # no more pressing than what led here
+            waiting = _Waiting(need, next(self._numbers), entry, outcome.steps // 3, asked_by, is_an_agent)
+            heapq.heappush(self._queue, waiting)
 
         if any(_may_be_a_step(request, steps) for request in outcome.requests if request.has_prompt):
             for callers in self._chains.to_nearest_loops(steps[0]):
@@ -130,10 +143,15 @@ class _Ascent:
             picks = isinstance(target, Type) and need is Need.PROMPT and not subclass
             picked = list(self._never_made(target)) if isinstance(target, Type) and picks else []
             for below in picked:
-                wait(need, Entry(steps, below), place)
+                wait(need, Entry(steps, below), place, is_an_agent=True)
             for user in () if picked or subclass else self._chains.climb(target):
                 if user not in steps:
-                    wait(need, Entry(self._chains.from_further_out((user, *steps)), subclass), place)
+                    wait(
+                        need,
+                        Entry(self._chains.from_further_out((user, *steps)), subclass),
+                        place,
+                        is_an_agent=need is Need.PROMPT,
+                    )
 
     def _wanted(self, steps: tuple[Code, ...], outcome: Outcome) -> dict[Code | Type, Need]:
         wanted: dict[Code | Type, Need] = {steps[0]: Need.CONTEXT}

@@ -35,14 +35,22 @@ def of_library_call(names: Names, call: ir.Call, code: Code) -> set[Carrier]:
 
 
 def declared(names: Names, code: Code) -> set[Carrier]:
-    """The parameters that are declared to be lists of messages, however they are used."""
-    lists = (x for x in code.parameters if last_name(x.annotation) in _LISTS)
-    return {
-        Carrier(Variable(code, parameter.name))
-        for parameter in lists
-        for item in names.declared(parameter.annotation, code.parent or code)
-        if isinstance(item, Object) and any("role" in base.attributes for base in names.lineage(item.type))
-    }
+    """The parameters that are declared to be lists of messages, or requests that hold one, however they are used."""
+    found = set()
+    for parameter in code.parameters:
+        variable, outer = Variable(code, parameter.name), code.parent or code
+        if _is_message_list(names, parameter.annotation, outer):
+            found.add(Carrier(variable))
+        for item in names.declared(parameter.annotation, outer):
+            fields = item.type.attributes if isinstance(item, Object) and not item.type.methods else {}
+            if any(_is_message_list(names, x.annotation, at) for held in fields.values() for x, at in held):
+                found |= {Carrier(variable, name) for name in _PROMPT_KEYS if name in fields}
+    return found
+
+
+def _is_message_list(names: Names, annotation: ir.Expr | None, code: Code) -> bool:
+    items = (x.type for x in names.declared(annotation, code) if isinstance(x, Object))
+    return last_name(annotation) in _LISTS and any("role" in x.attributes for cls in items for x in names.lineage(cls))
 
 
 def _may_be_conversation(names: Names, parameter: ir.Parameter, code: Code) -> bool:

@@ -8,7 +8,18 @@ LIBRARY = Library(
     calls=ModelTable(servers.calls, clients.calls),
     # Only files that make a server start a search. Those that add tools to it are found from there.
     telltales=(
-        *("MCP(", "MCP[", "FastMCP.", "(FastMCP", "MCPServer(", "MCPServer[", "(MCPServer", "create_proxy"),
+        *(
+            "MCP(",
+            "MCP[",
+            "FastMCP.",
+            "(FastMCP",
+            "MCPServer(",
+            "MCPServer as ",
+            "MCP as ",
+            "MCPServer[",
+            "(MCPServer",
+            "create_proxy",
+        ),
         *("mcp.server import", "mcp.server.lowlevel", "mcp.server.Server"),
     ),
     anchors=(

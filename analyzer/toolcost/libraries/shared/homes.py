@@ -1,7 +1,7 @@
 """Where an agent is at home: the place in the application that gives it its prompt and tools."""
 
 from collections.abc import Iterator
-from itertools import compress
+from itertools import chain, compress
 from pathlib import PurePosixPath
 
 from toolcost.infer import limits, roles
@@ -19,6 +19,7 @@ from toolcost.infer.values import (
     Text,
     Unknown,
     Value,
+    options_of,
 )
 from toolcost.model.cause import Hop, Place
 from toolcost.model.request import Request
@@ -38,8 +39,8 @@ def calls_to(last: Handover | None) -> list[Handover]:
 
 
 def hop_of(call: Handover) -> Hop:
-    cls = call.caller_object.cls if isinstance(call.caller_object, Instance) else None
-    return Hop(call.place, ".".join(named.node.name for named in (cls, _named_caller(call)) if named))
+    caller = _named_caller(call)
+    return Hop(call.place, ".".join(named.node.name for named in (caller and caller.owner, caller) if named))
 
 
 def _named_caller(call: Handover) -> Function | None:
@@ -56,10 +57,12 @@ def outside_relays(machine: Machine, last: Handover) -> Handover:
 
 def home_of(machine: Machine, request: Request, last: Handover) -> tuple[str, Hop]:
     """Its name, and the outermost call that hands over its prompt or its tools, or else the last call."""
-    last = outside_relays(machine, last)
+    sender, last = last, outside_relays(machine, last)
     call, made = _Prefix(machine, request).first_given(last) or (last, None)
     cls = call.caller_object.cls if isinstance(call.caller_object, Instance) else None
-    if made is None and cls and call.caller and call.caller.owner not in (None, cls):
+    owner = call.caller and call.caller.owner
+    is_provider = sender.caller_object is call.caller_object and sender.caller and sender.caller.owner is not owner
+    if made is None and cls and owner not in (None, cls) and not is_provider:
         return cls.node.name, Hop(cls.place, cls.node.name)  # a base class's loop, run for this subclass
     caller = _named_caller(call)
     label = made.label if made and made.label else caller.node.name if caller else ""
@@ -79,7 +82,7 @@ class _Prefix:
         for call in calls_to(last):
             if self._is_among(call.values):
                 return call, None
-            for holder in (call.receiver, *call.values) if depth < _DEEPEST_HOLDER else ():
+            for holder in (call.receiver, *chain(*map(options_of, call.values))) if depth < _DEEPEST_HOLDER else ():
                 made_by = holder.made_by if isinstance(holder, Instance) and holder.cls else None
                 if isinstance(holder, Instance) and made_by and (found := self._given_to(holder, made_by, depth)):
                     return found

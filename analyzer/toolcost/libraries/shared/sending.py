@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from msgspec import Struct
 from msgspec.structs import replace
 
-from toolcost.infer import converters, history, needs
-from toolcost.infer.causes import all_causes, marks, only, own_causes, union, without
+from toolcost.infer import converters, history
+from toolcost.infer.causes import all_causes, only, own_causes, union
 from toolcost.infer.expressions import written_at
 from toolcost.infer.machine import LoopRun, Machine
 from toolcost.infer.models import Call
@@ -22,17 +22,16 @@ from toolcost.infer.values import (
     Entry,
     Hole,
     Instance,
-    Seq,
     Text,
     Unknown,
     Value,
     options_of,
     string_of,
 )
-from toolcost.libraries.shared import breakpoints, homes, tool_changes
+from toolcost.libraries.shared import breakpoints, doubts, homes, tool_changes
 from toolcost.libraries.shared.messages import message_list
 from toolcost.libraries.shared.recording import recording_of
-from toolcost.model.cause import Cause, Origin, Place, Unresolved, Varies
+from toolcost.model.cause import Cause, Origin, Place, Varies
 from toolcost.model.request import Api, Loop, Request, Tool
 from toolcost.model.traced import facts_of
 from toolcost.providers.models import identify
@@ -41,14 +40,7 @@ from toolcost.providers.wire import read_request
 # The words that force a tool, and the names of the models whose caching must be asked for.
 WATCHED_WORDS = re.compile(r"required|any|ANY|tool|[\w.:/-]{0,40}(?:claude|nova)-[\w.:@-]{1,40}")
 _IGNORED_KEYS = ("metadata", "extra_headers", "timeout", "stream", "user", "api_key", "callbacks", "store")
-_PROMPT_KEYS = ("system", "instructions", "system_instruction", "config")
-_TOOL_KEYS = ("tools", "functions", "toolConfig")
-_SETTING_KEYS = (
-    *("model", "modelId", "tool_choice", "prompt_cache_key", "cache_control", "cache_control_injection_points"),
-    *("extra_body", "response_format", "output_config", "thinking"),
-)
 _A_HISTORY = 2_000  # characters that a conversation of unknown length is taken to have
-_TURNS_LEFT = "some of the code that handles this conversation's earlier turns takes too many steps to follow"
 _LEFT_OUT = ("NOT_GIVEN", "not_given", "omit", "OMIT", "UNSET")
 
 
@@ -98,7 +90,7 @@ def send(
     if _is_retry(machine, place, target):
         return history.reply(machine, place)
     given, body = body, _prepared(machine, body)
-    _require(machine, body, here.place if agent else homes.outside_relays(machine, here).place)
+    doubts.require(machine, body, here.place if agent else homes.outside_relays(machine, here).place)
     keys = (*tool_changes.CONVERSATION_KEYS, "previous_response_id")
     talk = [entry.value for key in keys if (entry := body.known.get(key))]
     carried = all_causes(*talk)
@@ -117,7 +109,7 @@ def send(
     places["model"] = written_at(machine, named.value) if named else None
     name, home = homes.home_of(machine, request, last)
     request = replace(
-        breakpoints.with_lasting_markers(request, taken, machine),
+        breakpoints.with_lasting_markers(request, taken, machine, talk),
         name=name,
         home=home,
         sent_by=homes.hop_of(here).note,
@@ -134,7 +126,7 @@ def send(
         host=target.host,
     )
     request = replace(request, breakpoints_known=breakpoints.are_all_known(request, taken, machine))
-    request = _without_guesswork(request, body)
+    request = doubts.without_guesswork(request, body)
     request = tool_changes.with_changes(machine, request, given, pace.run if pace.conversation else None)
     recording.used.update(block.place for block in (*request.system, *request.messages) if block.place)
     answers_calls = pace.conversation and any(cause.what == history.TOOL_CALL for cause in carried)
@@ -142,43 +134,6 @@ def send(
     key = site, tuple(number for number in variant if number > 1)
     recording.sent[key] = adjust(request), pace.run if answers_calls and loop is None else None
     return history.reply(machine, place)
-
-
-def _require(machine: Machine, body: Entries, place: Place) -> None:
-    """Have the calls opened that the prefix and the settings wait for: the prompt first, which may not be here."""
-    given = [body.known[key] for key in _PROMPT_KEYS if key in body.known]
-    talks = [body.known[key].value for key in tool_changes.CONVERSATION_KEYS if key in body.known]
-    machine.demand.require(marks(union(body.causes, *(entry.causes for entry in given))))
-    texts = [entry.value for entry in (*given, *body.others)]
-    needs.require_prompt(machine, *texts, *talks, stands_alone=not given)
-    lists = (option for talk in talks for option in options_of(talk) if isinstance(option, Seq))
-    turns = [mark for seq in lists for mark in needs.of_turns(seq.value)]
-    tools = [entry for key, entry in body.known.items() if key in _TOOL_KEYS]
-    found = [*needs.marks_in(*(x.value for x in tools)), *(mark for x in tools for mark in marks(x.causes))]
-    settings = needs.marks_in(*(entry.value for key, entry in body.known.items() if key in _SETTING_KEYS))
-    machine.demand.require(found)
-    machine.demand.wish([*turns, *without(settings, Origin.DECIDES)])
-    if any(mark in turns for mark in machine.demand.grant_wishes()):
-        machine.demand.lost[Unresolved(_TURNS_LEFT, place)] = None
-
-
-def _without_guesswork(request: Request, body: Entries) -> Request:
-    """What stands in for a call that was never opened varies with all that the call was given, which proves nothing."""
-
-    def is_unfinished(keys: tuple[str, ...]) -> bool:
-        values = (body.known[key].value for key in keys if key in body.known)
-        return bool(without(needs.marks_in(*values, turns_too=False), Origin.GIVEN))
-
-    def proved(causes: Causes) -> Causes:
-        return without(causes, Origin.STATE, Origin.CHOICE, Origin.USER)
-
-    if is_unfinished(_TOOL_KEYS):
-        tools = tuple(replace(tool, causes=proved(tool.causes)) for tool in request.tools)
-        request = replace(request, tools=tools, tool_causes=proved(request.tool_causes))
-    if is_unfinished((*_PROMPT_KEYS, *tool_changes.CONVERSATION_KEYS)):
-        blocks = (replace(x, variations=tuple(v for v in x.variations if proved((v.cause,)))) for x in request.system)
-        request = replace(request, system=tuple(blocks))
-    return request
 
 
 def _is_retry(machine: Machine, place: Place, target: Target) -> bool:
