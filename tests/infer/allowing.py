@@ -25,8 +25,8 @@ def _fits_text(parts, text):
 
 
 def _fits_items(contents, actual):
-    if contents.causes or any(item.many for item in contents.items):  # these claim no order
-        certain = [item.value for item in contents.items if not (item.optional or item.many)]
+    certain = [item.value for item in contents.items if not (item.optional or item.many)]
+    if contents.causes or not certain or any(item.many for item in contents.items):  # these claim no order
         is_covered = all(any(allows(item.value, x) for item in contents.items) for x in actual)
         return is_covered and all(any(allows(value, x) for x in actual) for value in certain)
     reached = {0}

@@ -42,8 +42,6 @@ def meaningless_names(program):
     """Variables, parameters, functions, classes, members and files. What a model or a library reads by name stays."""
     new = defaultdict(lambda: program.fresh("x"))
     modules = {part for path in program.trees for part in path.removesuffix(".py").split("/")} - {"__init__"}
-    modules -= {x.name for x in program.folder.rglob("*") if x.is_dir() and not any(x.rglob("*.py"))}
-    modules -= {x.parent.name for x in program.folder.rglob("*.*") if x.suffix != ".py"}
     own_imports = [(node, x) for node, x in program.imports() if program.is_own(getattr(node, "module", x.name))]
     kept = _read_by_name(program) | program.library_names() | set(dir(builtins))
     classes = program.nodes(ast.ClassDef)
@@ -86,7 +84,7 @@ def _declared_name(statement):
 
 
 def _read_by_name(program):
-    """Tools' names and parameters, the fields of libraries' models, and what templates and `**` look up."""
+    """Tools' names and parameters, libraries' models' fields, data files' folders and keys, and what `**` names."""
     libraries, kept = program.library_names(), set()
     listed = {x.id for node in program.nodes(ast.List) for x in node.elts if isinstance(x, ast.Name)}
     spread = {_callee(x) for x in program.nodes(ast.Call) if any(keyword.arg is None for keyword in x.keywords)}
@@ -103,7 +101,9 @@ def _read_by_name(program):
             kept |= {_declared_name(x) for x in cls.body}
     for path in program.folder.rglob("*.*"):
         if path.suffix not in (".py", ".pyc"):
-            kept |= set(re.findall(r"{[{%][^}]*\.(\w+)", path.read_text(encoding="utf-8")))
+            text = path.read_text(encoding="utf-8")
+            kept |= {*re.findall(r"{[{%][^}]*\.(\w+)", text), *re.findall(r"^(\w+) =", text, re.MULTILINE)}
+            kept |= set(path.relative_to(program.folder).parent.parts)
     return kept
 
 
