@@ -215,6 +215,8 @@ def store(machine: Machine, target: Value, name: str, value: Value, place: Place
             scopes.bind(machine, option.scope, name, value, place)
         elif isinstance(option, Module):
             scopes.bind(machine, option.scope, name, value, place)
+        elif isinstance(option, Unknown) and option.name.isidentifier() and not option.causes:  # an outside module
+            machine.heap.write(machine.state(f"{option.name}.{name}"), value, place)
 
 
 def named(machine: Machine, value: Value, name: Value, place: Place, default: Value | None) -> Value:

@@ -26,7 +26,9 @@ def target(call: Call, api: Api) -> Target:
     elif not call.name.startswith(("openai.", "?", "langfuse.")):  # another maker's client with the same methods
         provider, client = None, call.name.partition(".")[0]
     options = settings_of(call.machine, call.receiver, call.place)
-    return hosted(Target(library="openai", api=api, provider=provider, client=client), call.get("model"), options)
+    sender = Target(library="openai", api=api, provider=provider, client=client)
+    is_modules_own = call.name.startswith(("openai.chat.", "openai.responses."))
+    return hosted(sender, call.get("model"), options, default="openai.base_url" if is_modules_own else "")
 
 
 def accepted(keywords: Entries) -> Entries:

@@ -124,9 +124,10 @@ def _route(lineage: list[Call], default: Value) -> tuple[Target, Value, Entries]
         return hosted(replace(_TARGET, api="chat", client="litellm"), model, options), model, options.keywords
     if options.method in ("Claude", "AnthropicLlm") or name.startswith("claude"):
         provider = "anthropic" if options.method == "AnthropicLlm" else "vertex"
-        return replace(_TARGET, api="messages", provider=provider), model, Entries()
+        return hosted(replace(_TARGET, api="messages", provider=provider), model, options), model, Entries()
     api = native_api(identify(name)[0] or "gemini")
-    return replace(_TARGET, api="responses" if "Responses" in options.method else api), model, Entries()
+    target = replace(_TARGET, api="responses" if "Responses" in options.method else api)
+    return hosted(target, model, options), model, Entries()
 
 
 def _callbacks(agent: Call, app: Call, name: str) -> list[Value]:

@@ -15,9 +15,10 @@ from toolcost.libraries import litellm_sdk
 from toolcost.libraries.library import Library
 from toolcost.libraries.openai_agents import tools
 from toolcost.libraries.shared.agent_loop import later_messages, note_built, run_agent
-from toolcost.libraries.shared.arguments import given, settings_of
+from toolcost.libraries.shared.arguments import given, or_default, settings_of
 from toolcost.libraries.shared.callbacks import call_back, is_callback
 from toolcost.libraries.shared.hosts import hosted
+from toolcost.libraries.shared.process_settings import DEFAULT_CLIENT
 from toolcost.libraries.shared.sending import Target, body_of, model_name
 from toolcost.model.cause import Varies
 from toolcost.model.request import Request
@@ -54,14 +55,26 @@ def _run(call: Call) -> Value | None:
     return replies[0] if replies else None
 
 
+@calls("agents.**.set_default_openai_client")
+def _default_client(call: Call) -> Value:
+    client = settings_of(call.machine, call.arg(0, "client"), call.place)
+    address = client.get("base_url") or or_default(client, "base_url", "")
+    call.machine.heap.write(call.machine.state(DEFAULT_CLIENT), address, call.place)
+    return NONE
+
+
 def _model(agent: Call, run: Call) -> tuple[Target, Value]:
     config = settings_of(agent.machine, run.get("run_config"), run.place)
     chosen = given(config.get("model")) or given(agent.get("model"))
     if not isinstance(chosen, Instance):
         name = model_name(chosen) or ""
         if name.startswith("litellm/"):
-            return replace(litellm_sdk.TARGET, library=_TARGET.library), Const(name.removeprefix("litellm/"))
-        return replace(_TARGET, provider=None if name else "openai"), chosen or Const(_DEFAULT_MODEL)
+            model: Value = Const(name.removeprefix("litellm/"))
+            return hosted(replace(litellm_sdk.TARGET, library=_TARGET.library), model, config), model
+        model, target = chosen or Const(_DEFAULT_MODEL), replace(_TARGET, provider=None if name else "openai")
+        provider = settings_of(agent.machine, config.get("model_provider"), run.place)
+        client = settings_of(agent.machine, provider.get("openai_client"), run.place)
+        return hosted(target, model, provider, client, default="" if client.receiver else DEFAULT_CLIENT), model
     target = litellm_sdk.TARGET if "Litellm" in chosen.library else _TARGET
     api = "chat" if "ChatCompletions" in chosen.library else target.api
     options = settings_of(agent.machine, chosen, agent.place)
