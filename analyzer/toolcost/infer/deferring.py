@@ -7,11 +7,13 @@ from toolcost.index.writes import ANY_ITEM, Write
 from toolcost.infer import assumptions, attributes, classes, containers, modules, needs, parameters, scopes, statements
 from toolcost.infer.causes import all_causes, only, own_causes, tainted, union
 from toolcost.infer.machine import Machine
+from toolcost.infer.merge import merge
 from toolcost.infer.models import Call
 from toolcost.infer.values import (
     Causes,
     Class,
     Const,
+    Either,
     Entries,
     Entry,
     Function,
@@ -175,6 +177,8 @@ def _set(machine: Machine, owner: Value, name: str, unknown: Unknown) -> None:
 
 def _replaced(machine: Machine, old: Value | None, unknown: Unknown) -> Value:
     """An object or a container is kept, so that calls through it can still be followed."""
+    if isinstance(old, Either) and any(isinstance(x, Seq | Map | Instance) for x in old.options):
+        return merge([_replaced(machine, option, unknown) for option in old.options], unknown.place, old.causes)
     if isinstance(old, Instance) and old.cls is None:
         return tainted(old, unknown.causes[-1:])
     if isinstance(old, Seq | Map | Instance):

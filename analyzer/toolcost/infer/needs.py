@@ -8,7 +8,7 @@ from toolcost.infer.text import is_text, parts_of, sample_of
 from toolcost.infer.values import Causes, Const, Either, Instance, Item, Items, Map, Seq, Unknown, Value, options_of
 from toolcost.model.cause import Cause, Origin, Place
 
-_UNSEEN = (Origin.SKIPPED, Origin.GIVEN, Origin.LOST)
+_UNSEEN = (Origin.SKIPPED, Origin.TOUCHED, Origin.GIVEN, Origin.LOST)
 _SENTENCE = 4  # spaces
 
 

@@ -8,8 +8,10 @@ from msgspec.structs import replace
 
 from toolcost.model.cause import Cause, Hop, Place
 from toolcost.model.request import Request
+from toolcost.providers.models import identify
 
 K = TypeVar("K", bound=Hashable)
+_SDKS = {"anthropic": "anthropic", "openai": "openai", "gemini": "google-genai"}  # by the maker of a model
 _SHARED_WORDS = 0.6  # of the shorter prompt, for two to be one agent's
 
 
@@ -148,11 +150,20 @@ def _is_same_agent(first: Request, second: Request) -> bool:
     return len(words[0] & words[1]) >= _SHARED_WORDS * min(map(len, words))
 
 
+def _without_mismatches(sightings: list[Request]) -> list[Request]:
+    """Where one setting picks the provider and another the model, a maker's model goes with that maker's SDK."""
+    native = {x.model for x in sightings if x.model and _SDKS.get(identify(x.model)[0] or "") == x.library}
+    others = (x for x in sightings if x.model in native and x.library in _SDKS.values())
+    wrong = {id(x) for x in others if _SDKS.get(identify(x.model or "")[0] or "") != x.library}
+    return [request for request in sightings if id(request) not in wrong]
+
+
 def _told_apart(agents: list[list[Request]]) -> Iterable[Request]:
     """Agents that share a home move out to the calls at which their routes part."""
-    for first, *rest in agents:
+    for sightings in agents:
+        own_first, (first, *rest) = sightings[0], _without_mismatches(sightings)
         home, name = _home(first), first.name
-        if rivals := [other for other, *_ in agents if other is not first and _home(other) == home]:
+        if rivals := [other for other, *_ in agents if other is not own_first and _home(other) == home]:
             own = [hop for hop in reversed(first.route) if all(hop not in other.route for other in rivals)]
             if own:
                 home, name = own[0], own[0].note.rpartition(".")[2] or name

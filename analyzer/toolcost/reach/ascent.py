@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import count
+from typing import Literal
+
+from msgspec.structs import replace
 
 from toolcost.index import Index, hierarchy
 from toolcost.index.names import Object
@@ -12,7 +15,7 @@ from toolcost.index.outline import Code, Key, Type
 from toolcost.infer import limits
 from toolcost.infer.models import Outside
 from toolcost.model.cause import Place, Unresolved
-from toolcost.model.request import Request
+from toolcost.model.request import Loop, Request
 from toolcost.reach.chains import Chains
 from toolcost.reach.plan import Job
 from toolcost.reach.walk import Entry, Observer, Outcome, Walker
@@ -67,6 +70,7 @@ class _Ascent:
         self._walked: dict[tuple[Code, Type | None], set[Key]] = {}
         self._outcomes: list[Outcome] = []
         self._dead_ends: list[Entry] = []  # these wait for a prompt, and have no caller left to give it
+        self._own_loop: Place | None = None  # a call in a loop of the same class, which leads to the start
         self._spent = dict.fromkeys(Need, 0)
 
     def run(self, start: Code) -> None:
@@ -96,10 +100,17 @@ class _Ascent:
             # A walk that waited for its prompt says nothing that the walks which found it do not.
             is_outdone = self._has_found_prompt() and any(outcome.callers.values())
             kept = [request for request in outcome.requests if request.has_prompt or not is_outdone]
-            self._found.requests += kept
+            self._found.requests += map(self._in_own_loop, kept)
             self._found.left_out |= dict.fromkeys(
                 {gap.reason: gap for gap in reversed(outcome.lost)}.values() if kept or not outcome.requests else ()
             )
+
+    def _in_own_loop(self, request: Request) -> Request:
+        """The index shows that it is repeated, even where the walk from that loop was too long."""
+        if request.loop or not self._own_loop:
+            return request
+        kind: Literal["conversation", "batch"] = "conversation" if any(x.history for x in request.messages) else "batch"
+        return replace(request, loop=Loop(kind=kind, place=self._own_loop))
 
     def _share(self, steps: int) -> int:
         return steps if self._found.steps < JOB_STEPS else steps // 5
@@ -134,7 +145,9 @@ class _Ascent:
             heapq.heappush(self._queue, waiting)
 
         if any(_may_be_a_step(request, steps) for request in outcome.requests if request.has_prompt):
-            for callers in self._chains.to_nearest_loops(steps[0]):
+            for callers, place in self._chains.to_nearest_loops(steps[0]):
+                if callers[0].owner and callers[0].owner is steps[0].owner:
+                    self._own_loop = self._own_loop or place
                 wait(Need.PART, Entry(self._chains.with_definers((*callers, *steps)), subclass), None)
         for target, need in self._wanted(steps, outcome).items():
             if outcome.steps // 3 + self._spent[need] > ALLOWANCE[need] and need is Need.CONTEXT:

@@ -1,12 +1,14 @@
 """The chain of calls from one start down to its requests, which grows as its callers are looked up."""
 
 from collections.abc import Iterator
+from os.path import commonprefix
 
 from toolcost.index import Index
 from toolcost.index.outline import TOP_LEVEL, Code, Type
 from toolcost.index.syntax import statements_in
 from toolcost.index.users import Edge
 from toolcost.infer.demand import Callee, Chain
+from toolcost.model.cause import Place
 from toolcost.reach.plan import Job, links_below
 from toolcost.source import ir
 
@@ -54,7 +56,9 @@ class Chains:
         edges = self.edges(target)
         for edge in edges:
             self._link(edge, target if isinstance(target, Code) else None)
-        return list(dict.fromkeys(edge.user for edge in edges if not edge.is_handed))
+        # The nearest first: a package's own callers matter more than its scripts and examples.
+        home, users = target.key[0].split("/"), dict.fromkeys(edge.user for edge in edges if not edge.is_handed)
+        return sorted(users, key=lambda user: -len(commonprefix([home[:-1], user.key[0].split("/")[:-1]])))  # noqa: RUF071
 
     def with_definers(self, steps: tuple[Code, ...]) -> tuple[Code, ...]:
         """A nested function exists only once the function around it has run."""
@@ -74,8 +78,8 @@ class Chains:
                 return steps
             steps = (*self.climb(first), *steps)
 
-    def to_nearest_loops(self, code: Code) -> Iterator[tuple[Code, ...]]:
-        """The shortest ways up to a call that is made in a loop, each outermost first."""
+    def to_nearest_loops(self, code: Code) -> Iterator[tuple[tuple[Code, ...], Place]]:
+        """The shortest ways up to a call that is made in a loop, each outermost first and with that call's place."""
         level: dict[Code, list[tuple[Edge, Code]]] = {code: []}
         seen = {code}
         while level:
@@ -84,7 +88,9 @@ class Chains:
                 for way in looping:
                     for edge, callee in way:
                         self._link(edge, callee)
-                    yield tuple(edge.user for edge, _ in way)
+                    outermost = way[0][0]
+                    assert outermost.call
+                    yield tuple(edge.user for edge, _ in way), outermost.user.source.place(outermost.call)
                 return
             level = {way[0][0].user: way for way in ways if way[0][0].user not in seen}
             seen.update(level)

@@ -116,7 +116,7 @@ def _range(call: Call) -> Value:
         return _list(call, Items((Item(Const(head[0]), call.place), gap(unknown, call.place))))
     causes = only(call.causes, Origin.RECENCY)
     if numbers[2:] == [-1] and only(call.causes, Origin.STATE):  # down from a history's length
-        causes += history.recency(call.machine, call.place, history.NEWEST_FIRST)
+        causes = history.recency(call.machine, call.place, history.NEWEST_FIRST)
     return _list(call, Items((gap(unknown, call.place),), causes))
 
 
