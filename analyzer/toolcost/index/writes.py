@@ -75,10 +75,15 @@ class Writes:
         receivers = self._receivers(method.value, code) if method else []
         if getattr(call.func, "id", "") == "setattr" and call.args:
             yield from (Write(x, "change") for x in self._references(call.args[0], code))
-        given = {id(x): self._references(x, code) for x in (*call.args, *(value for _, value in call.keywords))}
+        arguments = [x.value if isinstance(x, ir.Star) else x for x in (*call.args, *(x for _, x in call.keywords))]
+        given = {id(x): self._references(x, code) for x in arguments}
         if method and not receivers and not any(given.values()):
             return
         callees = self._names.callees(call, code)
+        for handed in (x for x in arguments if isinstance(x, ir.Attribute) and x.attr in _CHANGES):
+            yield from (Write(x, "change") for x in self._references(handed.value, code))
+        if any(given.values()) and self._may_run_anything(call, arguments, code, callees):
+            yield from (Write(x, "change") for references in given.values() for x in references)
         if method and not callees:
             changes = method.attr in _CHANGES
             yield from (Write(x, "change") if changes else Write(x, "call", method.attr) for x in receivers)
@@ -92,6 +97,15 @@ class Writes:
                 elif root.code.parent is None:
                     yield write
 
+    def _may_run_anything(self, call: ir.Call, arguments: list[ir.Expr], code: Code, callees: list[Code]) -> bool:
+        """Whether it calls a function that it was handed, or binds the arguments of one to be called later."""
+        if isinstance(call.func, ir.Name) and (variable := self._names.variable(call.func.id, code)):
+            bindings = variable.code.facts.bindings[variable.name]
+            if any(isinstance(x, ir.Parameter) for x in bindings) and variable.name != variable.code.receiver:
+                return True
+        first = self._names.meanings(arguments[0], code) if arguments and not callees else ()
+        return any(isinstance(x, Code) and self.of(x) for x in first)
+
     def _receivers(self, node: ir.Expr, code: Code) -> list[Reference]:
         is_super = isinstance(node, ir.Call) and getattr(node.func, "id", "") == "super"
         return self._references(ir.Name(0, 0, code.receiver or "") if is_super else node, code)
@@ -104,11 +118,16 @@ class Writes:
             case ir.Subscript(index=ir.Slice()):
                 return self._references(node.value, code)
             case ir.Attribute() | ir.Subscript():
-                return [x.then(_step(node)) for x in self._references(node.value, code)]
+                inner = [x.then(_step(node)) for x in self._references(node.value, code)]
+                return inner + self._entries(node.value, _step(node), code)
+            case ir.Display(kind="tuple"):
+                return [x for item in node.items for x in self._references(item, code)]
             case ir.Call(func=ir.Attribute(attr=verb, value=container)) if verb in _GIVES_ITEMS:
                 return [x.then(ANY_ITEM) for x in self._references(container, code)]
             case ir.Call(func=ir.Name(id=verb)) if verb in _KEEPS_ITEMS:
                 return [x.then(ANY_ITEM) for argument in node.args for x in self._references(argument, code)]
+            case ir.Call(func=ir.Name()):
+                return [x for callee in self._names.callees(node, code) for x in self._globals_returned(callee)]
             case ir.Comprehension():
                 return self._references(node.element, code)
             case ir.Boolean():
@@ -116,6 +135,18 @@ class Writes:
             case ir.Conditional():
                 return self._references(node.then, code) + self._references(node.otherwise, code)
         return []
+
+    def _entries(self, mapping: ir.Expr, key: str, code: Code) -> list[Reference]:
+        """What a mapping that is written out in this function holds under a key."""
+        bindings = code.facts.bindings.get(mapping.id, ()) if isinstance(mapping, ir.Name) else ()
+        displays = (x.value for x in bindings if isinstance(x, ir.Assign) and isinstance(x.value, ir.DictDisplay))
+        held = (value for x in displays for name, value in x.entries if getattr(name, "value", None) == key)
+        return [x for value in held if isinstance(value, ir.Name) for x in self._references(value, code)]
+
+    def _globals_returned(self, callee: Code) -> list[Reference]:
+        names = (result for result in callee.facts.results if isinstance(result, ir.Name))
+        variables = (self._names.variable(name.id, callee) for name in names)
+        return [x for variable in variables if variable and variable.code.parent is None for x in self._outer(variable)]
 
     def _held_by(self, variable: Variable, code: Code) -> list[Reference]:
         if variable.code is not code:

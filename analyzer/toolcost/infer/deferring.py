@@ -103,14 +103,17 @@ def _touch_all(machine: Machine, function: Function, call: Call, unknown: Unknow
     if code is None or code.node is not function.node:
         return False
     arguments = containers.updated(parameters.by_name(function, call), call.keywords).known
+    gathering = [x.name for x in function.node.parameters if x.kind in ("*", "**")]
     for write in machine.index.writes.of(code):
         machine.steps += 1
         variable, path = write.to
-        if variable.code is code:
-            root = entry.value if (entry := arguments.get(variable.name)) else None
+        if variable.code is not code:
+            roots = [_outer_value(machine, function, variable, unknown, is_set=write.how == "set" and not path)]
+        elif entry := arguments.get(variable.name):
+            roots = [entry.value]
         else:
-            root = _outer_value(machine, function, variable, unknown, is_set=write.how == "set" and not path)
-        if root is not None and not _touch(machine, root, path, write, unknown):
+            roots = list(_explicit(function, call)) if variable.name in gathering else []
+        if not all(_touch(machine, root, path, write, unknown) for root in roots if root is not None):
             return False
     return True
 

@@ -81,9 +81,9 @@ def _grown(old: Items, new: Items, place: Place, explain: Explain) -> Items:
     before = {id(item.value) for item in old.items}
     if len(new.items) < len(old.items):
         after = {id(item.value) for item in new.items}
-        shrunk = (
-            replace(item, optional=True) for item in (*new.items, *(x for x in old.items if id(x.value) not in after))
-        )
+        is_subset = after <= before
+        every = old.items if is_subset else (*new.items, *(x for x in old.items if id(x.value) not in after))
+        shrunk = (replace(item, optional=True) for item in every)
         return Items(tuple(shrunk), union(new.causes, explain(Origin.CHOICE, place, new.causes)))
     rebuilt = 0
     while rebuilt < len(old.items) and same(old.values[rebuilt], new.items[rebuilt].value):
