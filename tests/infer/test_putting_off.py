@@ -29,20 +29,19 @@ def main():
 
 main()
 """
-UNMARKED = pytest.mark.xfail(strict=False, reason="the index does not see this write")
 BODIES = [
     "add(names, 'q')",
     "add(NAMES, 'q')",
     "names[1:] = ['q']",
     "for step in (add,): step(names, 'q')",
     "(lambda: names.append('q'))()",
-    pytest.param("functools.partial(add, names)('q')", marks=UNMARKED),
-    pytest.param("action(names, 'q')", marks=UNMARKED),
-    pytest.param("passing_on(names, 'q')", marks=UNMARKED),
-    pytest.param("list(map(names.append, 'q'))", marks=UNMARKED),
-    pytest.param("shared().append('q')", marks=UNMARKED),
-    pytest.param("held = {'k': names}; held['k'].append('q')", marks=UNMARKED),
-    pytest.param("alias, _ = names, 1; alias += ['q']", marks=UNMARKED),
+    "functools.partial(add, names)('q')",
+    "action(names, 'q')",
+    "passing_on(names, 'q')",
+    "list(map(names.append, 'q'))",
+    "shared().append('q')",
+    "held = {'k': names}; held['k'].append('q')",
+    "alias, _ = names, 1; alias += ['q']",
 ]
 
 

@@ -76,6 +76,11 @@ class Names:
                 return None  # a mere folder of that name does not hide an installed package
         return self.project.resolve_import(name, importer, level)
 
+    def is_library_copy(self, path: str) -> bool:
+        package = self.project.module_name(path).partition(".")[0]
+        landmark = self._landmarks.get(package)
+        return bool(landmark and self.project.resolve_import(f"{package}.{landmark}", path))
+
     def _once(self, key: Hashable, find: Callable[[], Iterable[Meaning]]) -> Meanings:
         if (found := self._known.get(key)) is None:
             if self._depth > _DEEPEST:

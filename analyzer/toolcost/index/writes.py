@@ -1,5 +1,6 @@
 """What a call may change, outside its own variables: itself, or through the calls that it makes."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -88,7 +89,9 @@ class Writes:
             changes = method.attr in _CHANGES
             yield from (Write(x, "change") if changes else Write(x, "call", method.attr) for x in receivers)
         for callee in callees:
-            passed = {parameter.name: given.get(id(argument), []) for parameter, argument in callee.bound(call)}
+            passed: dict[str, list[Reference]] = defaultdict(list)
+            for parameter, argument in callee.bound(call):
+                passed[parameter.name] += given[id(argument)]
             passed[callee.receiver or ""] = receivers if callee.name != "__init__" or method else []
             for write in self.of(callee):
                 root, path = write.to
@@ -127,7 +130,7 @@ class Writes:
             case ir.Call(func=ir.Name(id=verb)) if verb in _KEEPS_ITEMS:
                 return [x.then(ANY_ITEM) for argument in node.args for x in self._references(argument, code)]
             case ir.Call(func=ir.Name()):
-                return [x for callee in self._names.callees(node, code) for x in self._globals_returned(callee)]
+                return [x for callee in self._names.callees(node, code) for x in self.globals_returned(callee)]
             case ir.Comprehension():
                 return self._references(node.element, code)
             case ir.Boolean():
@@ -143,7 +146,7 @@ class Writes:
         held = (value for x in displays for name, value in x.entries if getattr(name, "value", None) == key)
         return [x for value in held if isinstance(value, ir.Name) for x in self._references(value, code)]
 
-    def _globals_returned(self, callee: Code) -> list[Reference]:
+    def globals_returned(self, callee: Code) -> list[Reference]:
         names = (result for result in callee.facts.results if isinstance(result, ir.Name))
         variables = (self._names.variable(name.id, callee) for name in names)
         return [x for variable in variables if variable and variable.code.parent is None for x in self._outer(variable)]

@@ -100,7 +100,12 @@ def _result(machine: Machine, function: Function, given: list[Value], unknown: U
 
 def _touch_all(machine: Machine, function: Function, call: Call, unknown: Unknown) -> bool:
     code = machine.index.names.code((function.scope.module.path, function.node.start))
-    if code is None or code.node is not function.node:
+    # What is done to a module's object through the result of a getter would be lost.
+    if (
+        code is None
+        or code.node is not function.node
+        or (not call.is_dropped and machine.index.writes.globals_returned(code))
+    ):
         return False
     arguments = containers.updated(parameters.by_name(function, call), call.keywords).known
     gathering = [x.name for x in function.node.parameters if x.kind in ("*", "**")]

@@ -133,8 +133,8 @@ def inherit_structure(
 
 def _inheriting(machine: Machine, old: Any, new: Any, place: Place, causes: Causes) -> Any:
     causes = passing(causes, place, "built in that order here")
-    if isinstance(new, Items) and len(new.items) == len(old.items):
-        causes = without(causes, Origin.WINDOW, Origin.RECENCY)  # picking the last few to change drops none
+    if isinstance(new, Items) and any(item.many for item in old.items):
+        causes = without(causes, Origin.WINDOW, Origin.RECENCY)  # it holds all the turns already, so none is dropped
     if isinstance(new, Items):
         before, added = Items(new.items[: len(old.items)], new.causes), Items(new.items[len(old.items) :], causes)
         if before.values != old.values:  # not merely added to at the end

@@ -33,7 +33,7 @@ def plan_for(project: Project, path: str, wrappers: Iterable[str]) -> Plan:
         return Plan()
     sending = anchors.library_anchors(index, outline, wrappers)
     others = {code: calls for code, calls in anchors.prompt_anchors(index, outline).items() if code not in sending}
-    if _is_library_source(project, path):
+    if index.names.is_library_copy(path):  # a call into it goes to the library's model, so its callers are plumbing
         return Plan([_as_they_are(sending | others)] if sending or others else [])
     sending |= {code: calls for code, calls in others.items() if calls}
     sending |= anchors.reexported_anchors(index, outline)
@@ -51,13 +51,6 @@ def _as_they_are(found: Anchors) -> Job:
     return Job(tuple(sorted(code.key for code in found)), tuple(sorted(own_links(found))))
 
 
-def _is_library_source(project: Project, path: str) -> bool:
-    """A call into a copy of a known library goes to the library's model, so its callers are only plumbing."""
-    package = project.module_name(path).partition(".")[0]
-    landmark = anchors.LANDMARKS.get(package)
-    return bool(landmark and project.resolve_import(f"{package}.{landmark}", path))
-
-
 def run_job(project: Project, job: Job, wrappers: Mapping[str, Wrapper]) -> Findings:
     outside = Outside(
         calls=_CALLS,
@@ -69,8 +62,8 @@ def run_job(project: Project, job: Job, wrappers: Mapping[str, Wrapper]) -> Find
         list_started=unknown_wrappers.list_started,
     )
     observer = _Observer()
-    climbs = not _is_library_source(project, job.starts[0][0])
-    found = walk_job(Index(project, anchors.LANDMARKS), outside, observer, job, climbs=climbs)
+    index = Index(project, anchors.LANDMARKS)
+    found = walk_job(index, outside, observer, job)
     found.requests = best_sightings(x for x in found.requests if x.described not in observer.run)
     return found
 

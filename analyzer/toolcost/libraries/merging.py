@@ -26,7 +26,11 @@ def best_sightings(requests: Iterable[Request]) -> list[Request]:
 
 def agents_among(requests: Iterable[Request]) -> list[Request]:
     """One request for each agent, placed at its home, with the other ways that it is sent as its variants."""
-    ranked = sorted(best_sightings(requests), key=_knowledge, reverse=True)
+    sightings = best_sightings(requests)
+    # A provider's unused method is no agent. It stays only where its file sends nothing else that was seen.
+    busy = {x.place.path for x in sightings if x.place and x.has_prompt}
+    used = (x for x in sightings if not (x.is_idle and x.place and x.place.path in busy))
+    ranked = sorted(used, key=_knowledge, reverse=True)
     groups = _grouped(ranked, lambda x: (_home(x).place.path, _home(x).note, x.name, x.prompt_only))
     agents = [agent for group in groups.values() for agent in _told_apart(_same_agents(group))]
     return _named_apart(sorted(agents, key=lambda x: (x.place or Place(""), [hop.place for hop in x.route])))

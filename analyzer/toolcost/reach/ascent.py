@@ -53,12 +53,12 @@ class _Waiting:
     is_an_agent: bool = field(compare=False)  # it gives a prompt of its own, whatever other callers give
 
 
-def walk_job(index: Index, outside: Outside, observer: Observer, job: Job, *, climbs: bool = True) -> Findings:
+def walk_job(index: Index, outside: Outside, observer: Observer, job: Job) -> Findings:
     walker, found = Walker(index, outside, observer), Findings()
     index.project.prefetch({link.user[0] for link in job.links})
     for key in reversed(job.starts):
         if start := index.names.code(key):
-            _Ascent(index, walker, Chains(index, job, start, climbs=climbs), found).run(start)
+            _Ascent(index, walker, Chains(index, job, start), found).run(start)
     return found
 
 
@@ -100,6 +100,8 @@ class _Ascent:
             # A walk that waited for its prompt says nothing that the walks which found it do not.
             is_outdone = self._has_found_prompt() and any(outcome.callers.values())
             kept = [request for request in outcome.requests if request.has_prompt or not is_outdone]
+            is_unused = any(outcome.callers.values()) and not self._chains.edges(start) and start.parent is not None
+            kept = [replace(x, is_idle=is_unused and not (x.has_prompt or x.tools)) for x in kept]
             self._found.requests += map(self._in_own_loop, kept)
             self._found.left_out |= dict.fromkeys(
                 {gap.reason: gap for gap in reversed(outcome.lost)}.values() if kept or not outcome.requests else ()

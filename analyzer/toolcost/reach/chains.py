@@ -21,9 +21,10 @@ def _imported_by(index: Index, path: str) -> set[str]:
 
 
 class Chains:
-    def __init__(self, index: Index, job: Job, start: Code, *, climbs: bool) -> None:
+    def __init__(self, index: Index, job: Job, start: Code) -> None:
         self.chain = Chain()
-        self._index, self._climbs = index, climbs
+        self._index = index
+        self._climbs = not index.names.is_library_copy(start.source.path)
         self.chain.add(start)
         for link in links_below([start.key], job.links):
             if (user := index.names.code(link.user)) and (callee := index.names.code(link.callee)):

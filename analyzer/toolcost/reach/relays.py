@@ -13,7 +13,7 @@ from toolcost.source import ir
 
 # The keywords of the APIs, the most telling first.
 _PROMPT_KEYS = ("system", "instructions", "system_prompt", "instruction", "messages", "contents", "input")
-_LISTS = frozenset({"list", "List", "Sequence", "Iterable", "Optional", "Any", ""})
+_LISTS = frozenset({"list", "List", "Sequence", "Iterable", "Optional", ""})
 _COPIES = frozenset({"list", "tuple", "dict", "deepcopy", "cast"})
 
 
@@ -58,6 +58,11 @@ def _may_be_conversation(names: Names, parameter: ir.Parameter, code: Code) -> b
     is_of_others = (
         any(isinstance(x, Object) for x in items) or last_name(getattr(parameter.annotation, "index", None)) == "str"
     )
+    is_of_others |= (
+        last_name(parameter.annotation) == "Optional"
+        and last_name(getattr(parameter.annotation, "index", None)) not in _LISTS
+    )
+    is_of_others |= parameter.annotation is None and parameter.default is not None
     return last_name(parameter.annotation) in _LISTS and (
         not is_of_others or Carrier(Variable(code, parameter.name)) in declared(names, code)
     )
@@ -128,7 +133,7 @@ class _Flow:
             yield from self.sources(ir.Subscript(call.start, call.end, call.func.value, key), field, whole=whole)
         elif name in _COPIES and call.args:
             yield from self.sources(call.args[-1], field, whole=whole)
-        elif not name[:1].isupper():
+        elif not name[:1].isupper() and name not in ("format", "render"):
             for argument in (*call.args, *(value for _, value in call.keywords)):
                 yield from self.sources(argument, whole=False)
 

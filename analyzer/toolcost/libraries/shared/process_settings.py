@@ -35,9 +35,12 @@ def _searched(machine: Machine, setting: str, start: str) -> Iterator[Value]:
     package, _, word = setting.rpartition(".")
     sign = rf"\b{word} *\(" if setting == DEFAULT_CLIENT else rf"\.{word} *=" if package else "environ|putenv"
     for path in machine.project.files_matching(word, sign):
-        if outline := names.outline(path):
-            given = [(node, code) for code in outline.code.values() for node in _given(names, setting, code)]
-            if given and _run_together(machine, path, start):
+        if not names.is_library_copy(path) and (outline := names.outline(path)):
+            setters = (
+                code for code in outline.code.values() if not code.node.words.isdisjoint((word, "environ", "putenv"))
+            )
+            given = [(node, code) for code in setters for node in _given(names, setting, code)]
+            if given and (path == start or _run_together(machine, path, start)):
                 read = _address_of if setting == DEFAULT_CLIENT else _value_of
                 sources = (source for node, code in given for source in _sources(names, node, code))
                 yield from (value for node, code in sources for value in options_of(read(node, code, names)))
