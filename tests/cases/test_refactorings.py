@@ -30,12 +30,9 @@ SEED = os.environ.get("TOOLCOST_REFACTORINGS_SEED", "1")
 
 # Faults of the product that are yet to be fixed: words in the program's source, and the refactorings that show it.
 KNOWN_FAULTS = {
-    "a re-exported framework is no anchor": ("from (agents|pydantic_ai|langchain)", {"re-export"}),
-    "a send under `partial` is no anchor": ("", {"partial"}),
-    "an alias hides a server, a Protocol or a handler": ("MCPServer|Protocol|starlette", {"import aliases"}),
-    "an alias hides a Protocol": ("", {"injected Protocol", "import aliases"}),
+    "a run behind a long loop and a re-export is not seen": ("from agents", {"long loop", "re-export"}),
     "the finding moves to the shared layer": ('tool_choice="required",', set()),
-    "an irrelevant loop gives a note": ("WithFallback", {"long loop"}),
+    "an irrelevant loop uses up the walk": ("WithFallback|Gateway", {"long loop"}),
 }
 
 

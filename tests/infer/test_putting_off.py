@@ -14,22 +14,34 @@ NAMES = ["p"]
 def add(names, name):
     names.append(name)
 
+class Shelf:
+    def __init__(self, names):
+        self.names = names
+
+    def add(self, name):
+        self.names.append(name)
+
+    def stow(self, name):
+        self.names.append(name)
+
 def shared():
     return NAMES
 
 def passing_on(*arguments):
     add(*arguments)
 
-def change(names, action):
+def change(names, action, shelf):
     BODY
 
 def main():
-    change(NAMES, add)
+    change(NAMES, add, Shelf(NAMES))
     reveal(NAMES)
 
 main()
 """
 BODIES = [
+    "shelf.stow('q')",
+    pytest.param("shelf.add('q')", marks=pytest.mark.xfail(strict=False, reason="taken for a set's method")),
     "add(names, 'q')",
     "add(NAMES, 'q')",
     "names[1:] = ['q']",
