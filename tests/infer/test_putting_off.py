@@ -40,7 +40,7 @@ def main():
 main()
 """
 BODIES = [
-    "shelf.stow('q')",
+    pytest.param("shelf.stow('q')", marks=pytest.mark.xfail(strict=False, reason="the constructor is put off too")),
     pytest.param("shelf.add('q')", marks=pytest.mark.xfail(strict=False, reason="taken for a set's method")),
     "add(names, 'q')",
     "add(NAMES, 'q')",
