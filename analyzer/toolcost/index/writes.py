@@ -87,7 +87,7 @@ class Writes:
             yield from (Write(x, "change") for references in given.values() for x in references)
         if method and not callees:
             changes = method.attr in _CHANGES
-            yield from (Write(x, "change") if changes else Write(x, "call", method.attr) for x in receivers)
+            yield from (Write(x, "change" if changes else "call", method.attr) for x in receivers)
         for callee in callees:
             passed: dict[str, list[Reference]] = defaultdict(list)
             for parameter, argument in callee.bound(call):

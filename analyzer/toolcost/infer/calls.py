@@ -140,7 +140,7 @@ def _call_outside(machine: Machine, callee: Unknown, call: Call) -> Value:
     if (wrapper := machine.outside.wrappers.get(name.replace("()", ""))) and (value := wrapper(call)):
         return value
     if not name.startswith(_UNKNOWN_ORIGINS) and machine.outside.frameworks.find(name):
-        machine.demand.require(needs.marks_in(*call.values), of_prefix=callee.receiver is None)
+        needs.require_arguments(machine, call)
     if method == "__init__" and isinstance(callee.receiver, Instance):
         classes.initialise(machine, callee.receiver, call)
         return NONE

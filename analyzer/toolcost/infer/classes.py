@@ -202,7 +202,7 @@ def initialise(machine: Machine, instance: Instance, call: Call) -> Value:
             calls.invoke(machine, method, call.place)
     made = Call(machine, call.place, call.args, call.keywords, instance.library, instance)
     if machine.outside.frameworks.find(instance.library):
-        machine.demand.require(needs.marks_in(*call.values))
+        needs.require_arguments(machine, made)
     return (machine.outside.calls.apply(made) if instance.library else None) or instance
 
 

@@ -143,8 +143,12 @@ def _outer_value(
 def _touch(machine: Machine, value: Value, path: tuple[str, ...], write: Write, unknown: Unknown) -> bool:
     for option in options_of(value):
         if not path:
-            if write.how == "change" or (write.how == "call" and isinstance(option, Instance) and option.cls):
-                _change(machine, option, unknown, depth=write.how == "call")
+            if isinstance(option, Instance) and (
+                method := option.cls and write.method and classes.find_member(machine, option.cls, write.method)
+            ):
+                _touch_through(machine, option, method, unknown)
+            elif write.how == "change":
+                _change(machine, option, unknown, depth=0)
             elif isinstance(option, Instance) and machine.outside.frameworks.find(f"{option.library}().{write.method}"):
                 return False
         elif path[0] == ANY_ITEM or (isinstance(option, Seq) and write.how != "call"):
@@ -155,6 +159,14 @@ def _touch(machine: Machine, value: Value, path: tuple[str, ...], write: Write, 
         elif (inner := _member(machine, option, path[0])) and not _touch(machine, inner, path[1:], write, unknown):
             return False
     return True
+
+
+def _touch_through(machine: Machine, receiver: Instance, method: Value, unknown: Unknown) -> None:
+    """The index could not tell whose method is called, but the object is at hand."""
+    code = machine.index.names.code((method.place.path, method.node.start)) if isinstance(method, Function) else None
+    for write in machine.index.writes.of(code) if code else ():
+        if code and write.to.root == Variable(code, code.receiver or "") and write.how != "call" and write.to.path:
+            _touch(machine, receiver, write.to.path, write._replace(method=""), unknown)
 
 
 def _member(machine: Machine, value: Value, name: str) -> Value | None:

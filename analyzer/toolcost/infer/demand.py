@@ -84,7 +84,7 @@ class Demand:
                 self.lost[Unresolved(mark.what, mark.place)] = None
             elif mark.is_pending and mark.born >= self.floor and not self._is_left_over(mark):
                 if mark.place not in self.opened and not self.can_afford(mark, limits.OPENING_STEPS):
-                    self.lost[Unresolved(_NO_STEPS_LEFT, mark.place)] = None
+                    self.lose(mark)
                     continue
                 self.opened.add(mark.place)
                 if of_prefix and mark.origin is not Origin.TOUCHED:
@@ -94,6 +94,9 @@ class Demand:
                 times.append(mark.born)
         if times:
             raise Reopen(min(times))
+
+    def lose(self, mark: Cause) -> None:
+        self.lost[Unresolved(_NO_STEPS_LEFT, mark.place)] = None
 
     def wish(self, marks: Iterable[Cause]) -> None:
         self.wishes += (mark for mark in marks if mark.is_pending and mark.born >= self.floor)

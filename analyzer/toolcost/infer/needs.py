@@ -4,11 +4,15 @@ from toolcost.infer import limits, roles
 from toolcost.infer.causes import all_causes, marks, only, own_causes, without
 from toolcost.infer.demand import NeedsCaller
 from toolcost.infer.machine import Machine
+from toolcost.infer.models import Call
 from toolcost.infer.text import is_text, parts_of, sample_of
 from toolcost.infer.values import Causes, Const, Either, Instance, Item, Items, Map, Seq, Unknown, Value, options_of
 from toolcost.model.cause import Cause, Origin, Place
 
 _UNSEEN = (Origin.SKIPPED, Origin.TOUCHED, Origin.GIVEN, Origin.LOST)
+# In the keywords of the frameworks' own functions.
+_PROMPT_WORDS = ("instruction", "prompt", "system")
+_TOOL_WORDS = ("tool", "middleware", "handoff", "agent", "server")
 _SENTENCE = 4  # spaces
 
 
@@ -55,6 +59,21 @@ def require_prompt(machine: Machine, *values: Value, stands_alone: bool = False)
     machine.demand.require(found)
     if not machine.demand.is_patient and only(tuple(found), Origin.GIVEN) and not holds_text(*texts):
         raise NeedsCaller
+
+
+def require_arguments(machine: Machine, call: Call) -> None:
+    """A framework keeps what it is given. Its prompt is asked for first, then its tools, then the rest if cheap."""
+    given = {str(key): entry.value for key, entry in call.keywords.known.items()}
+    is_made = call.receiver is None or call.method[:1].isupper()
+    for words in (_PROMPT_WORDS, _TOOL_WORDS):
+        values = [given.pop(key) for key in list(given) if any(word in key for word in words)]
+        machine.demand.require(marks_in(*values), of_prefix=is_made)
+    machine.demand.require(marks_in(*call.args.values[1:]), of_prefix=is_made)
+    rest = marks_in(*call.args.values[:1], *given.values())
+    machine.demand.require(only(rest, Origin.GIVEN), of_prefix=is_made and not call.keywords.known)
+    machine.demand.wish(rest)
+    for mark in machine.demand.grant_wishes():
+        machine.demand.lose(mark)
 
 
 def holds_text(*values: Value, depth: int = 5) -> bool:

@@ -1,6 +1,7 @@
 """Messages in any library's shape, or a project's own, as dicts with a role."""
 
 import re
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -8,7 +9,7 @@ from toolcost.infer import attributes, containers
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import each, merge
 from toolcost.infer.text import is_text
-from toolcost.infer.values import Const, Instance, Item, Items, Map, Seq, Unknown, Value, options_of, string_of
+from toolcost.infer.values import Const, Either, Instance, Item, Items, Map, Seq, Unknown, Value, options_of, string_of
 from toolcost.model.cause import Place
 
 _ROLES = {
@@ -67,7 +68,19 @@ def message_list(machine: Machine, value: Value, place: Place) -> Value:
         return value if isinstance(options[0], Unknown) else machine.seq([each(value, place, as_dict)], place)
     contents = containers.iterate(machine, attributes.not_none(value), place)
     items = tuple(replace(item, value=each(item.value, place, as_dict)) for item in contents.items)
+    items = tuple(replace(x, value=each(x.value, place, partial(_as_system, machine))) for x in items[:1]) + items[1:]
     return machine.seq(Items(_system_first(items), contents.causes), place)
+
+
+def _as_system(machine: Machine, value: Value) -> Value:
+    """A first message that some provider gives another role is still the system message."""
+    role = value.value.known.get("role") if isinstance(value, Map) else None
+    if not (
+        isinstance(value, Map) and role and isinstance(role.value, Either) and Const("system") in role.value.options
+    ):
+        return value
+    known = value.value.known | {"role": replace(role, value=Const("system"))}
+    return machine.map(replace(value.value, known=known), value.made)
 
 
 def _system_first(items: tuple[Item, ...]) -> tuple[Item, ...]:

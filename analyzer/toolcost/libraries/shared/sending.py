@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from msgspec import Struct
 from msgspec.structs import replace
 
-from toolcost.infer import converters, history
+from toolcost.infer import converters, history, providers, roles
 from toolcost.infer.causes import all_causes, only, own_causes, union
 from toolcost.infer.expressions import written_at
 from toolcost.infer.machine import LoopRun, Machine
@@ -94,7 +94,7 @@ def send(
     keys = (*tool_changes.CONVERSATION_KEYS, "previous_response_id")
     talk = [entry.value for key in keys if (entry := body.known.get(key))]
     carried = all_causes(*talk)
-    pace = _Pace(*_repetition(machine, site, only(carried, Origin.STATE)), framework=loop or recording.steps_of)
+    pace = _Pace(*_repetition(machine, site, only(carried, Origin.STATE), talk), framework=loop or recording.steps_of)
     if pace.conversation and pace.run and not pace.run.assumed:
         machine.conversations.add(pace.run)
     snapshot = Snapshot(machine, pace.settle, lambda value: convert(_as_sent(value)))
@@ -132,7 +132,10 @@ def send(
     answers_calls = pace.conversation and any(cause.what == history.TOOL_CALL for cause in carried)
     variant = tuple(run.passes for run in machine.loops if run.distinct and not (pace.conversation and run is pace.run))
     key = site, tuple(number for number in variant if number > 1)
-    recording.sent[key] = adjust(request), pace.run if answers_calls and loop is None else None
+    request, earlier = adjust(request), recording.sent.get(key, (None,))[0]
+    if earlier and earlier.has_prompt and machine.demand.lost and not request.has_prompt:
+        request = replace(earlier, loop=request.loop or earlier.loop)  # a limit has cut this later pass short
+    recording.sent[key] = request, pace.run if answers_calls and loop is None else None
     return history.reply(machine, place)
 
 
@@ -165,15 +168,22 @@ def _as_sent(value: Value) -> Value:
     return NONE if isinstance(value, Unknown) and value.name.rpartition(".")[2] in _LEFT_OUT else value
 
 
-def _repetition(machine: Machine, site: Hashable, replies: Causes) -> tuple[LoopRun | None, int, bool]:
+def _repetition(
+    machine: Machine, site: Hashable, replies: Causes, talk: list[Value]
+) -> tuple[LoopRun | None, int, bool]:
     """The loop that repeats the request, when it first sent it, and whether its replies are fed back."""
     repeating = [(run, run.first_sent[site]) for run in reversed(machine.loops) if site in run.first_sent and run.sends]
     for run in machine.loops:
         run.first_sent.setdefault(site, machine.heap.tick)
+    # A provider layer's loop is a retry, unless it adds the model's own turns.
+    relayed = {run for frame in machine.frames if providers.is_relay(machine, frame) for run in frame.loops}
+    turns = (x for seq in converters.conversations_in(*talk) for value in seq.value.values for x in options_of(value))
+    answers = all_causes(*(x for x in turns if roles.role_of(x) not in ("system", "user"))) if relayed else ()
     for run, since in repeating:
-        if any(reply.born > since for reply in replies):
+        if any(x.born > since for x in (only(answers, Origin.STATE) if run in relayed and answers else replies)):
             return run, since, True
-    return next(((run, since, False) for run, since in repeating if not run.assumed), (None, 0, False))
+    batches = ((run, since, False) for run, since in repeating if not run.assumed and run not in relayed)
+    return next(batches, (None, 0, False))
 
 
 @dataclass
