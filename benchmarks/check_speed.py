@@ -67,6 +67,14 @@ def measure(command: list[str | Path], folder: Path, cache: Path) -> tuple[float
     return seconds, max(samples)
 
 
+def peers_in(given: Path | None, scratch: Path) -> Path:
+    if given:
+        return given.resolve()
+    subprocess.run([sys.executable, "-m", "venv", scratch / "peers"], check=True)
+    subprocess.run([scratch / "peers/bin/pip", "install", "--quiet", *PEERS], check=True)
+    return scratch / "peers"
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("checkout", type=Path)
@@ -78,10 +86,7 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        peers = options.peers.resolve() if options.peers else scratch / "peers"
-        if not options.peers:
-            subprocess.run([sys.executable, "-m", "venv", peers], check=True)
-            subprocess.run([peers / "bin/pip", "install", "--quiet", *PEERS], check=True)
+        peers = peers_in(options.peers, scratch)
         code, tenfold = scratch / "code", scratch / "tenfold"
         files = copy_code(options.checkout, code)
         for number in range(COPIES):
