@@ -19,7 +19,7 @@ APPLICATIONS = {
     "bytedance/trae-agent": ("e839e559ac61bdd0e057c375dd1dee391fee797d", "trae_agent"),
     "amaiya/patchpal": ("f8a936ae7cb5ac7f8c22fdba02b84545db7457dc", "patchpal"),
     "browser-use/browser-use": ("85ddbfedf609166b2d2c76c3d80506649fee82a9", "browser_use"),
-    "Aider-AI/aider": ("5dc9490bb35f9729ef2c95d00a19ccd30c26339c", "aider"),
+    "Aider-AI/aider": ("5dc9490bb35f9729ef2c95d00a19ccd30c26339c", "aider", ":!aider/website"),
     "HKUDS/nanobot": ("3852956a71a907e0db546e5cde05ffd5b8097671", "nanobot"),
 }
 # Of the last application: the file, what is added to it, and the most that a run may then take of a cold one's time.

@@ -99,7 +99,7 @@ def _records(
         )
         shared = msgpack.encode(setting)
         jobs = [msgpack.encode((shared, task)) for task in tasks]
-        with closing(workers.run_all(f"{__name__}:infer_in_worker", jobs)) as replies:
+        with closing(workers.run_all(f"{__name__}:infer_in_worker", jobs, are_long=True)) as replies:
             # A worker parses for itself, so an imported file can kill it. Here, that costs only the file.
             for record in takewhile(bool, map(decode, replies)):
                 assert record

@@ -85,9 +85,9 @@ def assume(machine: Machine, cls: Class, unknown: Unknown) -> Value:
             return made[-1]
         causes = union(causes, (machine.pending(Origin.GIVEN, cls.place),))
     fields = Map(Entries(), place)  # not on the heap's log, so that every path finds it
-    instance = Instance(cls, library, fields, place, assumed=True, causes=causes)
+    instance = Instance(cls, library, fields, place, assumed=True, causes=causes, assumed_at=machine.heap.next_tick())
     if not is_awaited(instance):
-        instance.awaits_init = machine.heap.next_tick()
+        instance.awaits_init = True
         if library:  # a library's model reads its fields without asking
             prepare(machine, instance)
     return instance
@@ -100,14 +100,14 @@ def is_awaited(instance: Instance) -> bool:
 
 def prepare(machine: Machine, instance: Instance) -> None:
     """Give an assumed object what its constructor would."""
-    if not (made := instance.awaits_init) or (cls := instance.cls) is None:
+    if not instance.awaits_init or (cls := instance.cls) is None:
         return
-    instance.awaits_init = 0
+    instance.awaits_init = False
     if (running := machine.notes.setdefault(prepare, [])).count(cls) > 1:
         return
     running.append(cls)
     try:
-        with machine.at_start_up(cls.scope, made):
+        with machine.at_start_up(cls.scope, instance.assumed_at):
             with suppress(OutOfSteps):
                 if classes.has_generated_init(machine, cls):
                     _assume_fields(machine, cls, instance)
@@ -168,7 +168,7 @@ def set_up_elsewhere(machine: Machine, instance: Instance, name: str, place: Pla
         return None
     if setters and not is_awaited(instance) and not machine.notes.get(key := (instance, setters[0])):
         machine.notes[key] = True
-        with suppress(OutOfSteps), machine.at_start_up(instance.cls.scope, machine.began + 1):
+        with suppress(OutOfSteps), machine.at_start_up(instance.cls.scope, instance.assumed_at):
             stack.enter(machine, setters[0], instance)
         if (value := attributes.field_of(instance, name)) not in (None, NONE):
             return value

@@ -65,6 +65,8 @@ class Demand:
     converters: set[tuple[Place, bool]] = field(default_factory=set)  # seen to hand a conversation on as it is
     costly: dict[Place, int] = field(default_factory=dict)  # the steps of the trial that they failed
     undone: list[range] = field(default_factory=list)  # the times of work that was redone
+    # The times of the constructors whose objects are kept (see `stand_ins`), each with the time of its latest use.
+    reused: dict[range, int] = field(default_factory=dict)
     too_long: set[Place] = field(default_factory=set)
     # Of the current walk: the functions and classes whose callers decide part of a request, and what was lost.
     callers: dict[Place, bool] = field(default_factory=dict)  # true where that part is the tools or the prompt
@@ -76,13 +78,13 @@ class Demand:
     lost: dict[Unresolved, None] = field(default_factory=dict)
 
     def require(self, marks: Iterable[Cause], *, of_prefix: bool = True) -> None:
-        times = []
+        times, stale = [], list[range]()
         for mark in marks:
             if mark.origin is Origin.GIVEN:
                 self.callers[mark.place] = of_prefix or self.callers.get(mark.place, False)
             elif mark.origin is Origin.LOST:
                 self.lost[Unresolved(mark.what, mark.place)] = None
-            elif mark.is_pending and mark.born >= self.floor and not self._is_left_over(mark):
+            elif mark.is_pending and self._time_of(mark) >= self.floor and not self._is_left_over(mark):
                 if mark.place not in self.opened and not self.can_afford(mark, limits.OPENING_STEPS):
                     self.lose(mark)
                     continue
@@ -91,7 +93,10 @@ class Demand:
                     self.results.add(mark.place)
                 if mark.origin is not Origin.SKIPPED:
                     self.on_turns.add(mark.place)
-                times.append(mark.born)
+                times.append(self._time_of(mark))
+                stale += (kept for kept in self.reused if mark.born in kept)
+        for kept in stale:
+            self.reused.pop(kept, None)
         if times:
             raise Reopen(min(times))
 
@@ -99,7 +104,7 @@ class Demand:
         self.lost[Unresolved(_NO_STEPS_LEFT, mark.place)] = None
 
     def wish(self, marks: Iterable[Cause]) -> None:
-        self.wishes += (mark for mark in marks if mark.is_pending and mark.born >= self.floor)
+        self.wishes += (mark for mark in marks if mark.is_pending and self._time_of(mark) >= self.floor)
 
     def grant_wishes(self) -> list[Cause]:
         """All at once, since each redoing costs as much as the walk since the mark. It returns those that cost more."""
@@ -112,4 +117,8 @@ class Demand:
     def _is_left_over(self, mark: Cause) -> bool:
         """A mark can outlive its own redoing, in what no path undoes. Redoing that again would never end."""
         is_open = mark.place in (self.opened if mark.origin is Origin.SKIPPED else self.on_turns)
-        return is_open and any(mark.born in times for times in self.undone)
+        return is_open and any(self._time_of(mark) in times for times in self.undone)
+
+    def _time_of(self, mark: Cause) -> int:
+        """The time to go back to, for the mark to be made anew."""
+        return min((now for kept, now in self.reused.items() if mark.born in kept), default=mark.born)

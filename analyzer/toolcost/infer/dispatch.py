@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from toolcost.index import hierarchy
 from toolcost.index.outline import Code, Type
 from toolcost.index.syntax import is_stub
-from toolcost.infer import assumptions, attributes, classes, converters, limits, modules, scopes
+from toolcost.infer import attributes, classes, converters, limits, modules, scopes, stand_ins
 from toolcost.infer.causes import only, own_causes, without
 from toolcost.infer.demand import Callee
 from toolcost.infer.machine import Machine
@@ -40,10 +40,8 @@ def _stand_in(machine: Machine, code: Code, place: Place, causes: Causes) -> Val
         return found
     if "classmethod" in code.decorators or "staticmethod" in code.decorators:
         return attributes.get(machine, found, code.name, place)
-    key = found, only(causes, Origin.USER)
-    if (instance := machine.stand_ins.get(key)) is None:
-        unknown = Unknown("it is known only by its class", place, key[1])
-        instance = machine.stand_ins[key] = assumptions.assume(machine, found, unknown)
+    unknown = Unknown("it is known only by its class", place, only(causes, Origin.USER))
+    instance = stand_ins.of_class(machine, found, unknown)
     return attributes.get(machine, instance, code.name, place) if isinstance(instance, Instance) else None
 
 

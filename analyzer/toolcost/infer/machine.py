@@ -117,7 +117,6 @@ class Machine:
         self.deadline = self.last_step = limits.WALK_STEPS  # of the current piece of work, and of the whole walk
         self.reserve = 0  # the last steps of the walk, in which no call is opened
         self.on_trial = False
-        self.began = 0  # the time at which the current walk did
         self._epoch: int | None = None  # the time to go back to, to redo the start-up work that is under way
 
         self.functions: dict[int, Function] = {}  # by id of the node, as it was last defined
@@ -133,6 +132,7 @@ class Machine:
         )  # the attributes, and the variables outside its own, that the current call has read
         self.put_off: list[Place] = []  # each call that was
         self.told = 0  # how often something was noted outside the heap, which a remembered call would not repeat
+        self.losses = 0  # how often a limit cut something off
         self.notes: dict[Hashable, Any] = {}  # what models note about the analysis; never the program's own state
         self._state: dict[Hashable, Cell[Any]] = {}
         self._places: dict[tuple[ir.Module, int, int], Place] = {}
@@ -169,7 +169,7 @@ class Machine:
         return Cause(origin, Varies.STEP if is_step else Varies.PROCESS, origin, (Hop(place, ""),), born=born)
 
     def lost(self, reason: str, place: Place) -> Cause:
-        self.told += 1
+        self.losses += 1
         return Cause(Origin.LOST, Varies.PROCESS, reason, (Hop(place, ""),))
 
     def state(self, key: Hashable) -> Cell[Any]:

@@ -217,7 +217,8 @@ class Instance:
     assumed: bool = False  # not constructed by any code that was seen
     causes: Causes = ()  # carried by each attribute that is not known
     made_by: Handover | None = None  # the call of its constructor
-    awaits_init: int = 0  # when an assumed object was made, until its first use has its `__init__` walked
+    assumed_at: int = 0  # by the heap's clock
+    awaits_init: bool = False  # until its first use has its `__init__` walked
 
     def like(self, fields: Map) -> Instance:
         return dataclasses.replace(self, fields=fields)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from toolcost.index import Index
 from toolcost.index.outline import Code, Key, Type
-from toolcost.infer import assumptions, classes, dispatch, limits, loops, modules, stack, statements
+from toolcost.infer import classes, dispatch, limits, loops, modules, stack, stand_ins, statements
 from toolcost.infer.demand import START_UP, Chain, Demand, NeedsCaller, Reopen
 from toolcost.infer.limits import OutOfSteps
 from toolcost.infer.machine import Machine
@@ -65,7 +65,7 @@ class Walker:
         while True:
             if (machine := self._machine) is None:
                 machine = self._machine = self._new_machine()
-                machine.demand.undone = []
+                machine.demand.undone, machine.demand.reused = [], {}
             machine.chain, mark, start = chain, machine.heap.mark(), machine.steps
             self._begin(machine, steps - spent, limits.RESERVE_STEPS * may_fall_short)
             machine.demand.is_patient = is_patient
@@ -109,7 +109,6 @@ class Walker:
         machine.reserve = reserve
         machine.followed, machine.demand.wishes = set(), []
         machine.conversations, machine.sent = set(), {}
-        machine.began = machine.heap.next_tick()
         machine.entered, machine.made, machine.at_hand, machine.stand_ins = set(), [], [], {}
         machine.functions = {key: x for key, x in machine.functions.items() if x.fields.born == START_UP}
         machine.demand.callers, machine.demand.lost, machine.demand.too_long = {}, {}, set()
@@ -169,7 +168,7 @@ def _receivers(machine: Machine, function: Function, subclass: Type | None) -> l
     if made := [x for x in machine.at_hand if x.cls and cls in classes.lineage(machine, x.cls)]:
         return [[instance] for instance in made]
     given = (machine.pending(Origin.GIVEN, cls.place),)
-    return [[assumptions.assume(machine, cls, Unknown("no call of this method was found", function.place, given))]]
+    return [[stand_ins.of_class(machine, cls, Unknown("no call of this method was found", function.place, given))]]
 
 
 def _enter(machine: Machine, function: Function, subclass: Type | None) -> None:

@@ -90,9 +90,9 @@ def run(function: str, job: bytes) -> bytes | None:
     return answer
 
 
-def run_all(function: str, jobs: Sequence[bytes]) -> Generator[bytes | None, None, None]:
+def run_all(function: str, jobs: Sequence[bytes], *, are_long: bool = False) -> Generator[bytes | None, None, None]:
     """`run` for each job, on several cores, in order. Closing the generator abandons the rest."""
-    count = min(cores(), len(jobs) // _JOBS_WORTH_A_WORKER)
+    count = min(cores(), len(jobs) // (1 if are_long else _JOBS_WORTH_A_WORKER))
     if count <= 1:
         yield from (run(function, job) for job in jobs)
         return
