@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Container, Iterable, Iterator
 
+from msgspec.structs import replace
+
 from toolcost.cost.prefix import LITTLE, PAYLOAD, Prefix, prefix, same_source
 from toolcost.cost.stakes import Stake, stake
-from toolcost.model.cause import Cause, Hop, Origin, Varies
+from toolcost.model.cause import Cause, Hop, Origin, Place, Varies
 from toolcost.model.fault import CacheLost, Fault, Severity
 from toolcost.model.request import Request
 from toolcost.providers.models import profile
@@ -18,6 +20,7 @@ HOW_OFTEN = {
     Varies.HOST: "from host to host",
     Varies.DAY: "every day",
 }
+_Value = tuple[str | Place, int]  # a block and an offset in it, or else the place of a cause
 _SEVERITIES = {Varies.STEP: Severity.ERROR, Varies.RUN: Severity.ERROR, Varies.DAY: Severity.NOTE}
 
 
@@ -47,9 +50,10 @@ def cache_faults(
     setting: str = "",
     at_most: Severity = Severity.ERROR,
 ) -> Iterator[Fault]:
-    """One fault for each place whose cause costs something. `setting` names the field that the causes change."""
+    """One fault for each changing value that costs something. `setting` names the field that the causes change."""
     reported = set()
-    for cause in sorted(causes, key=lambda cause: list(Varies).index(cause.varies)):
+    faults: dict[_Value, Fault] = {}
+    for cause in sorted(causes, key=lambda cause: (list(Varies).index(cause.varies), cause.origin is Origin.CHOICE)):
         if cause.place in reported:
             continue
         offered, at = prefix(request), stake(request, cause)
@@ -58,11 +62,16 @@ def cache_faults(
         if severity is None:
             continue
         reported.add(cause.place)
+        value = _value_changed(cause, at, faults)
+        if first := faults.get(value):
+            besides = Hop(cause.used_at or cause.place, f"{cause.what} changes it too")
+            faults[value] = replace(first, trace=(*first.trace[:-1], besides, *first.trace[-1:]))
+            continue
         unconfirmed = at.assumed or not offered.model.order_confirmed
         part = "earlier messages" if rewrites else f"`{setting}`" if setting else _part(request, cause, at)
         change = f"{cause.what[:1].upper()}{cause.what[1:]} changes {part} {HOW_OFTEN[cause.varies]}"
         loss = _rewrite_loss(offered) if rewrites else _loss(request, offered, cause, at)
-        yield Fault(
+        faults[value] = Fault(
             severity=mildest(severity, at_most, Severity.WARNING if unconfirmed else Severity.ERROR),
             message=f"{change}, {loss}",
             help=remedy if isinstance(remedy, str) else remedy(cause),
@@ -72,6 +81,17 @@ def cache_faults(
             tokens=None if rewrites else at.lost or None,
             waste=CacheLost(cause),
         )
+    yield from faults.values()
+
+
+def _value_changed(cause: Cause, at: Stake, reported: Iterable[_Value]) -> _Value:
+    """All that goes into one value in a text is one fault. So are the choices in a text that changes as often."""
+    block = at.segment and at.segment.block
+    variation = next((x for x in block.variations if x.cause == cause), None) if block else None
+    if not block or not variation or cause.origin is Origin.ORDER:  # each order is fixed where it is made
+        return cause.place, 0
+    earlier = (value for value in reported if value[0] == block.where and cause.origin is Origin.CHOICE)
+    return next(earlier, (block.where, variation.offset))
 
 
 def sent_here(request: Request) -> tuple[Hop, ...]:

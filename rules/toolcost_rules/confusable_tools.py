@@ -82,5 +82,6 @@ RULE = Rule(
     explanation=EXPLANATION,
     faulty=FAULTY,
     mended=FAULTY.replace('parcel", "description": "Look up an order."', 'parcel", "description": "Locate a parcel."'),
+    is_about_tools=True,
     check=check,
 )

@@ -85,5 +85,6 @@ RULE = Rule(
     mended=FAULTY.replace('{thing}"}', '{thing}", "defer_loading": True}').replace(
         "tools=TOOLS", 'tools=[{"type": "tool_search"}, *TOOLS]'
     ),
+    is_about_tools=True,
     check=check,
 )

@@ -67,5 +67,6 @@ RULE = Rule(
     explanation=EXPLANATION,
     faulty=FAULTY,
     mended=FAULTY.replace('f"Run a report. {MANUAL}"', '"Run a report. The result explains its columns."'),
+    is_about_tools=True,
     check=check,
 )

@@ -93,9 +93,6 @@ def test_every_variant_has_its_own_agents_prompt_tools_and_loop(folder, mode):
             assert loop == (agent.steps and ("conversation", agent.steps, LOOPS[folder.name]))
 
 
-def test_providers_are_variants(request, folder, mode):
-    faults = {"helpdesk": "a remembered variant loses its model", "tutor": "the spare provider comes first"}
-    if folder.name in faults:
-        request.applymarker(pytest.mark.xfail(strict=False, reason=faults[folder.name]))
+def test_providers_are_variants(folder, mode):
     found = {x.name: [(y.provider, y.model, y.place.path) for y in x.as_sent] for x in requests_of(folder, mode)}
     assert found == dict.fromkeys(AGENTS[folder.name], VARIANTS[folder.name])

@@ -97,7 +97,6 @@ def disagreements(root, run_everywhere, files):
         yield f"remembering changes the value: {remembered}"
 
 
-@pytest.mark.xfail(strict=False, reason="a call that is put off loses what a method named `add` writes")
 @seed(int(os.environ.get("TOOLCOST_ORACLE_SEED", 1)))
 @settings(
     max_examples=int(os.environ.get("TOOLCOST_ORACLE_PROGRAMS", 80)),

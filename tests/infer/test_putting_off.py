@@ -40,8 +40,8 @@ def main():
 main()
 """
 BODIES = [
-    pytest.param("shelf.stow('q')", marks=pytest.mark.xfail(strict=False, reason="the constructor is put off too")),
-    pytest.param("shelf.add('q')", marks=pytest.mark.xfail(strict=False, reason="taken for a set's method")),
+    "shelf.stow('q')",
+    "shelf.add('q')",
     "add(names, 'q')",
     "add(NAMES, 'q')",
     "names[1:] = ['q']",

@@ -161,7 +161,7 @@ PAIRS = {
             return {"llm_input_messages": trim_messages(state["messages"], max_tokens=SLOT, token_counter=llm)}
         agent = create_react_agent(llm, TOOLS, prompt=POLICY, pre_model_hook=hook)
     """),
-    "prompt function": ("per-user-prefix user", "'user_name', 'friend'", "'tone', 'polite'", """
+    "prompt function": ("per-user-prefix user", "'user_name'", "'tone', 'polite'", """
         def prompt(state, config):
             return [("system", f"{config['configurable'].get(SLOT)} {POLICY}"), *state["messages"]]
         agent = create_react_agent("openai:gpt-4.1", TOOLS, prompt=prompt)

@@ -116,9 +116,7 @@ ROWS = {
 
 
 @pytest.mark.parametrize("row", ROWS.values(), ids=ROWS)
-def test_loop(project, request, row):
-    if request.node.callspec.id in ("a counter of calls", "the length of the history", "time since the start"):
-        request.applymarker(pytest.mark.xfail(strict=False, reason="one value in the text gives two findings"))
+def test_loop(project, row):
     depths = {"before": 1, "each": 2, "after": 2, "finally_": 1}
     parts = {name: textwrap.indent(row.get(name, ""), "    " * depth) for name, depth in depths.items()}
     assert_as_labelled(project({"agent.py": LOOP.format(**parts)}))

@@ -6,6 +6,7 @@ A container is not told from its items, nor a partial or a wrapped function from
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from toolcost.index.facts import Binding
@@ -193,8 +194,19 @@ class Names:
                 for meaning in self.meanings(annotation, code):
                     if isinstance(meaning, Type):
                         yield Object(meaning)
+                    elif isinstance(meaning, Variable):
+                        yield from self._once((meaning, "bound"), partial(self._upper_bound, meaning))
                     elif isinstance(meaning, Imported) and not meaning.name.startswith(_SAYS_NOTHING):
                         yield meaning
+
+    def _upper_bound(self, variable: Variable) -> Iterator[Meaning]:
+        """Of a type variable."""
+        for binding in variable.code.facts.bindings[variable.name]:
+            if isinstance(binding, ir.Assign) and isinstance(call := binding.value, ir.Call):
+                bound = dict(call.keywords).get("bound") if last_name(call.func) == "TypeVar" else None
+                if isinstance(bound, ir.Constant) and isinstance(bound.value, str):
+                    bound = ir.Name(bound.start, bound.end, bound.value)
+                yield from self.declared(bound, variable.code)
 
     def member(self, owner: Meaning, name: str) -> Meanings:
         match owner:

@@ -1,13 +1,12 @@
 """Stand-ins for what no code that was seen provides: an entry point's arguments, and objects known only by type."""
 
-import re
 from contextlib import suppress
 
 from msgspec.structs import replace
 
 from toolcost.index.syntax import statements_in
 from toolcost.infer import attributes, classes, expressions, stack
-from toolcost.infer.causes import marks, only, real, union
+from toolcost.infer.causes import marks, only, union
 from toolcost.infer.limits import OutOfSteps
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import merge
@@ -33,9 +32,6 @@ from toolcost.infer.values import (
 from toolcost.model.cause import Origin, Place
 from toolcost.source import ir
 
-_NAMES_A_CALLER = re.compile(
-    r"user|customer|member|tenant|account|client|session|caller|visitor|profile", re.IGNORECASE
-)
 _ORMS = ("sqlalchemy.", "django.", "peewee.", "tortoise.")
 
 
@@ -128,21 +124,16 @@ def is_column(value: Value | None) -> bool:
     return classes.is_field_specifier(value) or (isinstance(value, Instance) and value.library.startswith(_ORMS))
 
 
-def names_a_caller(name: str) -> bool:
-    return bool(_NAMES_A_CALLER.search(name)) and "prompt" not in name
-
-
 def _assume_fields(machine: Machine, cls: Class, instance: Instance) -> None:
     for name, field in classes.declared_fields(machine, cls).items():
         default = classes.default_of(machine, cls, field)
         if default in (None, NONE, Const("")) or is_column(default):
             continue
-        # A default of some substance makes the field a setting, unless its name says that it describes the caller.
-        causes = real(instance.causes) if names_a_caller(name) else ()
-        given = Unknown(f"`{name}` may be given another value", field.place, causes + marks(instance.causes))
+        # A default of some substance makes the field a setting.
+        given = Unknown(f"`{name}` may be given another value", field.place, marks(instance.causes))
         given = typed(given, "str") if string_of(default or NONE) else given
         is_flag_or_object = not isinstance(default, Const) or isinstance(default.value, bool)
-        value = given if causes else default if is_flag_or_object else merge([default, given], field.place)
+        value = default if is_flag_or_object else merge([default, given], field.place)
         attributes.store(machine, instance, name, value, field.place)
 
 

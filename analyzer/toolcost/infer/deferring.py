@@ -28,6 +28,7 @@ from toolcost.infer.values import (
     options_of,
 )
 from toolcost.model.cause import Cause, Origin
+from toolcost.source import ir
 
 _CARRIED = (Origin.USER, Origin.STATE)
 
@@ -47,8 +48,24 @@ def put_off(machine: Machine, function: Function, call: Call) -> Value | None:
         _change(machine, made.fields, awaited, depth=0)
     if not _touch_all(machine, function, call, touched):
         return None
+    if function.node.name == "__init__":
+        _keep_what_is_stored(machine, function, call, touched)
     mark = machine.pending(Origin.ERRAND if is_errand else Origin.SKIPPED, function.place)
     return _result(machine, function, given, Unknown(reason, call.place, (*carried, mark)))
+
+
+def _keep_what_is_stored(machine: Machine, init: Function, call: Call, touched: Unknown) -> None:
+    """After `self.names = names`, what is later written through the object still reaches the caller's list."""
+    given, receiver = containers.updated(parameters.by_name(init, call), call.keywords).known, init.node.parameters[0]
+    code = machine.index.names.code((init.place.path, init.node.start))
+    for statement in init.node.body if code else ():
+        match statement:
+            case ir.Assign(targets=[ir.Attribute(value=ir.Name(id=receiver.name), attr=name)], value=ir.Name(id=held)):
+                assert code
+                is_set_once = sum(getattr(target, "attr", "") == name for target, _ in code.facts.stores) == 1
+                is_plain = is_set_once and len(code.facts.bindings.get(held, ())) == 1
+                if is_plain and (entry := given.get(held)) and isinstance(entry.value, Seq | Map):
+                    attributes.store(machine, call.args.values[0], name, entry.value, touched.place)
 
 
 def _may_be_conversation(value: Value) -> bool:

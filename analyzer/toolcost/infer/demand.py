@@ -71,13 +71,15 @@ class Demand:
     # Of the current walk: the functions and classes whose callers decide part of a request, and what was lost.
     callers: dict[Place, bool] = field(default_factory=dict)  # true where that part is the tools or the prompt
     wishes: list[Cause] = field(default_factory=list)  # marks that matter less than the prompt and the tools
-    # Whether the walk has taken fewer than so many steps, or has done little since the mark was made.
-    can_afford: Callable[[Cause, int], bool] = lambda mark, steps: True
+    has_spent: Callable[[int], bool] = lambda steps: False  # whether the walk has taken so many
+    is_recent: Callable[[Cause], bool] = lambda mark: True  # whether little was done since the mark was made
+    allowed: int = limits.OPENING_STEPS  # the steps that the last opening was worth, and so are those within it
     floor: int = START_UP  # marks from before this time are let be
     is_patient: bool = True  # otherwise, such a request ends the walk
     lost: dict[Unresolved, None] = field(default_factory=dict)
 
-    def require(self, marks: Iterable[Cause], *, of_prefix: bool = True) -> None:
+    def require(self, marks: Iterable[Cause], *, of_prefix: bool = True, steps: int = limits.OPENING_STEPS) -> None:
+        """Once the walk has taken these steps, only a call that was put off lately is opened."""
         times, stale = [], list[range]()
         for mark in marks:
             if mark.origin is Origin.GIVEN:
@@ -85,7 +87,7 @@ class Demand:
             elif mark.origin is Origin.LOST:
                 self.lost[Unresolved(mark.what, mark.place)] = None
             elif mark.is_pending and self._time_of(mark) >= self.floor and not self._is_left_over(mark):
-                if mark.place not in self.opened and not self.can_afford(mark, limits.OPENING_STEPS):
+                if mark.place not in self.opened and not self._can_afford(mark, steps):
                     self.lose(mark)
                     continue
                 self.opened.add(mark.place)
@@ -98,6 +100,7 @@ class Demand:
         for kept in stale:
             self.reused.pop(kept, None)
         if times:
+            self.allowed = steps
             raise Reopen(min(times))
 
     def lose(self, mark: Cause) -> None:
@@ -110,9 +113,12 @@ class Demand:
         """All at once, since each redoing costs as much as the walk since the mark. It returns those that cost more."""
         wishes, self.wishes = self.wishes, []
         opening = (x for x in wishes if x.origin not in (Origin.GIVEN, Origin.LOST))
-        refused = [x for x in opening if not self.can_afford(x, limits.WISH_STEPS)]
-        self.require((x for x in wishes if x not in refused), of_prefix=False)
+        refused = [x for x in opening if not self._can_afford(x, limits.WISH_STEPS)]
+        self.require((x for x in wishes if x not in refused), of_prefix=False, steps=limits.WISH_STEPS)
         return refused
+
+    def _can_afford(self, mark: Cause, steps: int) -> bool:
+        return not self.has_spent(steps) or self.is_recent(mark)
 
     def _is_left_over(self, mark: Cause) -> bool:
         """A mark can outlive its own redoing, in what no path undoes. Redoing that again would never end."""

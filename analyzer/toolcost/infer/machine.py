@@ -91,6 +91,7 @@ class Frame(Struct):
     handover: Handover | None = None
     is_aside: bool = False  # it was called off the chain, so what it sends is seen from another start
     serves_callers: bool = False
+    first_step: int = 0
 
 
 class Machine:

@@ -113,8 +113,16 @@ def merge(values: Sequence[Value], place: Place, causes: Causes = ()) -> Value:
         options = [merged, *(option for option in options if not is_text(option))]
     if len(options) > limits.OPTIONS:
         kept, dropped = options[: limits.OPTIONS - 1], options[limits.OPTIONS - 1 :]
-        options = [*kept, Unknown("it has too many possible values", place, all_causes(*dropped))]
+        options = [*kept, _any_of(dropped, place)]
     return tainted(options[0], carried) if len(options) == 1 else Either(tuple(options), carried)
+
+
+def _any_of(options: list[Value], place: Place) -> Value:
+    """Tuples of one length stay a tuple, so that unpacking does not spread what one item holds to the others."""
+    rows = [x.value.values for x in options if isinstance(x, Seq) and x.kind == "tuple" and x.value.certain]
+    if len(rows) < len(options) or len(set(map(len, rows))) > 1:
+        return Unknown("it has too many possible values", place, all_causes(*options))
+    return Seq("tuple", Items(tuple(Item(merge(column, place), place) for column in zip(*rows, strict=True))), place)
 
 
 def _interchangeable(first: Value, second: Value) -> bool:

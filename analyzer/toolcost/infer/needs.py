@@ -48,15 +48,18 @@ def marks_in(*values: Value, turns_too: bool = True) -> Causes:
 def require_prompt(machine: Machine, *values: Value, stands_alone: bool = False) -> None:
     """Have the calls opened that these system texts and conversations begin with."""
     found: list[Cause] = []
+    lone: list[Cause] = []
     texts: list[Value] = []
     for option in (option for value in values for option in options_of(value)):
         if isinstance(option, Seq) and (holds_message(option) or not holds_text(option)):
-            found += of_opening(option.value, stands_alone=stands_alone)
+            found += of_opening(option.value)
+            lone += _of_first_message(option.value) if stands_alone else ()
             texts += option.value.values[:2]
         else:
             found += marks_in(option, turns_too=False)
             texts.append(option)
     machine.demand.require(found)
+    machine.demand.require(lone, steps=limits.MINOR_STEPS)
     if not machine.demand.is_patient and only(tuple(found), Origin.GIVEN) and not holds_text(*texts):
         raise NeedsCaller
 
@@ -98,8 +101,7 @@ def of_conversation(messages: Items) -> Causes:
     return (*of_opening(messages), *of_turns(messages))
 
 
-def of_opening(messages: Items, *, stands_alone: bool = False) -> Causes:
-    """With no system text beside it, the first message may hold all the instructions."""
+def of_opening(messages: Items) -> Causes:
     found: list[Cause] = []
     for item in messages.items:
         options = options_of(item.value)
@@ -110,11 +112,15 @@ def of_opening(messages: Items, *, stands_alone: bool = False) -> Causes:
                 found += marks_in(option)
         if _is_after_system(messages, item) or (item.certain and not any(map(roles.may_be_system, options))):
             break
-    if not stands_alone or any(roles.is_system(x) for value in messages.values[:1] for x in options_of(value)):
-        return tuple(found)
-    found += only(messages.causes, Origin.SKIPPED, Origin.TOUCHED)
-    first = [item.value for item in messages.items[:1] if not item.many]
-    return (*found, *only(all_causes(*first), Origin.SKIPPED, Origin.LOST))
+    return tuple(found)
+
+
+def _of_first_message(messages: Items) -> Causes:
+    """With no system text beside it, the first message may hold all the instructions."""
+    if any(roles.is_system(x) for value in messages.values[:1] for x in options_of(value)):
+        return ()
+    first = all_causes(*(item.value for item in messages.items[:1] if not item.many))
+    return (*only(messages.causes, Origin.SKIPPED, Origin.TOUCHED), *only(first, Origin.SKIPPED, Origin.LOST))
 
 
 def _is_after_system(messages: Items, item: Item) -> bool:

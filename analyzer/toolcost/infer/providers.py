@@ -29,6 +29,7 @@ from toolcost.infer.values import (
 DEAR = 500  # steps; code that takes fewer is walked every time
 VERY_DEAR = 3_000  # further providers then wait for the second step, which shows more
 PROBE_STEPS = 12_000
+_TELLING = 60  # characters
 AT_STAKE = 2_000  # characters of a prefix, under which other providers can tell nothing new about it
 
 
@@ -63,20 +64,29 @@ def unless_just_sent(machine: Machine, function: Function, call: Call, walk: Cal
     passes = tuple(loop.passes for frame in machine.frames if not is_relay(machine, frame) for loop in frame.loops)
     given = frozenset(part for value in call.values for part in _identity(value))
     key = receiver if isinstance(receiver, Instance) else function, passes, given
-    if key in machine.sent:
+    # Through a very dear layer, only another opening or other tools are worth a second look in one step.
+    lists = frozenset((name, x.value == NONE) for name, x in call.keywords.known.items())
+    rough_key = key[0], passes, _opening(call), lists
+    if key in machine.sent or rough_key in machine.sent:
         return history.reply(machine, call.place)
     held, start, sent = [seq.value for seq in talks], machine.steps, machine.last_sent.value
     loops = len(machine.conversations)
     value = walk()
     if machine.steps - start > DEAR and machine.last_sent.value is not sent and len(machine.conversations) == loops:
         machine.sent[key] = held  # which keeps the ids in the key from being reused
+        if machine.steps - start > VERY_DEAR:
+            machine.sent[rough_key] = held
     return value
 
 
 def _opening(call: Call) -> Hashable:
-    """Where the conversation's first message was made, which tells one agent from another."""
+    """Where the conversation's first message was made and how it begins, which tells one agent from another."""
     firsts = (option for seq in conversations_in(*call.values) for option in options_of(seq.value.values[0]))
-    return next((x.made if isinstance(x, Map) else x.place for x in firsts if isinstance(x, Map | Instance)), None)
+    if (first := next((x for x in firsts if isinstance(x, Map | Instance)), None)) is None:
+        return None
+    texts = (x.parts[0] if isinstance(x, Text) else x.value for x in _identity(first) if isinstance(x, Text | Const))
+    words = frozenset(text[:_TELLING] for text in texts if isinstance(text, str))
+    return first.made if isinstance(first, Map) else first.place, words
 
 
 def _probed(machine: Machine, call: Call, walk: Callable[[], Value]) -> Value | None:

@@ -56,9 +56,8 @@ def call_function(machine: Machine, function: Function, call: Call) -> Value:
         call.keywords = containers.updated(parameters.by_name(function, call), call.keywords)
         return (None if call.unseen else wrapper(call)) or NONE
     leads_on = _leads_to_request(machine, function) or any(_leads_to_request(machine, x) for x in call.values)
-    repeats = sum(frame.function is not None and frame.function.node is function.node for frame in machine.frames)
-    is_blind = leads_on or any(isinstance(x, Unknown) for value in call.args.values for x in options_of(value))
-    if repeats >= (limits.BLIND_RECURSION if is_blind else limits.RECURSION):
+    running = [frame for frame in machine.frames if frame.function and frame.function.node is function.node]
+    if len(running) >= limits.BLIND_RECURSION and (leads_on or not _may_recur(machine, call, running)):
         carried = only(call.causes, Origin.USER, Origin.STATE)
         return Unknown(f"`{function.node.name}` calls itself", call.place, carried)
     if machine.buried + len(machine.frames) > limits.CALL_DEPTH:
@@ -77,6 +76,15 @@ def call_function(machine: Machine, function: Function, call: Call) -> Value:
     if machine.on_trial and not is_open:
         return _run(machine, function, call)
     return _opened(machine, function, call)
+
+
+def _may_recur(machine: Machine, call: Call, running: list[Frame]) -> bool:
+    if len(running) >= limits.RECURSION:
+        return False
+    if any(isinstance(x, Unknown) for value in call.args.values for x in options_of(value)):
+        return False
+    is_cheap = machine.steps - running[0].first_step < limits.RECURSION_STEPS
+    return is_cheap or any(isinstance(value, Seq | Map) for value in call.values)
 
 
 def _require_prompt(machine: Machine, function: Function, call: Call) -> None:
@@ -155,11 +163,11 @@ def _settled(machine: Machine, function: Function, call: Call) -> Value:
     while True:
         try:
             value = _run(machine, function, call)
-            if function.place in machine.demand.results and _is_used_whole(function, value):
+            if function.place in machine.demand.results and _is_used_whole(function, value) and _may_go_on(machine):
                 marks = only(needs.marks_in(value, turns_too=False), Origin.SKIPPED, Origin.TOUCHED)
                 if isinstance(value, Seq):
                     marks += only(value.value.causes, Origin.SKIPPED, Origin.TOUCHED)
-                machine.demand.require(cause for cause in marks if cause.born > mark.tick)
+                machine.demand.require((x for x in marks if x.born > mark.tick), steps=machine.demand.allowed)
             return value
         except Reopen as needed:
             if needed.since <= mark.tick:
@@ -167,6 +175,12 @@ def _settled(machine: Machine, function: Function, call: Call) -> Value:
             machine.heap.undo(mark)
             machine.demand.undone.append(range(mark.tick + 1, machine.heap.tick + 1))
             machine.sent, machine.stand_ins = dict(sent), dict(stand_ins)
+
+
+def _may_go_on(machine: Machine) -> bool:
+    """Each call that is opened may need another. A provider's come last in a walk, so they are never refused."""
+    demand = machine.demand
+    return not demand.has_spent(demand.allowed) or any(providers.is_relay(machine, x) for x in machine.frames)
 
 
 def _is_used_whole(function: Function, value: Value) -> bool:
@@ -181,6 +195,7 @@ def _run(machine: Machine, function: Function, call: Call) -> Value:
     handover = machine.handover(call, is_method=function.owner is not None)
     with machine.within(scope, None if call.unseen else call.place) as frame:
         frame.function, frame.handover, frame.is_aside = function, handover, is_aside
+        frame.first_step = machine.steps
         if not is_aside:
             machine.followed.add((function.place.path, function.node.start))
         machine.entered.add((function.place.path, function.node.start))

@@ -77,6 +77,7 @@ def _knowledge(request: Request) -> tuple[int, ...]:
         bool(request.loop) or request.serves_callers,
         any(block.variations for block in request.messages),
         len(request.route),
+        -request.sent_after,
     )
 
 

@@ -95,6 +95,7 @@ class Request(Struct, frozen=True, kw_only=True):
     variants: "tuple[Request, ...]" = ()  # the same agent at other providers, each placed where it is sent
     guessed: Place | None = None  # a call on the way to it that rests on nothing but a method's name
     sent_by: str = ""  # the function that holds the library's call
+    sent_after: int = 0  # so many other requests of its walk, which puts a spare provider behind the main one
     is_idle: bool = False  # it passes on what it is given, and nothing calls it
     described: Place | None = None  # where an agent was made that was not seen to be run
     catalogue_only: bool = False  # an MCP server or a tool-list file: tools that someone else sends

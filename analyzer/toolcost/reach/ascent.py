@@ -31,7 +31,9 @@ class Need(IntEnum):
 
 # The steps that the callers above one start may take in all, for each need.
 ALLOWANCE = {Need.PROMPT: 600_000, Need.PART: 80_000, Need.CONTEXT: 12_000}
-JOB_STEPS = 900_000  # after which the remaining walks of one file get a fifth of their steps
+MOST_AGENTS = 8  # that each add to the last of these
+JOB_STEPS = 2_000_000  # as the walks of one file use these up, each gets a smaller share of its steps,
+LEAST_SHARE = 0.05  # down to this
 CALLERS_LEFT = "some of its callers, which decide part of a prompt or its tools, were not followed"
 
 
@@ -57,7 +59,8 @@ def walk_job(index: Index, outside: Outside, observer: Observer, job: Job) -> Fi
     walker, found = Walker(index, outside, observer), Findings()
     index.project.prefetch({link.user[0] for link in job.links})
     for key in reversed(job.starts):
-        if start := index.names.code(key):
+        is_seen = key in found.entered and found.steps > limits.WALK_STEPS  # not worth its own callers, at this price
+        if not is_seen and (start := index.names.code(key)):
             _Ascent(index, walker, Chains(index, job, start), found).run(start)
     return found
 
@@ -84,7 +87,7 @@ class _Ascent:
                 continue
             if waiting.asked_by and need is not Need.CONTEXT and not waiting.is_an_agent:
                 need = Need.PART if self._has_found_prompt() else Need.PROMPT
-            left = self._share(ALLOWANCE[need]) - self._spent[need]
+            left = self._left(need)
             outcome = None
             if waiting.least_steps < left:
                 most = {Need.PROMPT: self._share(limits.WALK_STEPS), Need.PART: left + waiting.least_steps * 3}
@@ -114,8 +117,14 @@ class _Ascent:
         kind: Literal["conversation", "batch"] = "conversation" if any(x.history for x in request.messages) else "batch"
         return replace(request, loop=Loop(kind=kind, place=self._own_loop))
 
+    def _left(self, need: Need) -> int:
+        """Each agent that shares the start has callers of its own, so each adds to what they may take."""
+        homes = {request.home for outcome in self._outcomes for request in outcome.requests}
+        agents = min(max(len(homes), 1), MOST_AGENTS) if need is Need.CONTEXT else 1
+        return min(self._share(ALLOWANCE[need]) * agents - self._spent[need], self._share(ALLOWANCE[need]))
+
     def _share(self, steps: int) -> int:
-        return steps if self._found.steps < JOB_STEPS else steps // 5
+        return int(steps * min(max(1.25 * (1 - self._found.steps / JOB_STEPS), LEAST_SHARE), 1))
 
     def _has_found_prompt(self) -> bool:
         requests = [request for outcome in self._outcomes for request in outcome.requests]
@@ -151,8 +160,11 @@ class _Ascent:
                 if callers[0].owner and callers[0].owner is steps[0].owner:
                     self._own_loop = self._own_loop or place
                 wait(Need.PART, Entry(self._chains.with_definers((*callers, *steps)), subclass), None)
+        makers = list(self._own_makers(steps[0], outcome))
+        for maker in makers:
+            wait(Need.PROMPT, Entry((maker, *steps), subclass), maker.place)
         for target, need in self._wanted(steps, outcome).items():
-            if outcome.steps // 3 + self._spent[need] > ALLOWANCE[need] and need is Need.CONTEXT:
+            if need is Need.CONTEXT and outcome.steps // 3 > self._left(need):
                 continue  # not even worth looking them up
             place = target.place
             picks = isinstance(target, Type) and need is Need.PROMPT and not subclass
@@ -165,7 +177,7 @@ class _Ascent:
                         need,
                         Entry(self._chains.from_further_out((user, *steps)), subclass),
                         place,
-                        is_an_agent=need is Need.PROMPT,
+                        is_an_agent=need is Need.PROMPT and not makers,
                     )
 
     def _wanted(self, steps: tuple[Code, ...], outcome: Outcome) -> dict[Code | Type, Need]:
@@ -182,6 +194,17 @@ class _Ascent:
         # Whoever calls a method has made or found its object, and may have set it up.
         wanted[first] = min([wanted[first], *(max(wanted[x], Need.PART) for x in classes if first.owner)])
         return wanted
+
+    def _own_makers(self, method: Code, outcome: Outcome) -> Iterator[Code]:
+        """The methods of its class that make the state which its callers only hand back to it."""
+        names = self._index.names
+        declared = (x for parameter in method.parameters for x in names.declared(parameter.annotation, method))
+        owners = names.lineage(method.owner) if method.owner else []
+        for cls in (x.type for x in declared if isinstance(x, Object) and outcome.callers.get(x.type.place)):
+            for maker in (x for owner in owners for x in owner.methods.values()):
+                calls = (x.call for x in maker.facts.uses.get(cls.node.name, ()) if x.call)
+                if maker is not method and any(cls in names.meanings(call.func, maker) for call in calls):
+                    yield maker
 
     def _never_made(self, cls: Type) -> Iterator[Type]:
         """The subclasses that no call is seen to make, as when a registry picks one."""

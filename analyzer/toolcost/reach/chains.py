@@ -20,19 +20,31 @@ def _imported_by(index: Index, path: str) -> set[str]:
     return {found for name, level in names if (found := index.names.module_path(name, path, level))}
 
 
+def _only_launches(edge: Edge) -> bool:
+    """Whether the user is a script that does nothing but call a plain function, with no arguments."""
+    call, top = edge.call, edge.user
+    if top.parent or call is None or call.args or call.keywords or edge.repeats or not isinstance(call.func, ir.Name):
+        return False
+    blocks = (x.body for x in top.node.body if isinstance(x, ir.If) and x.start <= call.start < x.end)
+    is_own = all(isinstance(x, ir.Function) for x in top.facts.bindings[call.func.id])
+    return is_own and any(len(body) == 1 and isinstance(body[0], ir.Evaluate) for body in blocks)
+
+
 class Chains:
     def __init__(self, index: Index, job: Job, start: Code) -> None:
         self.chain = Chain()
         self._index = index
         self._climbs = not index.names.is_library_copy(start.source.path)
         self.chain.add(start)
+        called: set[int] = set()
         for link in links_below([start.key], job.links):
             if (user := index.names.code(link.user)) and (callee := index.names.code(link.callee)):
                 call = next((x for x in user.facts.calls if (x.start, x.end) == link.span), None)
                 self._link(Edge(user, call, guessed=link.guessed), None if callee is user else callee)
                 if callee is not start:
                     self.chain.carriers[id(callee.node)] = link.carriers
-        self.chain.relays = self.chain.functions - {id(code.node) for code in self.with_definers((start,))}
+                called |= set() if callee is user else {id(callee.node)}
+        self.chain.relays = called - {id(code.node) for code in self.with_definers((start,))}
         users = {link.user[0] for link in job.links if link.user != link.callee and link.callee[1] == TOP_LEVEL}
         # Those that import the others go first, so that the others are loaded in the program's own order.
         self.chain.modules = sorted(users, key=lambda path: (-len(_imported_by(index, path) & users), path))
@@ -58,7 +70,8 @@ class Chains:
         for edge in edges:
             self._link(edge, target if isinstance(target, Code) else None)
         # The nearest first: a package's own callers matter more than its scripts and examples.
-        home, users = target.key[0].split("/"), dict.fromkeys(edge.user for edge in edges if not edge.is_handed)
+        home = target.key[0].split("/")
+        users = dict.fromkeys(x.user for x in edges if not x.is_handed and not _only_launches(x))
         return sorted(users, key=lambda user: -len(commonprefix([home[:-1], user.key[0].split("/")[:-1]])))  # noqa: RUF071
 
     def with_definers(self, steps: tuple[Code, ...]) -> tuple[Code, ...]:

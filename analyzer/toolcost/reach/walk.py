@@ -67,9 +67,11 @@ class Walker:
                 machine = self._machine = self._new_machine()
                 machine.demand.undone, machine.demand.reused = [], {}
             machine.chain, mark, start = chain, machine.heap.mark(), machine.steps
-            self._begin(machine, steps - spent, limits.RESERVE_STEPS * may_fall_short)
+            share = steps / limits.WALK_STEPS if may_fall_short else 1
+            self._begin(machine, steps - spent, int(limits.RESERVE_STEPS * share) * may_fall_short)
             machine.demand.is_patient = is_patient
-            machine.demand.can_afford = partial(_can_afford, machine, start - spent)
+            machine.demand.has_spent = partial(_has_spent, machine, start - spent, share, is_minor=is_patient)
+            machine.demand.is_recent = partial(_is_recent, machine)
             try:
                 is_whole = self._take_steps(machine, entry)
                 machine.demand.grant_wishes()
@@ -132,8 +134,12 @@ class Walker:
         return True
 
 
-def _can_afford(machine: Machine, start: int, mark: Cause, steps: int) -> bool:
-    return machine.steps - start < steps or machine.heap.tick - mark.born < limits.RECENT_TICKS
+def _has_spent(machine: Machine, start: int, share: float, steps: int, *, is_minor: bool) -> bool:
+    return machine.steps - start >= min(steps * share, limits.MINOR_STEPS if is_minor else steps)
+
+
+def _is_recent(machine: Machine, mark: Cause) -> bool:
+    return machine.heap.tick - mark.born < limits.RECENT_TICKS
 
 
 def _take_step(machine: Machine, module: Module, code: Code, subclass: Type | None) -> bool:

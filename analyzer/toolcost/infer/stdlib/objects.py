@@ -2,7 +2,7 @@
 
 import inspect
 
-from toolcost.infer import attributes, classes, containers, limits, modules, subscripts, validators
+from toolcost.infer import attributes, classes, containers, limits, modules, scopes, subscripts, validators
 from toolcost.infer import calls as calling
 from toolcost.infer.conditions import truth
 from toolcost.infer.models import Call, ModelTable
@@ -163,6 +163,14 @@ def _namedtuple(call: Call) -> Value:
         return inner.machine.instance("typing.NamedTuple", inner.place, **values)
 
     return Native(make)
+
+
+@calls("{typing,typing_extensions}.TypeVar")
+def _type_variable(call: Call) -> Value | None:
+    bound = call.get("bound")
+    if name := string_of(bound or NONE):
+        bound = scopes.held(scopes.find(call.machine.frame.scope, name))
+    return bound if isinstance(bound, Class) else None
 
 
 @calls("inspect.getdoc")

@@ -47,12 +47,7 @@ def agents_of(analysis: Analysis) -> list[Request]:
 
 
 def find_issues(analysis: Analysis, settings: Settings) -> list[Issue]:
-    found = (
-        issue
-        for agent in analysis.requests
-        for request in agent.as_sent
-        for issue in _issues_of(request, key_of(agent), settings.for_agent(*key_of(agent)))
-    )
+    found = (issue for agent in analysis.requests for issue in _issues_of_agent(agent, settings))
     return [*unite(found), *_unreadable(analysis, settings), *unite(_left_out(analysis, settings))]
 
 
@@ -62,6 +57,14 @@ def unite(issues: Iterable[Issue]) -> list[Issue]:
     for issue in issues:
         alike[issue.rule, issue.fault.place, issue.fault.subject].append(issue)
     return list(map(_united, alike.values()))
+
+
+def _issues_of_agent(agent: Request, settings: Settings) -> Iterator[Issue]:
+    key, judged = key_of(agent), set[tuple[str, str, Severity]]()
+    for request in agent.as_sent:
+        issues = list(_issues_of(request, key, settings.for_agent(*key)))
+        yield from (x for x in issues if (x.rule, x.fault.subject, x.fault.severity) not in judged)
+        judged.update((x.rule, x.fault.subject, x.fault.severity) for x in issues if RULE_NAMED[x.rule].is_about_tools)
 
 
 def _issues_of(request: Request, key: AgentKey, settings: AgentSettings) -> Iterator[Issue]:

@@ -269,7 +269,7 @@ def _get_config(call: Call) -> Value:
 
 def _configured(call: Call, key: str | None, default: Value | None) -> Value:
     is_setting = key is None or any(word in key for word in _NAMES_A_SETTING)
-    if key and not is_setting and (default is None or assumptions.names_a_caller(key)):
+    if key and not is_setting and default is None:
         return about_caller(call.machine, f"the run's `{key}`", call.place)
     unknown = Unknown("it is set for each run", call.place)
     return unknown if default is None else merge([default, unknown], call.place)

@@ -76,12 +76,8 @@ def _path(machine: Machine, node: ir.Expr) -> list[str | None]:
 
 
 def written_out(given: Entries) -> dict[str, Entry]:
-    """A constant that every session starts with is a setting, unless its key says that it describes the caller."""
-    return {
-        key: entry
-        for key, entry in given.known.items()
-        if isinstance(key, str) and string_of(entry.value) and not assumptions.names_a_caller(key)
-    }
+    """A constant that every session starts with is a setting."""
+    return {key: entry for key, entry in given.known.items() if isinstance(key, str) and string_of(entry.value)}
 
 
 def unsteady(given: Entries) -> dict[str, Entry]:

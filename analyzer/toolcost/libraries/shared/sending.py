@@ -135,6 +135,7 @@ def send(
     request, earlier = adjust(request), recording.sent.get(key, (None,))[0]
     if earlier and earlier.has_prompt and machine.demand.lost and not request.has_prompt:
         request = replace(earlier, loop=request.loop or earlier.loop)  # a limit has cut this later pass short
+    request = replace(request, sent_after=earlier.sent_after if earlier else len(recording.sent))
     recording.sent[key] = request, pace.run if answers_calls and loop is None else None
     return history.reply(machine, place)
 

@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from toolcost.infer import history
+from toolcost.infer import history, providers
 from toolcost.infer.causes import only, passing, without
 from toolcost.infer.expressions import written_at
 from toolcost.infer.machine import LoopRun, Machine
@@ -33,7 +33,17 @@ def with_changes(machine: Machine, request: Request, body: Entries, loop: LoopRu
             trace = (Hop(place or entry.place, "other tools than in the first request"),)
             causes = (Cause(Origin.CHOICE, Varies.STEP, "a later request of the same conversation", trace),)
     made = _forcing_word(machine, body) if request.tool_choice.mode in ("any", "tool") else None
-    return replace(request, tool_causes=_as_one_choice(causes), tool_choice=replace(request.tool_choice, made=made))
+    choice = replace(request.tool_choice, made=made)
+    if made and choice.place and _is_in_relay(machine, choice.place):
+        choice = replace(choice, place=made)
+    return replace(request, tool_causes=_as_one_choice(causes), tool_choice=choice)
+
+
+def _is_in_relay(machine: Machine, place: Place) -> bool:
+    """Code that many agents share is not where one of them makes its choice."""
+    relays = (x.function for x in machine.frames if x.function and providers.is_relay(machine, x))
+    spans = (x.scope.module.source.place(statement) for x in relays for statement in x.node.body)
+    return any(x.path == place.path and x.line <= place.line <= x.end_line for x in spans)
 
 
 def _forcing_word(machine: Machine, body: Entries, depth: int = 4) -> Place | None:
