@@ -15,7 +15,8 @@ know, or at a call that it could match only by a method's name. The note is on t
 ## Why it matters
 
 A fault in that code would go unseen, and an agent's size is then only a lower bound. It is a note, because a failure
-of ours should not block your commit. A budget above that code cannot be evaluated, and says so.
+of ours should not block your commit. After a limit or an internal error, a `monthly-budget` at the top of a settings
+file above that code cannot be evaluated, and says so. A budget in an agent's own table still can.
 
 ## Remedy
 
@@ -28,12 +29,11 @@ of ours should not block your commit. A budget above that code cannot be evaluat
 
 
 def left_out(gap: Unresolved) -> Fault:
-    is_error = "internal error" in gap.reason
     return Fault(
         severity=Severity.NOTE,
         message=f"The analysis is incomplete here: {gap.reason}.",
         help="This is a fault of toolcost's. Run it with `TOOLCOST_DEBUG=1`, and report what it prints."
-        if is_error
+        if gap.is_our_fault
         else "Give the agent's `tool-files` and `system-tokens` in the settings, or describe its provider layer under "
         "`wrappers` so that less is walked.",
         place=gap.place,

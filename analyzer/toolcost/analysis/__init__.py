@@ -131,11 +131,16 @@ def analyse_named(
         for path, why in (code.skipped | unfetched).items()
         if path in checked or not is_excluded(project, settings, path)
     }
+    failed = [
+        Unresolved(skipped.pop(path), Place(path), is_our_fault=True)
+        for path in sorted(skipped.keys() & code.skipped.keys())
+        if project.modules.packed(path).is_our_fault
+    ]
     return Analysis(
         root=root,
         requests=requests,
         skipped=tuple(map(Skipped._make, sorted((skipped | found.problems | broken).items()))),
-        left_out=tuple(code.left_out),
+        left_out=(*code.left_out, *failed),
         ignores=tuple(code.ignores),
         files=len(found.python) + len(tool_lists),
         named=tuple(named),

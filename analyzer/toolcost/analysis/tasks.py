@@ -152,7 +152,7 @@ def _infer(
         if isinstance(error, fatal) or os.environ.get("TOOLCOST_DEBUG"):
             raise
         detail = f"{type(error).__name__}: {error}".encode(errors="replace").decode()[:200]
-        failure = Unresolved(f"toolcost had an internal error ({detail})", Place(task.path))
+        failure = Unresolved(f"toolcost had an internal error ({detail})", Place(task.path), is_our_fault=True)
         return Record(skipped=view.skipped, left_out=[failure])
     questions = sorted(view.asked)
     record = replace(record, skipped=view.skipped, questions=questions)

@@ -37,13 +37,16 @@ _ORMS = ("sqlalchemy.", "django.", "peewee.", "tortoise.")
 
 def from_annotation(machine: Machine, annotation: ir.Expr | None, scope: Scope, unknown: Unknown) -> Value:
     """A value of which only the declared type is known."""
-    if annotation is None:
-        return unknown
-    if (kind := machine.notes.get(key := (id(annotation), scope))) is None:
-        kind = unknown
+    kind = annotation and type_of(machine, annotation, scope)
+    return of_type(machine, kind, unknown) if kind else unknown
+
+
+def type_of(machine: Machine, annotation: ir.Expr, scope: Scope) -> Value | None:
+    kind: Value | None = machine.notes.get(key := (id(annotation), scope))
+    if kind is None:
         with suppress(OutOfSteps), machine.at_start_up(scope):
             kind = machine.notes[key] = expressions.evaluate(machine, annotation)
-    return of_type(machine, kind, unknown)
+    return kind
 
 
 def of_type(machine: Machine, kind: Value, unknown: Unknown) -> Value:

@@ -1,10 +1,12 @@
 """Web, chat and event handlers. What they are handed describes their caller, whatever a local caller passes."""
 
+import dataclasses
+
 from toolcost.index.syntax import last_name
-from toolcost.infer import assumptions, expressions
+from toolcost.infer import assumptions, attributes, expressions, stack
 from toolcost.infer.machine import Machine
 from toolcost.infer.models import matches
-from toolcost.infer.values import Function, Unknown, Value
+from toolcost.infer.values import Function, Instance, Seq, Unknown, Value
 from toolcost.model.cause import Origin, Place, Varies
 from toolcost.source import ir
 
@@ -17,7 +19,8 @@ _DECORATORS = (
 _COMMAND_LINES = ("click.", "typer.")  # their options are settings
 _REQUEST_TYPES = frozenset({"Request", "HttpRequest", "WebSocket", "Update"})
 _FRAMEWORKS = "{starlette,fastapi,django,aiohttp,flask,quart,sanic,litestar,rest_framework,azure,telegram,werkzeug}.*"
-_INJECTED = frozenset({"Depends", "Security"})
+_INJECTED = (".Depends", ".Security")
+_DEPENDENCY = "fastapi.Depends()"
 
 
 def about_caller(machine: Machine, what: str, place: Place) -> Unknown:
@@ -27,16 +30,20 @@ def about_caller(machine: Machine, what: str, place: Place) -> Unknown:
 
 def is_handler(function: Function) -> bool:
     names = [parameter.name for parameter in function.node.parameters]
-    is_lambda = names in (["event", "context"], ["event", "_context"]) and "handle" in function.node.name
-    is_view = names[:1] == ["request"] and function.scope.module.path.endswith("views.py")
+    is_lambda = names in (["event", "context"], ["event", "_context"])  # the signatures that AWS and Django document
+    is_view = names[:1] == ["request"] and function.owner is None and _imports_django(function.scope.module.source)
     marks = (mark for mark in function.marks if not mark.startswith(_COMMAND_LINES))
-    return is_lambda or is_view or any(matches(mark, *_DECORATORS) for mark in marks)
+    return is_lambda or is_view or any(matches(mark, _DEPENDENCY, *_DECORATORS) for mark in marks)
+
+
+def _imports_django(source: ir.Module) -> bool:
+    return any(isinstance(x, ir.Import) and x.module.partition(".")[0] == "django" for x in source.body)
 
 
 def caller_data(machine: Machine, function: Function, parameter: ir.Parameter, *, in_handler: bool) -> Value | None:
     """The value of a parameter that a web framework fills in."""
     if in_handler:
-        if parameter.name in ("self", "cls") or (_is_injected(parameter) and "user" not in parameter.name):
+        if parameter.name in ("self", "cls") or _dependency(machine, function, parameter):
             return None
     elif _type_name(function, parameter) not in _REQUEST_TYPES or not _is_web_request(machine, function, parameter):
         return None
@@ -49,11 +56,30 @@ def _type_name(function: Function, parameter: ir.Parameter) -> str:
     return module.aliases.get(name, name)
 
 
-def _is_injected(parameter: ir.Parameter) -> bool:
-    match parameter.annotation:
-        case ir.Subscript(index=ir.Display(items=extras)) if any(last_name(extra) in _INJECTED for extra in extras):
-            return True
-    return last_name(parameter.default) in _INJECTED or last_name(parameter.annotation).endswith("Dep")
+def injected(machine: Machine, function: Function, parameter: ir.Parameter, unknown: Unknown) -> Value | None:
+    """What FastAPI's `Depends` gives. The framework fills in a dependency's own parameters as it does a handler's."""
+    if (dependency := _dependency(machine, function, parameter)) is None:
+        return None
+    value: Value = unknown
+    maker = dependency.args[0] if dependency.args else attributes.field_of(dependency, "dependency")
+    if isinstance(maker, Function):
+        value = stack.enter(machine, dataclasses.replace(maker, marks=[*maker.marks, _DEPENDENCY]))
+        if maker.node.generator and isinstance(value, Seq):
+            value = next(iter(value.value.values), unknown)
+    elif isinstance(maker, Instance) and maker.library.startswith("fastapi.security."):
+        value = about_caller(machine, "data from the caller's request", unknown.place)
+    if isinstance(value, Unknown) and value.name.startswith("?"):
+        return assumptions.from_annotation(machine, parameter.annotation, function.scope, value)
+    return value
+
+
+def _dependency(machine: Machine, function: Function, parameter: ir.Parameter) -> Instance | None:
+    """It stands in the default, or in an `Annotated` type, which may have a name of its own."""
+    found = [default.force()] if (default := function.defaults.get(parameter.name)) else []
+    match parameter.annotation and assumptions.type_of(machine, parameter.annotation, function.scope):
+        case Unknown(name="typing.Annotated" | "typing_extensions.Annotated", operands=(Seq() as parts,)):
+            found += parts.value.values[1:]
+    return next((x for x in found if isinstance(x, Instance) and x.library.endswith(_INJECTED)), None)
 
 
 def _is_web_request(machine: Machine, function: Function, parameter: ir.Parameter) -> bool:

@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
 from typing import Any
 
 from msgspec.structs import replace
@@ -46,11 +45,11 @@ from toolcost.infer.values import (
     Value,
     integer_of,
 )
-from toolcost.model.cause import Origin, Place, Varies
+from toolcost.model.cause import Origin, Place, Unresolved, Varies
 from toolcost.source import ir
 
 REQUEST_PASSES = 3
-DISTINCT_PASSES = 8  # over known items, each of which may be another agent
+DISTINCT_STEPS = 60_000  # for the passes over known items, each of which may be another agent
 DEAR_PASS = 20_000  # steps; such a pass is walked twice, or once if the conversation is held inside it
 WHILE_PASSES = 200  # of a loop whose test stays decided
 
@@ -170,12 +169,15 @@ def _visit_each(machine: Machine, loop: LoopRun, value: Value, visit: Visit) -> 
 def _walk_requests(machine: Machine, loop: LoopRun, rest: tuple[Item, ...], visit: Visit) -> Value | None:
     values = [item.value for item in rest for _ in range(REQUEST_PASSES if item.many else 1)]
     loop.distinct = all(item.certain and integer_of(item.value) is None for item in rest)
-    for value in islice(values, (DISTINCT_PASSES if loop.distinct else REQUEST_PASSES) - 1):
+    start = machine.steps
+    for index, value in enumerate(values if loop.distinct else values[: REQUEST_PASSES - 1]):
 
         def body(value: Value = value) -> Value | None:
             return visit(_varying(machine, value, loop.place))
 
-        if _is_seen_enough(machine, loop):
+        if _is_seen_enough(machine, loop) or machine.steps - start > DISTINCT_STEPS:
+            if loop.distinct and needs.holds_text(*values[index:]):
+                machine.demand.lost[Unresolved("the later items of this loop were not followed", loop.place)] = None
             break
         if run_pass(machine, loop, body) is None:
             return None

@@ -3,7 +3,7 @@
 from functools import partial
 
 from toolcost.index.syntax import last_name, nodes_in
-from toolcost.infer import assumptions, attributes, classes, containers, handlers, scopes, stack
+from toolcost.infer import assumptions, attributes, classes, containers, handlers, scopes
 from toolcost.infer.causes import marks, own_causes, passed
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import merge
@@ -99,9 +99,9 @@ def _not_passed(
     machine: Machine, function: Function, parameter: ir.Parameter, unknown: Unknown, is_open: bool
 ) -> Value:
     """Where the caller is not known, a real default is the best guess, but None only means "not given"."""
+    if is_open and (value := handlers.injected(machine, function, parameter, unknown)):
+        return value
     default = _default(function, parameter)
-    if isinstance(default, Instance) and default.library.endswith(".Depends") and default.args:
-        return stack.enter(machine, maker) if isinstance(maker := default.args[0], Function) else unknown
     is_placeholder = (
         default in (None, NONE, Const(""))
         or isinstance(default, Unknown)

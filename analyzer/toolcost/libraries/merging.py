@@ -156,11 +156,14 @@ def _is_same_agent(first: Request, second: Request) -> bool:
 
 
 def _without_mismatches(sightings: list[Request]) -> list[Request]:
-    """Where one setting picks the provider and another the model, a maker's model goes with that maker's SDK."""
-    native = {x.model for x in sightings if x.model and _SDKS.get(identify(x.model)[0] or "") == x.library}
-    others = (x for x in sightings if x.model in native and x.library in _SDKS.values())
-    wrong = {id(x) for x in others if _SDKS.get(identify(x.model or "")[0] or "") != x.library}
-    return [request for request in sightings if id(request) not in wrong]
+    """Where one setting picks the SDK and another the model or the address, those go with their maker's own SDK."""
+
+    def is_mismatch(request: Request) -> bool:
+        own_sdk = _SDKS.get((identify(request.model)[0] if request.model else request.provider) or "")
+        is_served = any(x.library == own_sdk and x.model == request.model for x in sightings)
+        return is_served and request.library != own_sdk and request.library in _SDKS.values()
+
+    return [request for request in sightings if not is_mismatch(request)]
 
 
 def _told_apart(agents: list[list[Request]]) -> Iterable[Request]:

@@ -23,6 +23,7 @@ class Hop(Struct, frozen=True):
 class Unresolved(Struct, frozen=True):
     reason: str
     place: Place
+    is_our_fault: bool = False  # an internal error
 
 
 class Varies(StrEnum):

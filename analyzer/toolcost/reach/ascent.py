@@ -104,7 +104,7 @@ class _Ascent:
             is_outdone = self._has_found_prompt() and any(outcome.callers.values())
             kept = [request for request in outcome.requests if request.has_prompt or not is_outdone]
             is_unused = any(outcome.callers.values()) and not self._chains.edges(start) and start.parent is not None
-            kept = [replace(x, is_idle=is_unused and not (x.has_prompt or x.tools)) for x in kept]
+            kept = [replace(x, is_idle=is_unused and _only_passes_on(x, start)) for x in kept]
             self._found.requests += map(self._in_own_loop, kept)
             self._found.left_out |= dict.fromkeys(
                 {gap.reason: gap for gap in reversed(outcome.lost)}.values() if kept or not outcome.requests else ()
@@ -228,6 +228,13 @@ class _Ascent:
         start = outline.top.source.line_starts[place.line - 1] + place.column - 1
         code = outline.code.get(start)
         return code.owner if code and code.name == "__init__" else code or outline.types.get(start)
+
+
+def _only_passes_on(request: Request, sender: Code) -> bool:
+    """Whether the sender adds no prompt or tool to what it is given, not even one that is unknown."""
+    parameters = {sender.source.place(parameter) for parameter in sender.parameters}
+    unknown = {gap.place for block in request.system if not block.optional for gap in block.unresolved}
+    return unknown <= parameters and not (request.has_prompt or request.tools)
 
 
 def _may_be_a_step(request: Request, steps: tuple[Code, ...]) -> bool:

@@ -18,3 +18,4 @@ class Packed(Struct):
     module: bytes = b""
     ignores: tuple[Ignore, ...] = ()
     problem: str = ""
+    is_our_fault: bool = False

@@ -46,7 +46,6 @@ from toolcost.source import ir
 calls, attributes = ModelTable(), ModelTable()
 
 _CONFIGURABLE = "langgraph.Configurable"
-_NAMES_A_SETTING = ("prompt", "model", "provider", "instructions")
 
 Written = dict[Hashable, tuple[Place, Causes]]  # where each key is changed, and any window that is put over it there
 
@@ -268,8 +267,8 @@ def _get_config(call: Call) -> Value:
 
 
 def _configured(call: Call, key: str | None, default: Value | None) -> Value:
-    is_setting = key is None or any(word in key for word in _NAMES_A_SETTING)
-    if key and not is_setting and default is None:
+    """A key with a default is a setting. One without must come from whoever starts the run."""
+    if key and default is None:
         return about_caller(call.machine, f"the run's `{key}`", call.place)
     unknown = Unknown("it is set for each run", call.place)
     return unknown if default is None else merge([default, unknown], call.place)

@@ -53,7 +53,9 @@ def summary(report: Report) -> list[str]:
     sentences = []
     if report.agents:
         scope = f"{counted(len(report.agents), 'agent')}, {counted(report.files, 'file')}"
-        partly = sum(bool(agent.unresolved) or not agent.complete for agent in report.agents)
+        partly = sum(
+            bool(agent.unresolved) or not agent.complete or agent.library == "unknown" for agent in report.agents
+        )
         sentences.append(f"{found or f'No {new}findings' + ' in what was seen' * bool(partly)} ({scope}).")
         if partly:
             whole = counted(len(report.agents) - partly, "agent")

@@ -28,7 +28,7 @@ def parse(job: bytes) -> bytes:
     except MemoryError:
         raise
     except Exception as error:
-        return msgspec.msgpack.encode(Packed(problem=f"internal error while parsing: {error!r}"))
+        return msgspec.msgpack.encode(Packed(problem=f"toolcost had an internal error ({error!r})", is_our_fault=True))
     finally:
         gc.enable()
         faulthandler.cancel_dump_traceback_later()
