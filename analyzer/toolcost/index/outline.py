@@ -121,11 +121,14 @@ class Outline:
         self.top = Code(source, source)
         self.code: dict[int, Code] = {TOP_LEVEL: self.top}
         self.types: dict[int, Type] = {}
+        self.imports: list[ir.Import] = []  # of every scope
         self._add(source.body, self.top, None)
 
     def _add(self, body: list[ir.Stmt], parent: Code, owner: Type | None) -> None:
         for statement in statements_in(body):
-            if isinstance(statement, ir.Class):
+            if isinstance(statement, ir.Import):
+                self.imports.append(statement)
+            elif isinstance(statement, ir.Class):
                 self.types[statement.start] = Type(statement, parent)
                 self._add(statement.body, parent, self.types[statement.start])
             elif isinstance(statement, ir.Function):

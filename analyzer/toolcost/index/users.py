@@ -175,9 +175,7 @@ class Users:
 
 
 def _aliases(outline: Outline, name: str) -> list[str]:
-    scopes = (x for x in outline.code.values() if x is outline.top or name in x.node.words)
-    bindings = (binding for code in scopes for found in code.facts.bindings.values() for binding in found)
-    return [x.alias for x in bindings if isinstance(x, ir.Import) and x.name == name and x.alias]
+    return [x.alias for x in outline.imports if x.name == name and x.alias]
 
 
 def _is_a_type_test(use: Use) -> bool:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from toolcost.index.syntax import statements_in
 from toolcost.infer import attributes, classes, expressions, stack
-from toolcost.infer.causes import marks, only, union
+from toolcost.infer.causes import doubted, marks, only, union
 from toolcost.infer.limits import OutOfSteps
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import merge
@@ -136,7 +136,7 @@ def _assume_fields(machine: Machine, cls: Class, instance: Instance) -> None:
         given = Unknown(f"`{name}` may be given another value", field.place, marks(instance.causes))
         given = typed(given, "str") if string_of(default or NONE) else given
         is_flag_or_object = not isinstance(default, Const) or isinstance(default.value, bool)
-        value = default if is_flag_or_object else merge([default, given], field.place)
+        value = doubted(default, Origin.CLOCK) if is_flag_or_object else merge([default, given], field.place)
         attributes.store(machine, instance, name, value, field.place)
 
 

@@ -107,6 +107,13 @@ def tainted(value: Value, causes: Causes) -> Value:
     return Either((value,), causes)
 
 
+def doubted(value: Value, origin: Origin) -> Value:
+    """The value, with its own causes of this origin marked as guesses."""
+    if not isinstance(value, Unknown | Either):
+        return value
+    return replace(value, causes=tuple(replace(x, guessed=True) if x.origin is origin else x for x in value.causes))
+
+
 def passed(value: Value, place: Place, note: str) -> Value:
     """The value, with a hop added to the causes that it holds itself."""
     match value:

@@ -61,6 +61,7 @@ class Demand:
 
     opened: set[Place] = field(default_factory=set)
     results: set[Place] = field(default_factory=set)  # opened for what they return, not only for what they write
+    wished: set[Place] = field(default_factory=set)  # opened for nothing but a setting or earlier turns
     on_turns: set[Place] = field(default_factory=set)  # opened even where they work on a past turn's content
     converters: set[tuple[Place, bool]] = field(default_factory=set)  # seen to hand a conversation on as it is
     costly: dict[Place, int] = field(default_factory=dict)  # the steps of the trial that they failed
@@ -90,6 +91,10 @@ class Demand:
                 if mark.place not in self.opened and not self._can_afford(mark, steps):
                     self.lose(mark)
                     continue
+                if steps != limits.WISH_STEPS:
+                    self.wished.discard(mark.place)
+                elif mark.place not in self.opened:
+                    self.wished.add(mark.place)
                 self.opened.add(mark.place)
                 if of_prefix and mark.origin is not Origin.TOUCHED:
                     self.results.add(mark.place)

@@ -19,7 +19,7 @@ from toolcost.infer import (
     scopes,
     subscripts,
 )
-from toolcost.infer.causes import put_into_text, tainted
+from toolcost.infer.causes import doubted, only, put_into_text, tainted
 from toolcost.infer.machine import Machine
 from toolcost.infer.text import concat
 from toolcost.infer.values import (
@@ -34,8 +34,9 @@ from toolcost.infer.values import (
     Items,
     Unknown,
     Value,
+    options_of,
 )
-from toolcost.model.cause import Place
+from toolcost.model.cause import Origin, Place
 from toolcost.source import ir
 
 DOTS = "builtins.Ellipsis"
@@ -153,13 +154,20 @@ def _undecided_boolean(machine: Machine, node: ir.Boolean, index: int, first: Va
     rest: list[Value] = []
 
     def go_on() -> Value:
-        rest.append(_boolean(machine, node, index + 1))
+        value = _boolean(machine, node, index + 1)
+        rest.append(doubted(value, Origin.CLOCK) if settles and _is_stored(first) else value)
         return rest[0]
 
     value = machine.fork(condition, [lambda: first, go_on], place) or condition
     # `unknown and False` is false either way.
     is_settled = rest[0] == TRUE if settles else conditions.truth(rest[0]) is False
     return rest[0] if is_settled else value
+
+
+def _is_stored(value: Value) -> bool:
+    """Data that the program loads is taken to be there. An argument that no caller gives, or a setting, may not be."""
+    unknown = [x for x in options_of(value) if isinstance(x, Unknown)]
+    return bool(unknown) and not any(x.name == "os.getenv()" or only(x.causes, Origin.GIVEN) for x in unknown)
 
 
 def _conditional(machine: Machine, node: ir.Conditional) -> Value:

@@ -4,6 +4,7 @@ TRIAL_STEPS = 200  # a call that takes more is put off, until a request turns ou
 LONG_TRIAL_STEPS = 1_500  # for a constructor, and for what a needed result is likely to be made from
 CALL_STEPS = 120_000  # one call that is needed, without the needed calls that it makes
 LOOP_STEPS = 30_000  # one loop, likewise
+WISHED_CALL_STEPS = 40_000  # one call that gives neither the prompt nor the tools, with all that it calls
 WALK_STEPS = 600_000  # one walk, with all its redoing, after which it follows only the chain
 OPENING_STEPS = 250_000  # of those, after which no further call is opened,
 WISH_STEPS = 120_000  # or none but for the prompt and the tools

@@ -12,6 +12,7 @@ from toolcost.infer.converters import condense, conversations_in, is_record
 from toolcost.infer.limits import OutOfSteps
 from toolcost.infer.machine import Frame, Machine
 from toolcost.infer.models import Call
+from toolcost.infer.text import parts_of, sample_of
 from toolcost.infer.values import (
     NONE,
     Bound,
@@ -25,11 +26,11 @@ from toolcost.infer.values import (
     Value,
     options_of,
 )
+from toolcost.model.cause import Place
 
 DEAR = 500  # steps; code that takes fewer is walked every time
 VERY_DEAR = 3_000  # further providers then wait for the second step, which shows more
 PROBE_STEPS = 12_000
-_TELLING = 60  # characters
 AT_STAKE = 2_000  # characters of a prefix, under which other providers can tell nothing new about it
 
 
@@ -66,8 +67,9 @@ def unless_just_sent(machine: Machine, function: Function, call: Call, walk: Cal
     key = receiver if isinstance(receiver, Instance) else function, passes, given
     # Through a very dear layer, only another opening or other tools are worth a second look in one step.
     lists = frozenset((name, x.value == NONE) for name, x in call.keywords.known.items())
-    rough_key = key[0], passes, _opening(call), lists
-    if key in machine.sent or rough_key in machine.sent:
+    made_at, text = _opening(call)
+    rough_key = key[0], passes, made_at, lists
+    if key in machine.sent or any(text.startswith(x) and (x or not text) for x in machine.sent.get(rough_key, ())):
         return history.reply(machine, call.place)
     held, start, sent = [seq.value for seq in talks], machine.steps, machine.last_sent.value
     loops = len(machine.conversations)
@@ -75,18 +77,18 @@ def unless_just_sent(machine: Machine, function: Function, call: Call, walk: Cal
     if machine.steps - start > DEAR and machine.last_sent.value is not sent and len(machine.conversations) == loops:
         machine.sent[key] = held  # which keeps the ids in the key from being reused
         if machine.steps - start > VERY_DEAR:
-            machine.sent[rough_key] = held
+            machine.sent[rough_key] = (*machine.sent.get(rough_key, ()), text)
     return value
 
 
-def _opening(call: Call) -> Hashable:
-    """Where the conversation's first message was made and how it begins, which tells one agent from another."""
+def _opening(call: Call) -> tuple[Place | None, str]:
+    """Where the conversation's first message was made and what it says, which tells one agent from another."""
     firsts = (option for seq in conversations_in(*call.values) for option in options_of(seq.value.values[0]))
     if (first := next((x for x in firsts if isinstance(x, Map | Instance)), None)) is None:
-        return None
-    texts = (x.parts[0] if isinstance(x, Text) else x.value for x in _identity(first) if isinstance(x, Text | Const))
-    words = frozenset(text[:_TELLING] for text in texts if isinstance(text, str))
-    return first.made if isinstance(first, Map) else first.place, words
+        return None, ""
+    place = first.made if isinstance(first, Map) else first.place
+    texts = (sample_of(parts_of(x, place)) for x in _identity(first) if isinstance(x, Text | Const))
+    return place, "".join(sorted(texts, key=len))
 
 
 def _probed(machine: Machine, call: Call, walk: Callable[[], Value]) -> Value | None:

@@ -46,7 +46,8 @@ def load(machine: Machine, name: str, place: Place) -> Value:
     if hasattr(builtins, name):
         return Unknown(f"the built-in `{name}` is not followed", place, name=f"builtins.{name}")
     if scope.module.cut_short:
-        return Unknown(f"the top level of {scope.module.path} takes too many steps to follow", place)
+        reason = f"the top level of {scope.module.path} takes too many steps to follow"
+        return Unknown(reason, place, (machine.lost(reason, place),))
     return Unknown(f"`{name}` is not set on this path", place)
 
 

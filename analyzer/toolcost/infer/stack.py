@@ -1,5 +1,6 @@
 """Walks a call of one of the project's functions: at once, on trial, or not until it is needed."""
 
+from contextlib import nullcontext
 from functools import partial
 
 from toolcost.index.syntax import last_name, nodes_in
@@ -81,7 +82,7 @@ def call_function(machine: Machine, function: Function, call: Call) -> Value:
 def _may_recur(machine: Machine, call: Call, running: list[Frame]) -> bool:
     if len(running) >= limits.RECURSION:
         return False
-    if any(isinstance(x, Unknown) for value in call.args.values for x in options_of(value)):
+    if any(isinstance(x, Unknown | Text) for value in call.args.values for x in options_of(value)):
         return False
     is_cheap = machine.steps - running[0].first_step < limits.RECURSION_STEPS
     return is_cheap or any(isinstance(value, Seq | Map) for value in call.values)
@@ -145,8 +146,9 @@ def _opened(machine: Machine, function: Function, call: Call) -> Value:
     machine.spend()
     mark = machine.heap.mark()
     if machine.steps <= machine.last_step - machine.reserve and function.place not in machine.demand.too_long:
+        in_all = machine.limited(limits.WISHED_CALL_STEPS) if function.place in machine.demand.wished else nullcontext()
         try:
-            with machine.budget(limits.CALL_STEPS):
+            with in_all, machine.budget(limits.CALL_STEPS):
                 walk = partial(remembering.unless_known, machine, function, call, _settled)
                 return converters.unless_summarised(machine, function, call, walk)
         except OutOfSteps:

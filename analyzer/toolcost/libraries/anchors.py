@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import partial
 
 from toolcost.index import Index
 from toolcost.index.names import Variable
@@ -71,12 +72,24 @@ def _is_ours(index: Index, call: ir.Call, code: Code) -> bool:
 
 
 def prompt_anchors(index: Index, outline: Outline) -> Anchors:
-    """The code that makes a system message, or hands messages and a prefix to something outside the project."""
-    return {
-        code: [x for x in code.facts.calls if unknown_wrappers.is_handed_prompt(x) and not _is_ours(index, x, code)]
-        for code in outline.code.values()
-        if unknown_wrappers.is_anchor(code.node)
-    }
+    """The code that makes a system message, or hands messages to something outside the project."""
+    found: Anchors = {}
+    for code in outline.code.values():
+        is_anchor = unknown_wrappers.is_anchor(code.node)
+        may_send = unknown_wrappers.is_handed_prompt if is_anchor else partial(_passes_messages_on, code)
+        calls = [x for x in code.facts.calls if may_send(x) and not _is_ours(index, x, code)]
+        if is_anchor or calls:
+            found[code] = calls
+    return found
+
+
+def _passes_messages_on(code: Code, call: ir.Call) -> bool:
+    """`llm.chat(messages=...)`, where the function is handed both, so that only its callers know the library."""
+    given = {parameter.name for parameter in code.parameters} - {code.receiver}
+    match call.func, dict(call.keywords).get("messages"):
+        case ir.Attribute(value=ir.Name(id=receiver)), ir.Name(id=messages):
+            return {receiver, messages} <= given and unknown_wrappers.is_handed_prompt(call)
+    return False
 
 
 def _is_shared(index: Index, value: ir.Expr | None, top: Code) -> bool:

@@ -24,7 +24,7 @@ from toolcost.source import ir
 # Each choice starts with a plain character, which lets `re` pass over most of a file.
 TELLTALES = re.compile(
     rb""""(?:system|developer)"|'(?:system|developer)'|System\w*Message|\.SYSTEM\b|system_message\("""
-    rb"|=(?:(?<=\bsystem=)|(?<=\bsystem_prompt=)|(?<=\binstructions=)|(?<=\btools=))"
+    rb"|=(?:(?<=\bsystem=)|(?<=\bsystem_prompt=)|(?<=\binstructions=)|(?<=\btools=)|(?<=\bmessages=))"
 )
 # The text of a file in which `is_anchor` holds matches one of these.
 ANCHOR_TEXTS = (

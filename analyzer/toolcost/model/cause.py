@@ -68,7 +68,7 @@ class Cause(Struct, frozen=True):
     trace: tuple[Hop, ...]  # from where it is made towards the request
     used_at: Place | None = None  # where it first goes into text, if that and not its making is the line to change
     born: int = 0  # when inference made it, which tells one pass of a loop from the next
-    guessed: bool = False  # the way to it rests on nothing but a method's name
+    guessed: bool = False  # it rests on a method's name alone, or on a fallback that may never be taken
 
     @property
     def is_pending(self) -> bool:

@@ -42,6 +42,7 @@ class Findings:
     requests: list[Request] = field(default_factory=list)
     left_out: dict[Unresolved, None] = field(default_factory=dict)
     entered: set[Key] = field(default_factory=set)
+    followed: set[Key] = field(default_factory=set)  # those of them whose requests were recorded
     steps: int = 0
 
 
@@ -59,7 +60,7 @@ def walk_job(index: Index, outside: Outside, observer: Observer, job: Job) -> Fi
     walker, found = Walker(index, outside, observer), Findings()
     index.project.prefetch({link.user[0] for link in job.links})
     for key in reversed(job.starts):
-        is_seen = key in found.entered and found.steps > limits.WALK_STEPS  # not worth its own callers, at this price
+        is_seen = key in found.followed and found.steps > limits.WALK_STEPS  # not worth its own callers, at this price
         if not is_seen and (start := index.names.code(key)):
             _Ascent(index, walker, Chains(index, job, start), found).run(start)
     return found
@@ -96,8 +97,10 @@ class _Ascent:
             if (outcome is None or outcome.is_abandoned) and waiting.asked_by and need is not Need.CONTEXT:
                 unfollowed = unfollowed or Unresolved(CALLERS_LEFT, waiting.asked_by)
         self._found.left_out |= dict.fromkeys(filter(None, [unfollowed]))
-        for entry in (*self._dead_ends[:1], first) if self._outcomes[0].waits else ():
-            if not any(outcome.requests for outcome in self._outcomes):
+        # No caller gave a prompt, so the request is taken as it is: once, and once for each subclass with its own.
+        once = {entry.subclass: entry for entry in reversed(self._dead_ends)}
+        for entries in (once.values(), [first]) if self._outcomes[0].waits else ():
+            for entry in () if any(outcome.requests for outcome in self._outcomes) else list(entries):
                 self._walk(entry, Need.PROMPT, self._share(limits.WALK_STEPS), may_fall_short=True, is_patient=True)
         for outcome in self._outcomes:
             # A walk that waited for its prompt says nothing that the walks which found it do not.
@@ -140,6 +143,7 @@ class _Ascent:
             return outcome
         self._outcomes.append(outcome)
         self._found.entered |= walked | outcome.entered
+        self._found.followed |= walked
         waiting = sum(x.need is not Need.CONTEXT for x in self._queue)
         if (outcome.requests or outcome.callers) and not is_patient:
             self._go_on(entry, need, outcome)

@@ -25,9 +25,9 @@ def _only_launches(edge: Edge) -> bool:
     call, top = edge.call, edge.user
     if top.parent or call is None or call.args or call.keywords or edge.repeats or not isinstance(call.func, ir.Name):
         return False
-    blocks = (x.body for x in top.node.body if isinstance(x, ir.If) and x.start <= call.start < x.end)
+    blocks = (x.body for x in top.node.body if isinstance(x, ir.If) and len(x.body) == 1)
     is_own = all(isinstance(x, ir.Function) for x in top.facts.bindings[call.func.id])
-    return is_own and any(len(body) == 1 and isinstance(body[0], ir.Evaluate) for body in blocks)
+    return is_own and any(isinstance(only, ir.Evaluate) and only.value is call for (only,) in blocks)
 
 
 class Chains:

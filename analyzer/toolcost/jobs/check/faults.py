@@ -1,7 +1,7 @@
 """Runs the rules on one revision."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 
 from msgspec import structs
@@ -60,11 +60,19 @@ def unite(issues: Iterable[Issue]) -> list[Issue]:
 
 
 def _issues_of_agent(agent: Request, settings: Settings) -> Iterator[Issue]:
-    key, judged = key_of(agent), set[tuple[str, str, Severity]]()
+    key, judged = key_of(agent), set[Hashable]()
     for request in agent.as_sent:
         issues = list(_issues_of(request, key, settings.for_agent(*key)))
-        yield from (x for x in issues if (x.rule, x.fault.subject, x.fault.severity) not in judged)
-        judged.update((x.rule, x.fault.subject, x.fault.severity) for x in issues if RULE_NAMED[x.rule].is_about_tools)
+        yield from (issue for issue in issues if _matter(issue, request) not in judged)
+        judged.update(_matter(issue, request) for issue in issues)
+
+
+def _matter(issue: Issue, request: Request) -> Hashable:
+    """What one change fixes for all of an agent's variants: its tools, or the calls that one file makes."""
+    fault = issue.fault
+    if RULE_NAMED[issue.rule].is_about_tools:
+        return issue.rule, fault.subject, fault.severity
+    return (issue.rule, fault.place.path, fault.message) if fault.place == request.place else object()
 
 
 def _issues_of(request: Request, key: AgentKey, settings: AgentSettings) -> Iterator[Issue]:
