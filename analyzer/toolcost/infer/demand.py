@@ -5,6 +5,7 @@ carry a mark that travels like a cause. A mark that reaches a request's prefix o
 from just before it.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -62,6 +63,7 @@ class Demand:
     opened: set[Place] = field(default_factory=set)
     results: set[Place] = field(default_factory=set)  # opened for what they return, not only for what they write
     wished: set[Place] = field(default_factory=set)  # opened for nothing but a setting or earlier turns
+    setting_steps: Counter[Place] = field(default_factory=Counter)  # what those that give a setting have taken
     on_turns: set[Place] = field(default_factory=set)  # opened even where they work on a past turn's content
     converters: set[tuple[Place, bool]] = field(default_factory=set)  # seen to hand a conversation on as it is
     costly: dict[Place, int] = field(default_factory=dict)  # the steps of the trial that they failed
@@ -118,9 +120,19 @@ class Demand:
         """All at once, since each redoing costs as much as the walk since the mark. It returns those that cost more."""
         wishes, self.wishes = self.wishes, []
         opening = (x for x in wishes if x.origin not in (Origin.GIVEN, Origin.LOST))
-        refused = [x for x in opening if not self._can_afford(x, limits.WISH_STEPS)]
+        refused = [x for x in opening if self._is_closed(x.place) or not self._can_afford(x, limits.WISH_STEPS)]
         self.require((x for x in wishes if x not in refused), of_prefix=False, steps=limits.WISH_STEPS)
         return refused
+
+    def charge_setting(self, function: Place, steps: int) -> None:
+        """Reading the configuration again for each request would cost more than the prompt, and tell only the model."""
+        if function in self.wished and steps > limits.CHEAP_SETTING_STEPS:
+            self.setting_steps[function] += steps
+            if self._is_closed(function):
+                self.opened.discard(function)
+
+    def _is_closed(self, function: Place) -> bool:
+        return function in self.wished and self.setting_steps[function] > limits.SETTING_STEPS
 
     def _can_afford(self, mark: Cause, steps: int) -> bool:
         return not self.has_spent(steps) or self.is_recent(mark)

@@ -144,7 +144,7 @@ def _tried(machine: Machine, function: Function, call: Call) -> Value | None:
 
 def _opened(machine: Machine, function: Function, call: Call) -> Value:
     machine.spend()
-    mark = machine.heap.mark()
+    mark, start = machine.heap.mark(), machine.steps
     if machine.steps <= machine.last_step - machine.reserve and function.place not in machine.demand.too_long:
         in_all = machine.limited(limits.WISHED_CALL_STEPS) if function.place in machine.demand.wished else nullcontext()
         try:
@@ -156,6 +156,9 @@ def _opened(machine: Machine, function: Function, call: Call) -> Value:
                 raise
             machine.heap.undo(mark)
             machine.demand.too_long.add(function.place)
+        finally:
+            if not converters.conversations_in(*call.values):
+                machine.demand.charge_setting(function.place, machine.steps - start)
     return deferring.given_up(machine, function, call, "takes too many steps to follow")
 
 
