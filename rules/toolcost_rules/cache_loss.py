@@ -1,7 +1,6 @@
 """Turns causes into faults, so that every cache rule weighs and words a loss in the same way."""
 
 from collections.abc import Callable, Container, Iterable, Iterator
-from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -9,7 +8,7 @@ from toolcost.cost.prefix import LITTLE, PAYLOAD, Prefix, prefix, same_source
 from toolcost.cost.stakes import Stake, stake
 from toolcost.model.cause import Cause, Hop, Origin, Place, Varies
 from toolcost.model.fault import CacheLost, Fault, Severity
-from toolcost.model.request import Block, Request
+from toolcost.model.request import Request
 from toolcost.providers.models import profile
 from toolcost.providers.wire import SCHEMA_SETTINGS
 
@@ -148,13 +147,9 @@ def _is_scripted(request: Request, at: Stake) -> bool:
 def _is_guesswork(request: Request, cause: Cause, at: Stake) -> bool:
     """With only unknown text at stake, a second doubt is one too many."""
     block = at.segment.block if at.segment else None
-    is_afterthought = block is not None and block.optional and any(not x.optional for x in _before(block, request))
+    is_afterthought = block is not None and block.optional and block in request.system[1:]
     is_rare = cause.varies not in (Varies.STEP, Varies.RUN)
     return _is_in_the_dark(at) or (is_rare and (request.prompt_only or is_afterthought))
-
-
-def _before(block: Block, request: Request) -> Iterator[Block]:
-    return takewhile(lambda earlier: earlier is not block, request.system)
 
 
 def _is_in_the_dark(at: Stake) -> bool:

@@ -91,10 +91,10 @@ def test_a_django_view_may_be_in_a_file_of_any_name(project, imported, is_view):
 def test_an_order_in_a_further_system_message_that_may_not_be_sent_is_a_note(project, test, severity):
     code = f"""
 def main():
-    messages = [{{"role": "system", "content": "Be brief, and use the tools where they help."}}]
+    messages = [{{"role": "system", "content": f"Be brief, {{db.name()}}."}}]
     if {test}:
         messages.append({{"role": "system", "content": "New tools: " + ", ".join(set(db.names()))}})
-    openai.chat.completions.create(model="gpt-5.4", messages=messages, tools=db.tools())
+    openai.chat.completions.create(model="gpt-5.4", messages=messages)
 """
     assert findings(project, code) == [("unordered-content", severity)]
 

@@ -47,6 +47,7 @@ def _run_top_level(machine: Machine, module: Module) -> None:
         try:
             if not statements.run_block(machine, [statement]):
                 return
+            machine.spend(0)  # or the next statement would take the blame
         except OutOfSteps:
             module.cut_short = True
             reason, place = "this statement takes too many steps to follow", machine.place(statement)

@@ -33,7 +33,14 @@ def agents_among(requests: Iterable[Request]) -> list[Request]:
     ranked = sorted(used, key=_knowledge, reverse=True)
     groups = _grouped(ranked, lambda x: (_home(x).place.path, _home(x).note, x.name, x.prompt_only))
     agents = [agent for group in groups.values() for agent in _told_apart(_same_agents(group))]
-    return _named_apart(sorted(agents, key=lambda x: (x.place or Place(""), [hop.place for hop in x.route])))
+    agents.sort(key=lambda x: (x.place or Place(""), [hop.place for hop in x.route]))
+    return _named_apart([same[0] for same in _grouped(agents, _identity).values()])
+
+
+def _identity(agent: Request) -> Hashable:
+    """A framework's agent that one factory makes alike for several callers is one agent."""
+    is_made = agent.loop is not None and agent.loop.place in (None, agent.sent_at) and agent.has_prompt
+    return (agent.name, agent.sent_at, agent.model, _content(agent), _faults(agent)) if is_made else id(agent)
 
 
 def _grouped(requests: Iterable[Request], key: Callable[[Request], K]) -> dict[K, list[Request]]:

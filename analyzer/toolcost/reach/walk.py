@@ -150,6 +150,8 @@ def _take_step(machine: Machine, module: Module, code: Code, subclass: Type | No
             dispatch.defined(machine, code)
             if function := machine.functions.get(id(code.node)):
                 _enter(machine, function, subclass)
+            elif module.cut_short:
+                raise OutOfSteps
     except OutOfSteps:
         reason = f"`{code.name or code.source.path}` takes too many steps to follow"
         machine.demand.lost[Unresolved(reason, code.place)] = None

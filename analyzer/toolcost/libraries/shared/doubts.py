@@ -67,6 +67,7 @@ def without_guesswork(request: Request, body: Entries) -> Request:
         request,
         tools=tuple(replace(tool, causes=proved(tool.causes, of_tools)) for tool in request.tools),
         tool_causes=proved(request.tool_causes, of_tools),
+        setting_causes={key: proved(x, is_unfinished(key), ()) for key, x in request.setting_causes.items()},
         system=blocks(request.system, of_system, Origin.CHOICE),
         messages=blocks(request.messages, False, Origin.RANDOM),  # an id that it makes up for a turn that has none
     )

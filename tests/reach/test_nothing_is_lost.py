@@ -1,0 +1,144 @@
+"""Shortcuts that save steps must not lose an agent, or must say that they did."""
+
+from unittest import mock
+
+import pytest
+
+from tests.metered import seen
+from toolcost.infer import limits
+
+SEND = "openai.responses.create(model={}, instructions={}, input={})"
+
+
+def send(prompt, model="'gpt-5.4'", question="'Hi'"):
+    return SEND.format(model, prompt, question)
+
+
+def test_a_caller_that_imports_under_another_name_inside_a_function_is_found(project):
+    files = {
+        "llm.py": f"import openai\ndef chat(system):\n    {send('system')}",
+        "app.py": "def main():\n    from llm import chat as ask\n    ask('Answer from the handbook, and be brief.')",
+    }
+    assert seen(project, files).names == ["main"]
+
+
+def test_a_model_that_is_handed_over_with_its_messages_is_followed_to_the_callers(project):
+    files = {
+        "retry.py": "def ask(llm, turns):\n    return llm.chat(messages=turns)",
+        "app.py": """
+            import db
+            from retry import ask
+
+            class Clerk:
+                def __init__(self):
+                    self.opening = {"role": "system", "content": "Answer from the handbook, and be brief."}
+                def run(self):
+                    return ask(db.model(), [self.opening, {"role": "user", "content": "Hi"}])
+            """,
+    }
+    assert seen(project, files).system == "Answer from the handbook, and be brief."
+
+
+def test_two_prompts_that_begin_alike_each_go_through_a_very_dear_layer(project):
+    code = """
+        import openai, time
+        START = "You work for a shop that sells garden furniture, and you are always polite. "
+        def send(messages):
+            WORK(4000)
+            return openai.chat.completions.create(model="gpt-5.4", messages=messages)
+        def talk(text):
+            return [{"role": "system", "content": text}, {"role": "user", "content": "Hi"}]
+        def run():
+            send(talk(START + "Settle invoices. " * 400))
+            send(talk(START + f"{time.time()} " + "Track parcels. " * 900))
+        """
+    assert [rule for rule, *_ in seen(project, code).loud] == ["volatile-prefix"]
+
+
+def test_a_sender_that_another_walk_only_passed_through_is_still_walked(project):
+    code = f"""
+        import openai
+        def brief(): {send("'Be brief.'")}
+        def kind(): WORK(2000); {send("'Be kind.'")}
+        def main(): brief(); kind()
+        """
+    with mock.patch.object(limits, "WALK_STEPS", 3_000):
+        assert seen(project, code).names == ["brief", "kind"]
+
+
+def test_each_subclass_with_a_very_short_prompt_is_listed(project):
+    code = f"""
+        import openai
+        class Base:
+            def run(self, question): return {send("self.prompt", question="question")}
+        class Billing(Base): prompt = "Settle invoices."
+        class Shipping(Base): prompt = "Track parcels."
+        """
+    assert seen(project, code).names == ["Billing", "Shipping"]
+
+
+@pytest.mark.parametrize("user", ["text.py", "agent.py"])
+def test_a_prompt_that_a_long_top_level_never_set_gets_a_note(project, user):
+    files = {"text.py": f"import openai\nRULES = str({[[1, 2, 3]] * 300})\n", "agent.py": ""}
+    files[user] += "import openai\nfrom text import RULES\n" * (user == "agent.py") + f"def main(): {send('RULES')}"
+    with mock.patch.object(limits, "MODULE_STEPS", 100):
+        assert seen(project, files).left_out
+
+
+def test_a_function_behind_the_end_of_a_cut_top_level_gets_a_note(project):
+    code = f"import openai\nROWS = {[[1, 2, 3]] * 300}\ndef main(): {send(repr('Be brief.'))}"
+    with mock.patch.object(limits, "MODULE_STEPS", 100), mock.patch.object(limits, "TOP_LEVEL_RETRIES", 0):
+        assert seen(project, code).left_out == [("agent.py", 3)]
+
+
+def test_a_script_that_only_launches_is_not_walked_again(project):
+    code = f"import openai\ndef main():\n    WORK(2000)\n    {send(repr('Be brief.'))}\n"
+    assert seen(project, code + "if __name__ == '__main__':\n    main()").steps < 3_000
+
+
+def test_recursion_on_a_text_with_holes_stops_early(project):
+    code = f"""
+        import openai, db
+        def resolve(name):
+            found = resolve(f"x/{{name}}") if db.has(name) else name
+            WORK(1000)
+            return found
+        def main(): {send("'Be brief. ' + resolve(f'a{db.name()}')")}
+        """
+    assert seen(project, code).steps < 6_000
+
+
+CONFIGURED = """
+    import openai, db
+    def model(salt):
+        WORK({})
+        return "gpt-5.4"
+    def main():
+        openai.responses.create(model=model(9), instructions="Be brief.", input="Hi")
+"""
+
+
+@pytest.mark.parametrize(("most", "model"), [(4_000, "gpt-5.4"), (2_000, None)])
+def test_a_helper_that_only_gives_the_model_has_a_limit_of_its_own(project, most, model):
+    with mock.patch.object(limits, "WISHED_CALL_STEPS", most):
+        assert seen(project, CONFIGURED.format(3000)).request.model == model
+
+
+@pytest.mark.parametrize(("work", "walked"), [(1_500, 6), (2_500, 1)])
+def test_a_dear_configuration_is_not_read_again_for_each_request(project, work, walked):
+    further = "".join(f"        {send(repr(f'Be brief, {n}.'), f'model({n})')}\n" for n in range(5))
+    with mock.patch.object(limits, "SETTING_STEPS", 2_000):
+        assert seen(project, CONFIGURED.format(work) + further).steps // work == walked
+
+
+def test_an_agent_that_one_factory_makes_alike_for_two_callers_is_listed_once(project):
+    caller = "from factory import make\nfrom shared import RULES\ndef serve():\n    agent = make(RULES)\n    agent.invoke({})"
+    files = {
+        "shared.py": "RULES = 'Answer from the handbook, and say which page you used.'",
+        "factory.py": """
+            from langchain.agents import create_agent
+            def make(rules):
+                return create_agent("openai:gpt-5.4", tools=[], system_prompt=rules, name="clerk")
+            """,
+    }
+    assert seen(project, files | {"web.py": caller, "bot.py": caller}).names == ["clerk"]
