@@ -132,7 +132,7 @@ def test_a_dear_configuration_is_not_read_again_for_each_request(project, work, 
 
 
 def test_an_agent_that_one_factory_makes_alike_for_two_callers_is_listed_once(project):
-    caller = "from factory import make\nfrom shared import RULES\ndef serve():\n    agent = make(RULES)\n    agent.invoke({})"
+    caller = "from factory import make\nfrom shared import RULES\ndef serve(): make(RULES).invoke({})"
     files = {
         "shared.py": "RULES = 'Answer from the handbook, and say which page you used.'",
         "factory.py": """

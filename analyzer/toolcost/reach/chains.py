@@ -90,7 +90,9 @@ class Chains:
             is_plain = all(x.call and not x.guessed and x.user.source is first.source for x in edges)
             if not is_plain or len(users := {edge.user for edge in edges}) != 1 or not users.isdisjoint(steps):
                 return steps
-            steps = (*self.climb(first), *steps)
+            if not (callers := self.climb(first)):
+                return steps
+            steps = (*callers, *steps)
 
     def to_nearest_loops(self, code: Code) -> Iterator[tuple[tuple[Code, ...], Place]]:
         """The shortest ways up to a call that is made in a loop, each outermost first and with that call's place."""
