@@ -113,12 +113,14 @@ class Demand:
     def lose(self, mark: Cause) -> None:
         self.lost[Unresolved(_NO_STEPS_LEFT, mark.place)] = None
 
-    def wish(self, marks: Iterable[Cause]) -> None:
-        self.wishes += (mark for mark in marks if mark.is_pending and self._time_of(mark) >= self.floor)
+    def wish(self, marks: Iterable[Cause], *, may_wait: bool = False) -> None:
+        """With `may_wait`, marks from before the floor are kept until it is lifted."""
+        self.wishes += (mark for mark in marks if mark.is_pending and (may_wait or self._time_of(mark) >= self.floor))
 
     def grant_wishes(self) -> list[Cause]:
         """All at once, since each redoing costs as much as the walk since the mark. It returns those that cost more."""
-        wishes, self.wishes = self.wishes, []
+        wishes = [mark for mark in self.wishes if self._time_of(mark) >= self.floor]
+        self.wishes = [mark for mark in self.wishes if self._time_of(mark) < self.floor]
         opening = (x for x in wishes if x.origin not in (Origin.GIVEN, Origin.LOST))
         refused = [x for x in opening if self._is_closed(x.place) or not self._can_afford(x, limits.WISH_STEPS)]
         self.require((x for x in wishes if x not in refused), of_prefix=False, steps=limits.WISH_STEPS)

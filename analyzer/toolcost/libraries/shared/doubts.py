@@ -34,7 +34,8 @@ def require(machine: Machine, body: Entries, place: Place) -> None:
     lists = (option for talk in talks for option in options_of(talk) if isinstance(option, Seq))
     turns = [mark for seq in lists for mark in needs.of_turns(seq.value)]
     settings = needs.marks_in(*(entry.value for entry in _under(body, *_SETTING_KEYS)))
-    machine.demand.wish([*turns, *without(settings, Origin.DECIDES)])
+    machine.demand.wish(turns)
+    machine.demand.wish(without(settings, Origin.DECIDES), may_wait=True)
     if any(mark in turns for mark in machine.demand.grant_wishes()):
         machine.demand.lost[Unresolved(_TURNS_LEFT, place)] = None
 
