@@ -142,3 +142,94 @@ def test_an_agent_that_one_factory_makes_alike_for_two_callers_is_listed_once(pr
             """,
     }
     assert seen(project, files | {"web.py": caller, "bot.py": caller}).names == ["clerk"]
+
+
+RULES = "RULES = 'Follow the policy, and cite the source of each claim. ' * 250"
+STARTED = {
+    "startup": "api = FastAPI()\n@api.on_event('startup')\ndef start(): {}",
+    "lifespan": "def life(app):\n    {}\n    yield\napi = FastAPI(lifespan=life)",
+}
+
+
+@pytest.mark.parametrize("way", STARTED)
+def test_what_a_server_sets_up_at_its_start_is_seen(project, way):
+    start = STARTED[way].format("PARTS.insert(0, str(time.time()))")
+    code = f"import openai, time\nfrom fastapi import FastAPI\n{RULES}\nPARTS = [RULES]\n{start}\n"
+    code += f"@api.post('/')\ndef chat(): {send(repr('') + '.join(PARTS)')}"
+    assert [rule for rule, *_ in seen(project, code).loud] == ["volatile-prefix"]
+
+
+def test_a_plugin_that_is_handed_the_messages_gets_a_note(project):
+    code = """
+        import importlib, openai, os
+        def main():
+            messages = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}]
+            importlib.import_module(os.getenv("HOOK")).before(messages)
+            openai.chat.completions.create(model="gpt-5.4", messages=messages)
+        """
+    assert seen(project, code).left_out == [("agent.py", 4)]
+
+
+@pytest.mark.parametrize(
+    ("items", "system", "is_loud"),
+    [("['Write. ' + RULES, os.getenv('ORG') + RULES]", "item", False), ("db.items()", "item + RULES", True)],
+)
+def test_whole_prompts_that_are_taken_in_turn_are_each_cached(project, items, system, is_loud):
+    code = f"import db, openai, os\n{RULES}\ndef main():\n    for item in {items}: {send(system)}"
+    assert bool(seen(project, code).loud) == is_loud
+
+
+@pytest.mark.parametrize(("table", "is_loud"), [("{}", False), ("{0: 'Be kind.', 1: 'Be brief.'}", True)])
+def test_a_hash_that_only_finds_what_a_cache_holds_changes_nothing(project, table, is_loud):
+    code = f"""
+        import db, openai
+        {RULES}
+        KEPT = {table}
+        def main():
+            key = hash(db.name())
+            KEPT[key] = "Be exact."
+            {send("KEPT[key] + RULES")}
+        """
+    assert bool(seen(project, code).loud) == is_loud
+
+
+DEAR_LAYER = f"""
+    import openai, time
+    {RULES}
+    class Chat:
+        def send(self, system, turns):
+            WORK(7000)
+            messages = [{{"role": "system", "content": system}}, *turns]
+            return openai.chat.completions.create(model="gpt-5.4", messages=messages).choices[0].message.content
+    def write(chat, turns): return chat.send(RULES, turns)
+    def review(chat, turns): return chat.send(f"At {{time.time()}}, review. " + RULES, turns)
+    def main():
+        chat, turns = Chat(), [{{"role": "user", "content": "Hi"}}]
+        for _ in range(10):
+            turns.append({{"role": "assistant", "content": write(chat, turns)}})
+            turns.append({{"role": "user", "content": review(chat, turns)}})
+    """
+
+
+def test_two_agents_that_share_their_turns_and_a_dear_layer_are_each_listed_once_and_seen_at_every_step(project):
+    found = seen(project, DEAR_LAYER)
+    assert found.names == ["write", "review"]
+    assert [(x.severity, x.varies) for x in found.findings("volatile-prefix")] == [("error", "step")]
+
+
+def test_the_callers_of_a_call_that_is_matched_by_name_are_walked_to_settle_it(project):
+    code = f"""
+        import openai, time
+        {RULES}
+        class Chat:
+            def send(self, messages):
+                WORK(13000)
+                return openai.chat.completions.create(model="gpt-5.4", messages=messages)
+        def ask(chat, system): return chat.send([{{"role": "system", "content": system}}])
+        def plan(chat): return ask(chat, RULES)
+        def act(chat): return ask(chat, RULES + f"{{time.time()}}" + RULES)
+        def main():
+            chat = Chat()
+            plan(chat), act(chat)
+        """
+    assert [rule for rule, *_ in seen(project, code).loud] == ["volatile-prefix"]

@@ -191,7 +191,8 @@ def look_up(entries: Entries, key: Value, place: Place, default: Value | None = 
     if isinstance(key, Either) and len(key.options) > 1:
         found = [value for option in key.options if (value := look_up(entries, option, place, default))]
         return merge(found, place, passing(key.causes, place, "picks a value here")) if found else None
-    picked_by = only(own_causes(key), Origin.CHOICE, Origin.ITEM, Origin.RANDOM, Origin.ORDER)
+    # A mapping with no key written out is a cache or a store, where a hash or an id only finds what was put there.
+    picked_by = only(own_causes(key), Origin.CHOICE, Origin.ITEM, *(SHUFFLING if entries.known else ()))
     picked_by += only(entries.causes, *UNFINISHED)
     if (known := key_of(key)) is None:
         choice = attributes.choice_by(key, place)

@@ -31,6 +31,7 @@ from toolcost.infer.causes import CONTENTS, only, own_causes, tainted, union
 from toolcost.infer.heap import Cell, Mark
 from toolcost.infer.limits import OutOfSteps
 from toolcost.infer.machine import LoopRun, Machine, Way
+from toolcost.infer.text import is_text, length_of, parts_of
 from toolcost.infer.values import (
     NONE,
     Either,
@@ -50,6 +51,7 @@ from toolcost.source import ir
 
 REQUEST_PASSES = 3
 DISTINCT_STEPS = 60_000  # for the passes over known items, each of which may be another agent
+OWN_PROMPT = 200  # characters; an item this long is a prompt that is cached in its own right
 DEAR_PASS = 20_000  # steps; such a pass is walked twice, or once if the conversation is held inside it
 WHILE_PASSES = 200  # of a loop whose test stays decided
 
@@ -192,6 +194,8 @@ def _varying(machine: Machine, value: Value, place: Place) -> Value:
     if integer_of(value) is not None or (isinstance(value, Unknown) and value.name == "builtins.range()[]"):
         counter = machine.cause(Origin.COUNTER, "a loop's counter", place, "counted here")
         return Unknown("it is a loop's counter", place, (counter,), "builtins.range()[]")
+    if is_text(value) and length_of(parts_of(value, place)) >= OWN_PROMPT:
+        return value
     return tainted(value, (machine.cause(Origin.ITEM, "a loop's current item", place, "taken in turn here"),))
 
 

@@ -1,8 +1,11 @@
 """Imports. A module's top level is walked once, when something in it is first needed."""
 
+from contextlib import suppress
+
 from toolcost.infer import attributes, calls, limits, scopes, statements, widening
 from toolcost.infer.limits import OutOfSteps
 from toolcost.infer.machine import Machine
+from toolcost.infer.models import Call
 from toolcost.infer.values import Const, Function, Lazy, Module, Unknown, Value
 from toolcost.model.cause import Place
 from toolcost.source import ir
@@ -34,6 +37,9 @@ def load_module(machine: Machine, path: str, place: Place) -> Value:
             for name, text in (names | {"__doc__": source.doc}).items():
                 scopes.bind(machine, module.scope, name, Const(text), place)
             _run_top_level(machine, module)
+            for handler in module.run_at_start:
+                with suppress(OutOfSteps):
+                    calls.call_value(machine, handler, Call(machine, place, may_wait=True, is_dropped=True))
     finally:
         machine.importing -= 1
     return module

@@ -6,8 +6,8 @@ Retries, fallbacks and each provider's own converter would otherwise be walked a
 from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 
-from toolcost.infer import history
-from toolcost.infer.causes import real
+from toolcost.infer import history, needs
+from toolcost.infer.causes import all_causes, real
 from toolcost.infer.converters import condense, conversations_in, is_record
 from toolcost.infer.limits import OutOfSteps
 from toolcost.infer.machine import Frame, Machine
@@ -59,16 +59,17 @@ def _identity(value: Value, depth: int = 2) -> Iterator[Hashable]:
 
 def unless_just_sent(machine: Machine, function: Function, call: Call, walk: Callable[[], Value]) -> Value:
     """A retry, a fallback or a second way to one provider sends nothing new if it is handed the same conversation."""
-    if not machine.remembers or not (talks := conversations_in(*call.values)):
+    if not machine.remembers or machine.frame.is_aside or not (talks := conversations_in(*call.values)):
         return walk()
     receiver = call.args.values[0] if function.owner and call.args.items else None
     passes = tuple(loop.passes for frame in machine.frames if not is_relay(machine, frame) for loop in frame.loops)
     given = frozenset(part for value in call.values for part in _identity(value))
     key = receiver if isinstance(receiver, Instance) else function, passes, given
     # Through a very dear layer, only another opening or other tools are worth a second look in one step.
-    lists = frozenset((name, x.value == NONE) for name, x in call.keywords.known.items())
+    lists = frozenset((name, x.value == NONE) for name, x in call.keywords.known.items()), _beside(call, talks)
     made_at, text = _opening(call)
-    rough_key = key[0], passes, made_at, lists
+    changing = frozenset(cause.place for talk in talks for cause in real(all_causes(talk.value.values[0])))
+    rough_key = key[0], passes, made_at, lists, changing
     if key in machine.sent or any(text.startswith(x) and (x or not text) for x in machine.sent.get(rough_key, ())):
         return history.reply(machine, call.place)
     held, start, sent = [seq.value for seq in talks], machine.steps, machine.last_sent.value
@@ -79,6 +80,13 @@ def unless_just_sent(machine: Machine, function: Function, call: Call, walk: Cal
         if machine.steps - start > VERY_DEAR:
             machine.sent[rough_key] = (*machine.sent.get(rough_key, ()), text)
     return value
+
+
+def _beside(call: Call, talks: list[Seq]) -> Hashable:
+    """A prompt and tools that are passed apart from the conversation."""
+    prompts = (x for x in call.values if needs.holds_text(x, depth=0))
+    lists = (x for x in call.values if isinstance(x, Seq) and x not in talks)
+    return *(sample_of(parts_of(x, call.place)) for x in prompts), *(len(x.value.items) for x in lists)
 
 
 def _opening(call: Call) -> tuple[Place | None, str]:

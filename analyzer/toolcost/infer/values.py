@@ -162,6 +162,7 @@ class Module:
         self.star_imports: list[Lazy] = []
         self.aliases: dict[str, str] = {}  # to the names that were imported
         self.main_blocks: list[ir.If] = []
+        self.run_at_start: list[Value] = []  # what a web framework calls once the module is loaded
         self.cut_short = False
 
 

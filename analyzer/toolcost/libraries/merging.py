@@ -85,6 +85,7 @@ def _knowledge(request: Request) -> tuple[int, ...]:
         any(block.variations for block in request.messages),
         len(request.route),
         -request.sent_after,
+        next((depth for depth, hop in enumerate(request.route) if hop == request.home), 0),
     )
 
 
@@ -127,7 +128,9 @@ def _covers(better: Request, other: Request) -> bool:
     if other.library == "unknown" != better.library:
         return True
     is_vaguer = other.model in (None, better.model) and (other.provider in (None, better.provider) or not other.model)
-    if _home(better) == _home(other) and better.name == other.name and _content(better) == _content(other):
+    is_same_call = better.route == other.route and bool(better.route) and better.has_prompt and not better.tool_gaps
+    is_same_home = _home(better) == _home(other) and (better.name == other.name)
+    if (is_same_home or (is_same_call and _home(better) != _home(other))) and _content(better) == _content(other):
         return is_vaguer
     is_part = {tool.name for tool in other.tools} <= {tool.name for tool in better.tools} | {""}
     if better.route == other.route:

@@ -188,7 +188,7 @@ class _Ascent:
         wanted: dict[Code | Type, Need] = {steps[0]: Need.CONTEXT}
         for place, of_prefix in outcome.callers.items():
             if (target := self._defined_at(place)) and self._is_near(target, steps):
-                need = Need.CONTEXT if outcome.requests else Need.PART
+                need = Need.CONTEXT if any(not x.guessed for x in outcome.requests) else Need.PART
                 if of_prefix:
                     need = Need.PART if self._has_found_prompt() else Need.PROMPT
                 wanted[target] = min(need, wanted.get(target, need))

@@ -1,5 +1,6 @@
 """One walk: from the outermost function of an entry to the requests, redone until nothing that they need is pending."""
 
+import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -69,6 +70,9 @@ class Walker:
             machine.chain, mark, start = chain, machine.heap.mark(), machine.steps
             share = steps / limits.WALK_STEPS if may_fall_short else 1
             self._begin(machine, steps - spent, int(limits.RESERVE_STEPS * share) * may_fall_short)
+            if spent > steps + limits.RESERVE_STEPS:  # no redoing may go on for ever
+                machine.demand.floor = sys.maxsize
+                machine.demand.lost[_too_long(entry.steps[-1])] = None
             machine.demand.is_patient = is_patient
             machine.demand.has_spent = partial(_has_spent, machine, start - spent, share, is_minor=is_patient)
             machine.demand.is_recent = partial(_is_recent, machine)
@@ -109,7 +113,7 @@ class Walker:
     def _begin(self, machine: Machine, steps: int, reserve: int) -> None:
         machine.deadline = machine.last_step = machine.steps + max(steps, 0) + reserve
         machine.reserve = reserve
-        machine.followed, machine.demand.wishes = set(), []
+        machine.followed, machine.demand.wishes, machine.demand.floor = set(), [], START_UP
         machine.conversations, machine.sent = set(), {}
         machine.entered, machine.made, machine.at_hand, machine.stand_ins = set(), [], [], {}
         machine.functions = {key: x for key, x in machine.functions.items() if x.fields.born == START_UP}
@@ -153,10 +157,13 @@ def _take_step(machine: Machine, module: Module, code: Code, subclass: Type | No
             elif module.cut_short:
                 raise OutOfSteps
     except OutOfSteps:
-        reason = f"`{code.name or code.source.path}` takes too many steps to follow"
-        machine.demand.lost[Unresolved(reason, code.place)] = None
+        machine.demand.lost[_too_long(code)] = None
         return False
     return True
+
+
+def _too_long(code: Code) -> Unresolved:
+    return Unresolved(f"`{code.name or code.source.path}` takes too many steps to follow", code.place)
 
 
 def _run_as_program(machine: Machine, module: Module) -> None:

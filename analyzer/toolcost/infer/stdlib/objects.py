@@ -2,7 +2,7 @@
 
 import inspect
 
-from toolcost.infer import attributes, classes, containers, limits, modules, scopes, subscripts, validators
+from toolcost.infer import attributes, classes, containers, converters, limits, modules, scopes, subscripts, validators
 from toolcost.infer import calls as calling
 from toolcost.infer.conditions import truth
 from toolcost.infer.models import Call, ModelTable
@@ -15,6 +15,7 @@ from toolcost.infer.values import (
     Entries,
     Function,
     Instance,
+    Items,
     Native,
     Unknown,
     Value,
@@ -177,6 +178,14 @@ def _type_variable(call: Call) -> Value | None:
 def _getdoc(call: Call) -> Value:
     doc = attributes.get(call.machine, call.arg(0), "__doc__", call.place)
     return doc if (text := string_of(doc)) is None else Const(inspect.cleandoc(text))
+
+
+@calls("importlib.{import_module,metadata.entry_points}()*")
+def _plugin(call: Call) -> None:
+    """Code that is picked at run time may change a conversation that it is handed."""
+    for talk in converters.conversations_in(*call.values):
+        lost = call.machine.lost("a plugin that is loaded at run time is handed the messages", call.place)
+        call.machine.heap.write(talk, Items(talk.value.items, (*talk.value.causes, lost)), talk.place)
 
 
 @calls("importlib.import_module")

@@ -3,7 +3,7 @@
 from toolcost.infer import handlers
 from toolcost.infer.merge import merge
 from toolcost.infer.models import Call, ModelTable
-from toolcost.infer.values import NONE, Unknown, Value
+from toolcost.infer.values import NONE, Bound, Native, Unknown, Value
 from toolcost.model.cause import Origin, Varies
 
 calls = ModelTable()
@@ -43,6 +43,26 @@ def _host(call: Call) -> Value:
 )
 def _typed(call: Call) -> Value:
     return handlers.about_caller(call.machine, "what the user types", call.place)
+
+
+@calls("{fastapi.FastAPI,fastapi.APIRouter,starlette.**.Starlette}().on_event")
+def _on_event(call: Call) -> Value | None:
+    return (
+        Native(lambda applied: _at_start(applied, applied.arg(0)))
+        if call.string("event_type", 0) == "startup"
+        else None
+    )
+
+
+@calls("fastapi.FastAPI", "starlette.**.Starlette")
+def _web_application(call: Call) -> None:
+    if lifespan := call.get("lifespan"):
+        _at_start(call, Bound(lifespan, (call.this,)))
+
+
+def _at_start(call: Call, handler: Value) -> Value:
+    call.machine.frame.scope.module.run_at_start.append(handler)
+    return handler
 
 
 @properties("{flask,quart}.{request,session,g}.*", "flask_login.current_user.*")
