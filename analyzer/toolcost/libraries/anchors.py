@@ -100,7 +100,7 @@ def _is_shared(index: Index, value: ir.Expr | None, top: Code) -> bool:
 def reexported_anchors(index: Index, outline: Outline) -> Anchors:
     """The code in other files that calls what this one only imports from a library."""
     top, text = outline.top, index.project.read_text(outline.top.source.path) or ""
-    wanted = {anchor.rpartition(".")[2] for anchor in _spellings(text, ())}
+    wanted = {part for anchor in _spellings(text, ()) for part in anchor.split(".")}
     found: Anchors = {}
     for name, bindings in top.facts.bindings.items():
         is_wanted = any(isinstance(x, ir.Import) and x.name in wanted and not x.level for x in bindings)

@@ -16,7 +16,7 @@ from toolcost.source import ir
 
 DEFAULT_CLIENT = "agents.set_default_openai_client"  # its value is the client's `base_url`
 _CLIENTS = ("openai.AsyncOpenAI", "openai.AsyncAzureOpenAI")
-_IMPORT_OF = r"(?m)^[ \t]*(?:from|import)\b[^\n(]*(?:\([^)]*)?\b{}\b"
+_IMPORT_OF = r"(?m)^[ \t]*(?:from [\w.]*\b{0} import|(?:from \S+ )?import\b[^\n(]*(?:\([^)]*)?\b{0}\b)"
 
 
 def values_of(machine: Machine, setting: str) -> list[Value]:
@@ -154,9 +154,10 @@ def _importers(machine: Machine, path: str) -> Iterator[str]:
     project, names = machine.project, machine.index.names
     word = project.module_name(path).rpartition(".")[2]
     for other in project.files_matching(word, _IMPORT_OF.format(re.escape(word))):
-        scopes = outline.code.values() if (outline := names.outline(other)) else ()
-        bindings = (x for code in scopes for bound in code.facts.bindings.values() for x in bound)
-        for node in (x for x in bindings if isinstance(x, ir.Import)):
+        outline = None if names.is_library_copy(other) else names.outline(other)
+        for node in outline.imports if outline else ():
             wanted = (node.module, f"{node.module}.{node.name}".lstrip("."))
-            if any(names.module_path(name, other, node.level) == path for name in wanted):
+            if any(
+                names.module_path(x, other, node.level) == path for x in wanted if x.rpartition(".")[2] in (word, "")
+            ):
                 yield other
