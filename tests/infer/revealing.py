@@ -4,7 +4,7 @@ from toolcost.analysis.tuning import tuned
 from toolcost.index import Index
 from toolcost.infer import containers, history, stdlib
 from toolcost.infer.causes import all_causes, own_causes, real
-from toolcost.infer.models import ModelTable, Outside
+from toolcost.infer.machine import ModelTable, Outside
 from toolcost.infer.values import Const, Either, Hole, Instance, Map, Seq, Text, Unknown
 from toolcost.model.request import Request
 from toolcost.reach.ascent import walk_job

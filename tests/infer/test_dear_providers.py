@@ -26,14 +26,14 @@ def sending(project, work, *lines):
 
 @pytest.mark.parametrize(("dear", "walks"), [(500, 1), (2_000, 4)])
 def test_a_dear_layer_is_walked_once_for_one_conversation(project, monkeypatch, dear, walks):
-    monkeypatch.setattr(providers, "DEAR", dear)
+    monkeypatch.setattr(providers, "COSTLY_STEPS", dear)
     found = sending(project, 1_000, "messages = talk('Be brief.', 'Hi')", *["send(messages)"] * 4)
     assert (found.system, round(found.steps / 1_000)) == ("Be brief.", walks)
 
 
 @pytest.mark.parametrize(("very_dear", "walks"), [(800, 1), (2_000, 4)])
 def test_a_very_dear_layer_is_walked_once_for_one_opening(project, monkeypatch, very_dear, walks):
-    monkeypatch.setattr(providers, "VERY_DEAR", very_dear)
+    monkeypatch.setattr(providers, "VERY_COSTLY_STEPS", very_dear)
     found = sending(project, 1_000, *(f"send(talk('Be brief.', 'Question {n}'))" for n in range(4)))
     assert (found.system, round(found.steps / 1_000)) == ("Be brief.", walks)
 
@@ -118,7 +118,7 @@ def test_in_a_conversation_a_second_provider_is_walked_twice_or_once_if_the_firs
         return round((long.steps - short.steps) / 1_000)
 
     assert walks_of_spare() == 2
-    monkeypatch.setattr(providers, "VERY_DEAR", 800)
+    monkeypatch.setattr(providers, "VERY_COSTLY_STEPS", 800)
     assert walks_of_spare() == 1
 
 

@@ -65,7 +65,7 @@ def _unpack(machine: Machine, targets: list[ir.Expr], value: Value, place: Place
     for index, target in enumerate(targets):
         if isinstance(target, ir.Star):
             rest = slices.sliced(contents, index, index + 1 - len(targets) or None)
-            by_age = history.recency(machine, place) if index + 1 < len(targets) and history.is_open(contents) else ()
+            by_age = history.recency(machine, place) if index + 1 < len(targets) and contents.is_open else ()
             assign(machine, target.value, machine.seq(Items(rest.items, union(rest.causes, by_age)), place))
         else:
             position = index if index < star else index - len(targets)

@@ -1,7 +1,9 @@
 """Stand-ins for what no code that was seen provides: an entry point's arguments, and objects known only by type."""
 
+from collections.abc import Hashable
 from contextlib import suppress
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from toolcost.index.syntax import statements_in
@@ -58,7 +60,7 @@ def of_type(machine: Machine, kind: Value, unknown: Unknown) -> Value:
             | Unknown(name="typing.Optional" | "typing.Annotated" | "typing_extensions.Annotated", operands=(first,))
         ):
             return of_type(machine, first.value.values[0] if isinstance(first, Seq) else first, unknown)
-        case Unknown(name="builtins.str" | "builtins.list" | "builtins.dict") if unknown.name.startswith("?"):
+        case Unknown(name="builtins.str" | "builtins.list" | "builtins.dict") if unknown.is_untraced:
             return typed(unknown, kind.name.removeprefix("builtins."))
         case Unknown(name=name) if _is_library_class(name):
             return Unknown(unknown.reason, unknown.place, unknown.causes, f"{name}()")
@@ -70,7 +72,7 @@ def _is_library_class(name: str) -> bool:
 
 
 def typed(unknown: Unknown, builtin: str) -> Unknown:
-    return replace(unknown, name=f"?:{builtin}")
+    return replace(unknown, name="?", builtin=builtin)
 
 
 def assume(machine: Machine, cls: Class, unknown: Unknown) -> Value:
@@ -94,7 +96,7 @@ def assume(machine: Machine, cls: Class, unknown: Unknown) -> Value:
 
 def is_awaited(instance: Instance) -> bool:
     """Whether a call that was put off gives the object, so that nothing about it should be guessed."""
-    return bool(only(instance.causes, Origin.SKIPPED, Origin.ERRAND))
+    return bool(only(instance.causes, Origin.SKIPPED, Origin.ON_REPLY))
 
 
 def prepare(machine: Machine, instance: Instance) -> None:
@@ -186,3 +188,37 @@ def _setters(machine: Machine, cls: Class, name: str) -> list[Function]:
 
     members = (cell.value for base in classes.lineage(machine, cls) for cell in base.scope.variables.values())
     return [member for member in members if isinstance(member, Function) and sets(member)]
+
+
+class _Kept(Struct):
+    instance: Instance
+    times: range  # of its constructor's run
+    parts: list[Instance]  # the objects that were made in it
+
+
+def stand_in(machine: Machine, cls: Class, unknown: Unknown) -> Value:
+    """Any object of the class. A constructor can be costly, so one object serves walk after walk."""
+    key = cls, tuple((cause.origin, cause.place) for cause in unknown.causes)
+    if key not in machine.stand_ins:
+        machine.stand_ins[key] = _kept_or_new(machine, cls, unknown, key=(stand_in, key))
+    return machine.stand_ins[key]
+
+
+def _kept_or_new(machine: Machine, cls: Class, unknown: Unknown, key: Hashable) -> Value:
+    init = classes.find_member(machine, cls, "__init__")
+    is_on_chain = isinstance(init, Function) and id(init.node) in machine.chain.functions
+    if is_on_chain or machine.at_hand or not machine.remembers:  # these make it depend on the walk
+        return assume(machine, cls, unknown)
+    kept: _Kept | None = machine.notes.get(key)
+    if kept and kept.times in machine.demand.reused:
+        machine.demand.reused[kept.times] = machine.heap.next_tick()
+        machine.made += kept.parts
+        return kept.instance
+    start, told, made = machine.heap.tick + 1, machine.told, len(machine.made)
+    value = assume(machine, cls, unknown)
+    if isinstance(value, Instance):
+        prepare(machine, value)
+        if machine.told == told:
+            machine.notes[key] = kept = _Kept(value, range(start, machine.heap.tick + 1), machine.made[made:])
+            machine.demand.reused[kept.times] = start
+    return value

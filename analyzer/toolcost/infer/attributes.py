@@ -2,9 +2,8 @@
 
 from toolcost.infer import assumptions, calls, classes, clocks, containers, history, modules, scopes
 from toolcost.infer.causes import choice_under, chosen_at, marks, without
-from toolcost.infer.machine import Machine
+from toolcost.infer.machine import Call, Machine
 from toolcost.infer.merge import each
-from toolcost.infer.models import Call
 from toolcost.infer.values import (
     NONE,
     Bound,
@@ -105,7 +104,7 @@ def _modelled(machine: Machine, attribute: Unknown, place: Place) -> Value:
     table = machine.outside.attributes
     if not table.find(attribute.name):
         return attribute
-    return table.apply(Call(machine, place, name=attribute.name, receiver=attribute.receiver)) or attribute
+    return Call(machine, place, name=attribute.name, receiver=attribute.receiver).apply(table) or attribute
 
 
 def field_of(instance: Instance, name: str) -> Value | None:

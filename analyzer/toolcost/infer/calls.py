@@ -22,9 +22,8 @@ from toolcost.infer import (
 )
 from toolcost.infer.causes import marks, only, passing, tainted, union
 from toolcost.infer.demand import Callee
-from toolcost.infer.machine import Machine
+from toolcost.infer.machine import Call, Machine
 from toolcost.infer.merge import merge
-from toolcost.infer.models import Call
 from toolcost.infer.values import (
     NONE,
     Bound,
@@ -149,7 +148,7 @@ def _call_outside(machine: Machine, callee: Unknown, call: Call) -> Value:
         return made if machine.outside.calls.find(name) else machine.outside.unmodelled(call) or made
     if call.receiver is None and "." in name and callee.causes:
         call.receiver = callee
-    if (value := machine.outside.calls.apply(call)) is not None:
+    if (value := call.apply(machine.outside.calls)) is not None:
         return value
     guesses = dispatch.by_name(machine, callee, call) if name.startswith("?") else []
     with dispatch.guessing(machine, call.place):

@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from toolcost.infer import limits
-from toolcost.infer.values import Causes, Const, Either, Hole, Instance, Map, Seq, Text, Unknown, Value
-from toolcost.model.cause import PENDING, Cause, Hop, Origin, Place, Varies
+from toolcost.infer.values import Causes, Const, Either, Hole, Instance, Items, Map, Seq, Special, Text, Unknown, Value
+from toolcost.model.cause import PENDING, Cause, Hop, Origin, Place, Topic, Varies
 
-CONTENTS = "contents"  # the name of a test of what a container holds
 ABOUT_HISTORY = frozenset({Origin.WINDOW, Origin.EDIT, Origin.RECENCY})
 STRUCTURAL = (Origin.ORDER, Origin.WINDOW, Origin.RECENCY)  # these belong to a sequence, not to its items
 UNFINISHED = (Origin.SKIPPED, Origin.TOUCHED, Origin.LOST)  # what walks such a sequence is unfinished too
@@ -44,6 +43,10 @@ def marks(causes: Causes) -> Causes:
 
 def only(causes: Causes, *origins: Origin) -> Causes:
     return causes and tuple(cause for cause in causes if cause.origin in origins)
+
+
+def about(causes: Iterable[Cause], topic: Topic) -> Causes:
+    return tuple(cause for cause in causes if cause.topic is topic and cause.origin is not Origin.CHOICE)
 
 
 def without(causes: Causes, *origins: Origin) -> Causes:
@@ -99,6 +102,11 @@ def all_causes(*values: Value) -> Causes:
     return union(found)
 
 
+def length_causes(contents: Items) -> Causes:
+    """A history's length changes with the replies that it takes in."""
+    return union(contents.causes, only(all_causes(*(item.value for item in contents.items if item.many)), Origin.STATE))
+
+
 def tainted(value: Value, causes: Causes) -> Value:
     if not causes:
         return value
@@ -149,7 +157,7 @@ def choice_under(*conditions: Value) -> Cause | None:
     Other tests pick among a few fixed variants, each of which is cached in its own right.
     """
     for condition in conditions:
-        for mark in only(own_causes(condition), Origin.SKIPPED, Origin.ERRAND, Origin.TOUCHED):
+        for mark in only(own_causes(condition), Origin.SKIPPED, Origin.ON_REPLY, Origin.TOUCHED):
             if mark.varies is Varies.STEP:  # only the call itself can tell whether the test changes
                 return replace(mark, origin=Origin.DECIDES, what=Origin.DECIDES)
     deciding = [
@@ -162,7 +170,7 @@ def choice_under(*conditions: Value) -> Cause | None:
         return None
     cause, condition = max(deciding, key=lambda pair: (pair[0].varies is Varies.STEP, pair[0].born))
     is_choice = cause.origin is Origin.CHOICE
-    if is_choice and not (isinstance(condition, Unknown) and condition.name != CONTENTS):
+    if is_choice and not (isinstance(condition, Unknown) and condition.special is not Special.CONTENTS):
         return cause  # what follows a changing container changes for the same reason
     place = condition.place if isinstance(condition, Unknown) else cause.trace[-1].place
     sources = cause.trace[:1] if is_choice else cause.trace[1:][-2:]
@@ -173,6 +181,7 @@ def choice_under(*conditions: Value) -> Cause | None:
         cause.what if is_choice else f"a choice that follows {cause.what}",
         trace,
         born=cause.born,
+        topic=cause.topic,
     )
 
 

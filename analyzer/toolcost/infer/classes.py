@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from toolcost.index.syntax import last_name
 from toolcost.infer import attributes, calls, containers, expressions, functions, needs, scopes, statements, validators
 from toolcost.infer.limits import OutOfSteps
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call, matches
+from toolcost.infer.machine import Call, Machine
+from toolcost.infer.patterns import matches
 from toolcost.infer.values import (
     Class,
     Const,
@@ -19,8 +19,10 @@ from toolcost.infer.values import (
     Function,
     Instance,
     Scope,
+    Special,
     Unknown,
     Value,
+    is_special,
     sequence,
 )
 from toolcost.model.cause import Place
@@ -130,7 +132,7 @@ def default_of(machine: Machine, cls: Class, field: Field) -> Value | None:
         if factory is not None:
             return calls.invoke(machine, factory, field.place)
         value = attributes.field_of(value, "default") or next(iter(value.args), None)
-    if value is None or (isinstance(value, Unknown) and value.name == expressions.DOTS):
+    if value is None or is_special(value, Special.DOTS):
         return None
     return containers.copied(machine, value, field.place) if not isinstance(value, Instance) else value
 
@@ -203,7 +205,7 @@ def initialise(machine: Machine, instance: Instance, call: Call) -> Value:
     made = Call(machine, call.place, call.args, call.keywords, instance.library, instance)
     if machine.outside.frameworks.find(instance.library):
         needs.require_arguments(machine, made)
-    return (machine.outside.calls.apply(made) if instance.library else None) or instance
+    return (made.apply(machine.outside.calls) if instance.library else None) or instance
 
 
 def _not_given(name: str, given: Entries, place: Place) -> Value:

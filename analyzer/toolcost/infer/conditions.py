@@ -3,9 +3,9 @@
 from msgspec.structs import replace
 
 from toolcost.infer import expressions, roles, scopes
-from toolcost.infer.causes import CONTENTS, choice_under, own_causes, union
+from toolcost.infer.causes import choice_under, own_causes, union
 from toolcost.infer.machine import Machine, Way
-from toolcost.infer.values import Class, Const, Either, Instance, Map, Seq, Text, Unknown, Value, key_of
+from toolcost.infer.values import Class, Const, Either, Instance, Map, Seq, Special, Text, Unknown, Value, key_of
 from toolcost.model.cause import Place
 from toolcost.source import ir
 
@@ -57,7 +57,9 @@ def as_condition(value: Value, place: Place) -> Value:
     causes = own_causes(value)
     if isinstance(value, Seq):
         causes = union(causes, *(own_causes(item) for item in value.value.values if isinstance(item, Unknown)))
-    return Unknown("a test cannot be decided", place, causes, CONTENTS if isinstance(value, Seq | Map) else "?")
+    return Unknown(
+        "a test cannot be decided", place, causes, special=Special.CONTENTS if isinstance(value, Seq | Map) else None
+    )
 
 
 def decide(machine: Machine, value: Value, place: Place, then: Way, otherwise: Way) -> Value | None:
@@ -105,7 +107,7 @@ def _narrow(machine: Machine, test: ir.Expr, outcome: bool) -> None:
         for part in test.values:
             _narrow(machine, part, outcome)
     if outcome:
-        roles.confirm_system_message(machine, test)
+        roles.confirm_system_message(machine, test, expressions.evaluate)
     cell = scopes.find(machine.frame.scope, subject_of(test) or "")
     if cell is None or not isinstance(value := cell.value, Either):
         return

@@ -10,8 +10,7 @@ from msgspec.structs import replace
 
 from toolcost.infer import limits, needs, roles
 from toolcost.infer.causes import all_causes, only, real, union, without
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call
+from toolcost.infer.machine import Call, Machine
 from toolcost.infer.text import is_text, parts_of, sample_of
 from toolcost.infer.values import Function, Instance, Item, Items, Map, Seq, Value, options_of
 from toolcost.model.cause import Origin, Place

@@ -4,11 +4,10 @@ from msgspec.structs import replace
 
 from toolcost.index.names import Variable
 from toolcost.index.writes import ANY_ITEM, Write
-from toolcost.infer import assumptions, attributes, classes, containers, modules, needs, parameters, scopes, statements
+from toolcost.infer import assumptions, attributes, classes, containers, modules, needs, parameters, scopes
 from toolcost.infer.causes import all_causes, only, own_causes, tainted, union
-from toolcost.infer.machine import Machine
+from toolcost.infer.machine import Call, Machine
 from toolcost.infer.merge import merge
-from toolcost.infer.models import Call
 from toolcost.infer.values import (
     Causes,
     Class,
@@ -37,8 +36,8 @@ def put_off(machine: Machine, function: Function, call: Call) -> Value | None:
     """None if it must be walked, as it tells a library's object something that no mark could stand for."""
     given = _explicit(function, call)
     carried = _carried(given)
-    acts_on_reply = only(carried, Origin.STATE) or any(_is_caught(guard) for guard in machine.frame.guards)
-    is_errand = is_about_a_turn(machine, call) or (acts_on_reply and not any(map(_may_be_conversation, given)))
+    acts_on_reply = only(carried, Origin.STATE) or machine.frame.is_in_handler
+    is_on_reply = is_about_a_turn(machine, call) or (acts_on_reply and not any(map(_may_be_conversation, given)))
     reason = f"`{function.node.name}` was not followed"
     touched = Unknown(reason, call.place, (*carried, machine.pending(Origin.TOUCHED, function.place)))
     if function.node.name == "__init__" and isinstance(made := call.args.values[0], Instance):
@@ -50,7 +49,7 @@ def put_off(machine: Machine, function: Function, call: Call) -> Value | None:
         return None
     if function.node.name == "__init__":
         _keep_what_is_stored(machine, function, call, touched)
-    mark = machine.pending(Origin.ERRAND if is_errand else Origin.SKIPPED, function.place)
+    mark = machine.pending(Origin.ON_REPLY if is_on_reply else Origin.SKIPPED, function.place)
     return _result(machine, function, given, Unknown(reason, call.place, (*carried, mark)))
 
 
@@ -76,10 +75,6 @@ def is_about_a_turn(machine: Machine, call: Call) -> bool:
     """Whether it works on what some earlier turn said, and not on a message as a whole."""
     in_history = any(loop.in_history for frame in machine.frames for loop in frame.loops)
     return in_history and not any(map(needs.holds_message, call.values))
-
-
-def _is_caught(guard: Value) -> bool:
-    return isinstance(guard, Unknown) and guard.name == statements.EXCEPTION
 
 
 def _carried(given: list[Value]) -> Causes:
@@ -112,7 +107,7 @@ def _result(machine: Machine, function: Function, given: list[Value], unknown: U
     annotation = None if function.node.generator else function.node.returns
     value = assumptions.from_annotation(machine, annotation, function.scope, unknown)
     # A library's type would pass for the object itself, and the mark would be lost in the library's model.
-    return unknown if isinstance(value, Unknown) and not value.name.startswith("?") else value
+    return unknown if isinstance(value, Unknown) and not value.is_untraced else value
 
 
 def _touch_all(machine: Machine, function: Function, call: Call, unknown: Unknown) -> bool:

@@ -68,7 +68,7 @@ class Demand:
     converters: set[tuple[Place, bool]] = field(default_factory=set)  # seen to hand a conversation on as it is
     costly: dict[Place, int] = field(default_factory=dict)  # the steps of the trial that they failed
     undone: list[range] = field(default_factory=list)  # the times of work that was redone
-    # The times of the constructors whose objects are kept (see `stand_ins`), each with the time of its latest use.
+    # The times of the constructors whose objects are kept (see `assumptions`), each with the time of its latest use.
     reused: dict[range, int] = field(default_factory=dict)
     too_long: set[Place] = field(default_factory=set)
     # Of the current walk: the functions and classes whose callers decide part of a request, and what was lost.

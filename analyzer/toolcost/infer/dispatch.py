@@ -6,11 +6,10 @@ from contextlib import contextmanager
 from toolcost.index import hierarchy
 from toolcost.index.outline import Code, Type
 from toolcost.index.syntax import is_stub
-from toolcost.infer import attributes, classes, converters, limits, modules, scopes, stand_ins
+from toolcost.infer import assumptions, attributes, classes, converters, limits, modules, scopes
 from toolcost.infer.causes import only, own_causes, without
 from toolcost.infer.demand import Callee
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call
+from toolcost.infer.machine import Call, Machine
 from toolcost.infer.values import NONE, Bound, Causes, Class, Function, Instance, Module, Unknown, Value, options_of
 from toolcost.model.cause import Origin, Place
 
@@ -41,7 +40,7 @@ def _stand_in(machine: Machine, code: Code, place: Place, causes: Causes) -> Val
     if "classmethod" in code.decorators or "staticmethod" in code.decorators:
         return attributes.get(machine, found, code.name, place)
     unknown = Unknown("it is known only by its class", place, only(causes, Origin.USER))
-    instance = stand_ins.of_class(machine, found, unknown)
+    instance = assumptions.stand_in(machine, found, unknown)
     return attributes.get(machine, instance, code.name, place) if isinstance(instance, Instance) else None
 
 
@@ -63,7 +62,7 @@ def along_chain(machine: Machine, callee: Value, targets: list[Callee], call: Ca
         else:
             machine.demand.require(without(causes, Origin.DECIDES), of_prefix=False)
         meant: list[Callee] = []
-        if isinstance(option, Unknown) and option.name.startswith("?"):
+        if isinstance(option, Unknown) and option.is_untraced:
             meant = [x for x in targets if not x.guessed]
             guesses += () if meant else targets
         elif isinstance(receiver, Instance) and receiver.assumed and receiver.cls:
@@ -106,7 +105,7 @@ def by_name(machine: Machine, callee: Unknown, call: Call) -> list[Value] | None
         return []
     if call.place not in machine.demand.opened:
         # While the receiver itself is pending, opening that is the better way to learn its class.
-        return [] if only(callee.causes, Origin.SKIPPED, Origin.TOUCHED, Origin.ERRAND, Origin.STATE) else None
+        return [] if only(callee.causes, Origin.SKIPPED, Origin.TOUCHED, Origin.ON_REPLY, Origin.STATE) else None
     found = hierarchy.methods_named(machine.index.names, call.method)
     chosen = found if len(found) <= _MOST_GUESSES else []
     methods = (_stand_in(machine, code, call.place, callee.causes) for code in chosen)

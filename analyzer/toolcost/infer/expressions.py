@@ -32,14 +32,13 @@ from toolcost.infer.values import (
     Instance,
     Item,
     Items,
+    Special,
     Unknown,
     Value,
     options_of,
 )
 from toolcost.model.cause import Origin, Place
 from toolcost.source import ir
-
-DOTS = "builtins.Ellipsis"
 
 
 def evaluate(machine: Machine, node: ir.Expr) -> Value:
@@ -193,7 +192,8 @@ def _dict(machine: Machine, node: ir.DictDisplay) -> Value:
         if key is None:
             entries = containers.updated(entries, containers.entries_of(machine, value, place))
         else:
-            stub, test = history.stub_in(machine, value_node)
+            stub, deciding = history.stub_in(value_node)
+            test = evaluate(machine, deciding) if deciding else None
             entries = history.noting_edit(machine, entries, key, value, place, stub=stub, test=test)
             entries = containers.with_entry(entries, key, value, place)
             machine.steps += len(entries.known) // 64
@@ -229,7 +229,9 @@ _EVALUATORS: dict[type, Callable[[Machine, Any], Value]] = {
     ir.Constant: _constant,
     ir.DictDisplay: _dict,
     ir.Display: _display,
-    ir.Dots: lambda machine, node: Unknown("it is left as `...`", machine.place(node), name=DOTS),
+    ir.Dots: lambda machine, node: Unknown(
+        "it is left as `...`", machine.place(node), name="builtins.Ellipsis", special=Special.DOTS
+    ),
     ir.Formatted: _formatted,
     ir.FString: _fstring,
     ir.Function: lambda machine, node: functions.make_function(machine, node),

@@ -5,7 +5,7 @@ import dataclasses
 from toolcost.index.syntax import last_name
 from toolcost.infer import assumptions, attributes, expressions, stack
 from toolcost.infer.machine import Machine
-from toolcost.infer.models import matches
+from toolcost.infer.patterns import matches
 from toolcost.infer.values import Function, Instance, Seq, Unknown, Value
 from toolcost.model.cause import Origin, Place, Varies
 from toolcost.source import ir
@@ -68,7 +68,7 @@ def injected(machine: Machine, function: Function, parameter: ir.Parameter, unkn
             value = next(iter(value.value.values), unknown)
     elif isinstance(maker, Instance) and maker.library.startswith("fastapi.security."):
         value = about_caller(machine, "data from the caller's request", unknown.place)
-    if isinstance(value, Unknown) and value.name.startswith("?"):
+    if isinstance(value, Unknown) and value.is_untraced:
         return assumptions.from_annotation(machine, parameter.annotation, function.scope, value)
     return value
 

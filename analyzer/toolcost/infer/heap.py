@@ -2,24 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from msgspec import Struct
 
+from toolcost.infer.values import Cell
 from toolcost.model.cause import Place
 
 T = TypeVar("T")
-
-
-class Cell(Generic[T]):
-    __slots__ = ("born", "place", "value")
-
-    def __init__(self, value: T, place: Place) -> None:
-        self.value = value
-        self.place = place  # of the last write
-        self.born = 0
-
-
 CellT = TypeVar("CellT", bound=Cell[Any])
 Changes = dict[Cell[Any], tuple[Any, Place]]
 

@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from toolcost.infer import expressions, roles, statements
-from toolcost.infer.causes import all_causes, only, own_causes, union
-from toolcost.infer.machine import Machine
+from toolcost.infer import roles
+from toolcost.infer.causes import about, all_causes, only, own_causes, union
+from toolcost.infer.machine import Machine, Way
 from toolcost.infer.merge import same
 from toolcost.infer.text import is_text
 from toolcost.infer.values import (
@@ -14,18 +14,16 @@ from toolcost.infer.values import (
     Items,
     Map,
     Seq,
+    Special,
     Unknown,
     Value,
     integer_of,
     options_of,
     string_of,
 )
-from toolcost.model.cause import Origin, Place
+from toolcost.model.cause import Origin, Place, Topic
 from toolcost.source import ir
 
-REPLY = "a model's reply"
-TOOL_CALL = "a tool call"
-OLDER, NEWEST_FIRST = "the older messages", "the messages from the newest back"
 THRESHOLDS = frozenset({"<", "<=", ">", ">="})
 _TOOL_CALL_FIELDS = frozenset({"name", "input", "arguments", "args", "id", "call_id", "toolUseId"})
 _CONTENT_KEYS = frozenset({"content", "text", "output", "response"})
@@ -36,7 +34,7 @@ _ONE_STEP = 4  # the most messages that one step adds
 def reply(machine: Machine, place: Place) -> Unknown:
     """What a request returns. Making it also tells the loops around it that they send requests."""
     machine.heap.write(machine.last_sent, Const(machine.heap.next_tick()), place)
-    cause = machine.cause(Origin.STATE, REPLY, place, "the model replies here")
+    cause = machine.cause(Origin.STATE, Topic.REPLY, place, "the model replies here")
     return Unknown("it comes from a model's reply", place, (replace(cause, born=machine.heap.next_tick()),), "reply")
 
 
@@ -44,7 +42,8 @@ def within_reply(causes: Causes, field: str) -> Causes:
     """A test of which tool was called differs from a test of whether any was."""
     if field not in _TOOL_CALL_FIELDS:
         return causes
-    return tuple(replace(cause, what=TOOL_CALL) if cause.what == REPLY else cause for cause in causes)
+    replies = about(causes, Topic.REPLY)
+    return tuple(replace(x, what=Topic.TOOL_CALL.value, topic=Topic.TOOL_CALL) if x in replies else x for x in causes)
 
 
 def accumulating(seq: Seq, added: Items) -> Items:
@@ -56,10 +55,6 @@ def accumulating(seq: Seq, added: Items) -> Items:
         for item in added.items
     )
     return Items(items, added.causes)
-
-
-def is_open(contents: Items) -> bool:
-    return any(item.many for item in contents.items)
 
 
 def counted_from_end(bound: Value | None) -> Value | None:
@@ -89,7 +84,7 @@ def window(machine: Machine, place: Place, *, kept: Value | None = None, dropped
     )
 
 
-def recency(machine: Machine, place: Place, what: str = OLDER) -> Causes:
+def recency(machine: Machine, place: Place, what: Topic = Topic.OLDER) -> Causes:
     return (machine.cause(Origin.RECENCY, what, place, "messages are picked by their age here"),)
 
 
@@ -105,7 +100,7 @@ def _by_age(machine: Machine, test: Value | None = None) -> Causes:
     counts = any(guard.name in THRESHOLDS for guard in machine.frame.guards[-1:] if isinstance(guard, Unknown))
     # A list that was cut far from here is simply the history.
     since = machine.frames[max(len(machine.frames) - 2, 0)].returns.mark.tick
-    return tuple(cause for cause in causes if (cause.what == OLDER or counts) and not 0 < cause.born < since)
+    return tuple(cause for cause in causes if (cause.topic is Topic.OLDER or counts) and not 0 < cause.born < since)
 
 
 def cut_off(machine: Machine, place: Place) -> Causes:
@@ -117,10 +112,10 @@ def cut_off(machine: Machine, place: Place) -> Causes:
     return window(machine, place, dropped=1) if 0 < budget < _OVERFLOW_GUARD else ()
 
 
-def unless_too_many(machine: Machine, body: list[ir.Stmt]) -> Value | None:
+def unless_too_many(machine: Machine, walk_body: Way) -> Value | None:
     """Walk an `if` with no `else`. One that keeps messages only up to a count from the newest drops the rest."""
     mark = machine.heap.mark()
-    outcome = statements.block_way(machine, body)
+    outcome = walk_body()
     test = machine.frame.guards[-1] if machine.frame.guards else None
     if outcome and isinstance(test, Unknown) and test.name in ("<", "<="):
         for cell, old in machine.heap.overwritten(mark).items():
@@ -136,7 +131,7 @@ def _is_occasional(machine: Machine, kept: Value | None = None, *, drops_little:
     for test in _guards(machine):
         if only(test.causes, Origin.RECENCY):
             return False  # tests from here on pick messages, not steps
-        if test.name == statements.EXCEPTION or any(_is_named(operand, "%") for operand in (test, *test.operands)):
+        if test.special is Special.RAISED or any(_is_named(operand, "%") for operand in (test, *test.operands)):
             return True
         if test.name in THRESHOLDS and not drops_little and _leaves_room(test, kept):
             return True
@@ -158,13 +153,13 @@ def _leaves_room(test: Unknown, kept: Value | None) -> bool:
     return kept is None or not any(same(kept, value) for value in (limits[0], *getattr(limits[0], "operands", ())))
 
 
-def stub_in(machine: Machine, node: ir.Expr) -> tuple[bool, Value | None]:
+def stub_in(node: ir.Expr) -> tuple[bool, ir.Expr | None]:
     """Whether the expression is, or may give, text that is written out; and the comparison that decides it."""
     match node:
         case ir.Constant(value=str()):
             return True, None
-        case ir.Conditional(test=ir.Compare()) if any(stub_in(machine, x)[0] for x in (node.then, node.otherwise)):
-            return True, expressions.evaluate(machine, node.test)
+        case ir.Conditional(test=ir.Compare()) if any(stub_in(x)[0] for x in (node.then, node.otherwise)):
+            return True, node.test
     return False, None
 
 
@@ -209,8 +204,3 @@ def _was_sent(machine: Machine, part: Map) -> bool:
 
 def last_sent(machine: Machine) -> int:
     return max(integer_of(option) or 0 for option in options_of(machine.last_sent.value))
-
-
-def length_causes(contents: Items) -> Causes:
-    """A history's length changes with the replies that it takes in."""
-    return union(contents.causes, only(all_causes(*(item.value for item in contents.items if item.many)), Origin.STATE))

@@ -27,13 +27,14 @@ from toolcost.infer import (
     statements,
     widening,
 )
-from toolcost.infer.causes import CONTENTS, only, own_causes, tainted, union
-from toolcost.infer.heap import Cell, Mark
+from toolcost.infer.causes import about, only, own_causes, tainted, union
+from toolcost.infer.heap import Mark
 from toolcost.infer.limits import OutOfSteps
 from toolcost.infer.machine import LoopRun, Machine, Way
 from toolcost.infer.text import is_text, length_of, parts_of
 from toolcost.infer.values import (
     NONE,
+    Cell,
     Either,
     Entries,
     Item,
@@ -42,17 +43,18 @@ from toolcost.infer.values import (
     Scope,
     Seq,
     SeqKind,
+    Special,
     Unknown,
     Value,
     integer_of,
 )
-from toolcost.model.cause import Origin, Place, Unresolved, Varies
+from toolcost.model.cause import Origin, Place, Topic, Unresolved, Varies
 from toolcost.source import ir
 
 REQUEST_PASSES = 3
 DISTINCT_STEPS = 60_000  # for the passes over known items, each of which may be another agent
 OWN_PROMPT = 200  # characters; an item this long is a prompt that is cached in its own right
-DEAR_PASS = 20_000  # steps; such a pass is walked twice, or once if the conversation is held inside it
+LONG_PASS_STEPS = 20_000  # steps; such a pass is walked twice, or once if the conversation is held inside it
 WHILE_PASSES = 200  # of a loop whose test stays decided
 
 Visit = Callable[[Value], Value | None]
@@ -80,7 +82,7 @@ def run_pass(machine: Machine, loop: LoopRun, body: Way) -> Value | None:
         machine.pace = Varies.RUN
     outcome = machine.gather(continues, body(), loop.place)
     del machine.frame.passed[passed:]
-    loop.dearest = max(loop.dearest, machine.steps - start)
+    loop.longest_pass = max(loop.longest_pass, machine.steps - start)
     if outcome is None:
         return None
     if loop.sends and not loop.assumed:
@@ -91,7 +93,7 @@ def run_pass(machine: Machine, loop: LoopRun, body: Way) -> Value | None:
 
 def _is_seen_enough(machine: Machine, loop: LoopRun) -> bool:
     """Loops of requests nest, and their passes multiply."""
-    if loop.dearest < DEAR_PASS or loop.distinct:
+    if loop.longest_pass < LONG_PASS_STEPS or loop.distinct:
         return False
     return loop.passes > 1 or any(inner.breaks.mark.tick > loop.breaks.mark.tick for inner in machine.conversations)
 
@@ -146,9 +148,11 @@ def _walk(machine: Machine, loop: LoopRun, contents: Items, visit: Visit) -> Val
         loop.on_many, loop.in_history = item.many, is_history and item.many
         if item.optional or item.many:
             causes = union(contents.causes, own_causes(item.value) if isinstance(item.value, Unknown) else ())
-            condition = Unknown("an item may be absent", loop.place, () if is_history else causes, CONTENTS)
+            condition = Unknown(
+                "an item may be absent", loop.place, () if is_history else causes, special=Special.CONTENTS
+            )
             outcome = _maybe(machine, loop, condition, body, many=item.many)
-            if outcome and item.many and any(cause.what == history.NEWEST_FIRST for cause in contents.causes):
+            if outcome and item.many and about(contents.causes, Topic.NEWEST_FIRST):
                 outcome = _maybe(
                     machine, loop, condition, body, many=True
                 )  # now with a count that may be past its limit

@@ -1,24 +1,29 @@
-"""The state of one inference: the heap, the call stack, and the forks that are open."""
+"""The state of one inference: the heap, the call stack and the open forks; and a call that is made in that state."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from toolcost.index import Index
 from toolcost.index.outline import Key
 from toolcost.infer import limits
-from toolcost.infer.causes import choice_under, chosen_at
+from toolcost.infer.causes import all_causes, choice_under, chosen_at, tainted
 from toolcost.infer.demand import START_UP, Chain, Demand
-from toolcost.infer.heap import Cell, Changes, Heap, Mark
+from toolcost.infer.heap import Changes, Heap, Mark
 from toolcost.infer.limits import OutOfSteps
 from toolcost.infer.merge import capped, merge, merge_contents, size_of
-from toolcost.infer.models import Call, Outside
+from toolcost.infer.patterns import PatternTable
 from toolcost.infer.values import (
     NONE,
+    Causes,
+    Cell,
     Class,
     Const,
     Entries,
@@ -32,11 +37,16 @@ from toolcost.infer.values import (
     Scope,
     Seq,
     SeqKind,
+    Special,
     Unknown,
     Value,
+    integer_of,
+    is_special,
+    options_of,
     sequence,
+    string_of,
 )
-from toolcost.model.cause import Cause, Hop, Origin, Place, Varies
+from toolcost.model.cause import Cause, Hop, Origin, Place, Topic, Varies
 from toolcost.source import ir
 
 T = TypeVar("T")
@@ -64,7 +74,7 @@ class LoopRun(Struct, eq=False):
     breaks: Exits
     limit: int | None = None
     passes: int = 0
-    dearest: int = 0  # the steps of its longest pass
+    longest_pass: int = 0  # the steps of its longest pass
     sends: bool = False  # a pass sent a request and went on to the next
     distinct: bool = False  # its passes work on different known items
     on_many: bool = False  # the current item stands for any number like it,
@@ -89,9 +99,13 @@ class Frame(Struct):
     forked: bool = False
     result: Value | None = None  # of a return that every path takes
     handover: Handover | None = None
-    is_aside: bool = False  # it was called off the chain, so what it sends is seen from another start
+    is_off_chain: bool = False  # it was called off the chain, so what it sends is seen from another start
     serves_callers: bool = False
     first_step: int = 0
+
+    @property
+    def is_in_handler(self) -> bool:
+        return any(is_special(guard, Special.RAISED) for guard in self.guards)
 
 
 class Machine:
@@ -104,7 +118,7 @@ class Machine:
         self.frames: list[Frame] = []
         self.modules: dict[str, Module] = {}
         self.classes: dict[int, Class] = {}  # by id of the node
-        self.buried = 0  # frames that wait for something that is evaluated on demand
+        self.waiting_frames = 0  # frames that wait for something that is evaluated on demand
         self.importing = 0
         self.awaits = 0
         self.pace = Varies.RUN  # how often the current code is evaluated
@@ -160,7 +174,8 @@ class Machine:
     def cause(self, origin: Origin, what: str, place: Place, note: str, varies: Varies | None = None) -> Cause:
         """Unless it has a pace of its own, a value changes as often as the code that makes it is evaluated."""
         born = 0 if varies or self.pace is Varies.PROCESS else self.heap.next_tick()
-        return Cause(origin, varies or self.pace, what, (Hop(place, note),), born=born, guessed=bool(self.guessing))
+        topic, trace = what if isinstance(what, Topic) else None, (Hop(place, note),)
+        return Cause(origin, varies or self.pace, str(what), trace, born=born, topic=topic, guessed=bool(self.guessing))
 
     def pending(self, origin: Origin, place: Place) -> Cause:
         """A mark for work that is left undone: see `demand`."""
@@ -266,7 +281,7 @@ class Machine:
     def at_start_up(self, scope: Scope, epoch: int = START_UP) -> Iterator[None]:
         """Evaluate on demand what the program evaluates once, apart from the current stack and its budget."""
         outer = self.frames, self.last_sent, self.on_trial, self.guessing, self._epoch
-        self.buried += len(self.frames)
+        self.waiting_frames += len(self.frames)
         self.frames, self.last_sent, self.on_trial, self.guessing = [], Cell(Const(0), Place("")), False, None
         self._epoch = epoch if self._epoch is None else min(epoch, self._epoch)
         try:
@@ -275,7 +290,7 @@ class Machine:
                 yield
         finally:
             self.frames, self.last_sent, self.on_trial, self.guessing, self._epoch = outer
-            self.buried -= len(self.frames)
+            self.waiting_frames -= len(self.frames)
 
     def fork(self, condition: Value, ways: Sequence[Way], place: Place) -> Value | None:
         """Walk each way from the same state, and merge those that go on."""
@@ -343,3 +358,100 @@ class Machine:
 
     def unknown(self, reason: str, node: ir.Node) -> Unknown:
         return Unknown(reason, self.place(node))
+
+
+class OtherReceiverError(Exception):
+    """The model does not apply to this call after all."""
+
+
+@dataclass(slots=True)
+class Call:
+    machine: Machine
+    place: Place
+    args: Items = field(default_factory=Items)
+    keywords: Entries = field(default_factory=Entries)
+    name: str = ""  # of the callee, if it is outside the project
+    receiver: Value | None = None  # of a method; for a constructor, the new object
+    receivers: Value | None = None  # all that it may be, if the same method is called on one of several
+    may_wait: bool = False  # it is written in the code, and leads to no request, so it can be put off
+    is_dropped: bool = False  # it is a statement, so its result is not used
+    unseen: bool = False  # no caller was found, so the arguments that are missing are not known
+
+    @property
+    def values(self) -> list[Value]:
+        return [*self.args.values, *(entry.value for entry in self.keywords.known.values())]
+
+    def get(self, keyword: str = "", position: int | None = None) -> Value | None:
+        if entry := self.keywords.known.get(keyword):
+            return tainted(entry.value, entry.causes)
+        if position is not None and position < len(self.args.items):
+            return self.args.items[position].value
+        return None
+
+    def arg(self, position: int, keyword: str = "") -> Value:
+        return self.get(keyword, position) or self.unknown("an argument is missing")
+
+    def string(self, keyword: str = "", position: int | None = None) -> str | None:
+        return string_of(self.get(keyword, position))
+
+    def integer(self, keyword: str = "", position: int | None = None) -> int | None:
+        return integer_of(self.get(keyword, position))
+
+    @property
+    def method(self) -> str:
+        return self.name.rpartition(".")[2]
+
+    @property
+    def this(self) -> Value:
+        return self.receiver or self.unknown("it has no receiver")
+
+    def receiver_as(self, kind: type[T]) -> T:
+        """A name does not prove the receiver's kind: it may be a subclass, or known only by its annotation."""
+        if not isinstance(self.receiver, kind):
+            raise OtherReceiverError
+        return self.receiver
+
+    @property
+    def causes(self) -> Causes:
+        """Of the receiver and all the arguments."""
+        entries = (*self.keywords.known.values(), *self.keywords.others)
+        return all_causes(*filter(None, [self.receiver]), *self.args.values, *(entry.value for entry in entries))
+
+    def unknown(self, reason: str = "", causes: Causes = ()) -> Unknown:
+        shown = self.name.removeprefix("builtins.").removeprefix("?.")
+        return Unknown(reason or f"the result of `{shown}` is not known", self.place, causes, f"{self.name}()")
+
+    def derived(self) -> Unknown:
+        """An unknown result that changes whenever the receiver or an argument does."""
+        inputs = (
+            option for value in (*filter(None, [self.receiver]), *self.args.values) for option in options_of(value)
+        )
+        source = next((x for x in inputs if isinstance(x, Unknown)), None)
+        result = self.unknown(causes=self.causes)
+        return replace(result, reason=source.reason, place=source.place) if source else result
+
+    def apply(self, table: ModelTable) -> Value | None:
+        for model in table.find(self.name):
+            try:
+                if (value := model(self)) is not None:
+                    return value
+            except OtherReceiverError:
+                continue
+        return None
+
+
+Model = Callable[[Call], Value | None]  # None leaves the call to the next model, and then to the default
+ModelTable = PatternTable[Model]
+
+
+@dataclass(frozen=True)
+class Outside:
+    """All that inference is told about the libraries that a project uses."""
+
+    calls: ModelTable = field(default_factory=ModelTable)
+    attributes: ModelTable = field(default_factory=ModelTable)
+    frameworks: ModelTable = field(default_factory=ModelTable)  # those of the calls that keep what they are given
+    wrappers: dict[str, Model] = field(default_factory=dict)  # by qualified name; they replace the project's code too
+    watched_words: re.Pattern[str] = re.compile("(?!)")  # string constants whose place is remembered
+    unmodelled: Model = lambda call: None  # sees each call of something unknown
+    list_started: Callable[[Machine, Seq], None] = lambda machine, seq: None  # sees a new list get its first item

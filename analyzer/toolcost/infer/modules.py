@@ -4,8 +4,7 @@ from contextlib import suppress
 
 from toolcost.infer import attributes, calls, limits, scopes, statements, widening
 from toolcost.infer.limits import OutOfSteps
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call
+from toolcost.infer.machine import Call, Machine
 from toolcost.infer.values import Const, Function, Lazy, Module, Unknown, Value
 from toolcost.model.cause import Place
 from toolcost.source import ir

@@ -3,8 +3,7 @@
 from toolcost.infer import limits, roles
 from toolcost.infer.causes import all_causes, marks, only, own_causes, without
 from toolcost.infer.demand import NeedsCaller
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call
+from toolcost.infer.machine import Call, Machine
 from toolcost.infer.text import is_text, parts_of, sample_of
 from toolcost.infer.values import Causes, Const, Either, Instance, Item, Items, Map, Seq, Unknown, Value, options_of
 from toolcost.model.cause import Cause, Origin, Place

@@ -5,9 +5,8 @@ from functools import partial
 from toolcost.index.syntax import last_name, nodes_in
 from toolcost.infer import assumptions, attributes, classes, containers, handlers, scopes
 from toolcost.infer.causes import marks, own_causes, passed
-from toolcost.infer.machine import Machine
+from toolcost.infer.machine import Call, Machine
 from toolcost.infer.merge import merge
-from toolcost.infer.models import Call
 from toolcost.infer.values import (
     NONE,
     Causes,
@@ -61,7 +60,7 @@ def bind_arguments(machine: Machine, function: Function, call: Call) -> None:
         else:
             is_open = unseen_caller or bool(call.keywords.others)
             value = Lazy(partial(_not_passed, machine, function, parameter, unknown, is_open), place)
-        if isinstance(value, Unknown) and value.name.startswith("?") and parameter.annotation:
+        if isinstance(value, Unknown) and value.is_untraced and parameter.annotation:
             value = Lazy(
                 partial(assumptions.from_annotation, machine, parameter.annotation, function.scope, value), place
             )

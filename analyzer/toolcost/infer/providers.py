@@ -10,8 +10,7 @@ from toolcost.infer import history, needs
 from toolcost.infer.causes import all_causes, real
 from toolcost.infer.converters import condense, conversations_in, is_record
 from toolcost.infer.limits import OutOfSteps
-from toolcost.infer.machine import Frame, Machine
-from toolcost.infer.models import Call
+from toolcost.infer.machine import Call, Frame, Machine
 from toolcost.infer.text import parts_of, sample_of
 from toolcost.infer.values import (
     NONE,
@@ -28,8 +27,8 @@ from toolcost.infer.values import (
 )
 from toolcost.model.cause import Place
 
-DEAR = 500  # steps; code that takes fewer is walked every time
-VERY_DEAR = 3_000  # further providers then wait for the second step, which shows more
+COSTLY_STEPS = 500  # steps; code that takes fewer is walked every time
+VERY_COSTLY_STEPS = 3_000  # further providers then wait for the second step, which shows more
 PROBE_STEPS = 12_000
 AT_STAKE = 2_000  # characters of a prefix, under which other providers can tell nothing new about it
 
@@ -59,7 +58,7 @@ def _identity(value: Value, depth: int = 2) -> Iterator[Hashable]:
 
 def unless_just_sent(machine: Machine, function: Function, call: Call, walk: Callable[[], Value]) -> Value:
     """A retry, a fallback or a second way to one provider sends nothing new if it is handed the same conversation."""
-    if not machine.remembers or machine.frame.is_aside or not (talks := conversations_in(*call.values)):
+    if not machine.remembers or machine.frame.is_off_chain or not (talks := conversations_in(*call.values)):
         return walk()
     receiver = call.args.values[0] if function.owner and call.args.items else None
     passes = tuple(loop.passes for frame in machine.frames if not is_relay(machine, frame) for loop in frame.loops)
@@ -75,9 +74,13 @@ def unless_just_sent(machine: Machine, function: Function, call: Call, walk: Cal
     held, start, sent = [seq.value for seq in talks], machine.steps, machine.last_sent.value
     loops = len(machine.conversations)
     value = walk()
-    if machine.steps - start > DEAR and machine.last_sent.value is not sent and len(machine.conversations) == loops:
+    if (
+        machine.steps - start > COSTLY_STEPS
+        and machine.last_sent.value is not sent
+        and len(machine.conversations) == loops
+    ):
         machine.sent[key] = held  # which keeps the ids in the key from being reused
-        if machine.steps - start > VERY_DEAR:
+        if machine.steps - start > VERY_COSTLY_STEPS:
             machine.sent[rough_key] = (*machine.sent.get(rough_key, ()), text)
     return value
 
@@ -123,7 +126,7 @@ def call_each(machine: Machine, providers: list[Value], call: Call, call_one: Ca
         loop for frame in machine.frames if frame.receiver is not receiver for loop in frame.loops if not loop.assumed
     ]
     is_later = any(loop.sends for loop in around or machine.loops)
-    has_turns = any(history.is_open(seq.value) for seq in conversations_in(*call.values))
+    has_turns = any(seq.value.is_open for seq in conversations_in(*call.values))
     first_cost: list[int] = []
 
     def way(provider: Value) -> Value | None:
@@ -131,12 +134,12 @@ def call_each(machine: Machine, providers: list[Value], call: Call, call_one: Ca
         key = owner.cls if isinstance(owner, Instance) else id(owner), _opening(call)
         costs: dict[bool, int] = machine.sent.get(key, {})
         if first_cost and machine.remembers:
-            can_wait = bool(around) and has_turns and not is_later and first_cost[0] > VERY_DEAR
-            if can_wait or (first_cost[0] > DEAR and (is_later in costs or machine.at_stake < AT_STAKE)):
+            can_wait = bool(around) and has_turns and not is_later and first_cost[0] > VERY_COSTLY_STEPS
+            if can_wait or (first_cost[0] > COSTLY_STEPS and (is_later in costs or machine.at_stake < AT_STAKE)):
                 return None
         start, sent = machine.steps, machine.last_sent.value
-        is_dear = first_cost and first_cost[0] > DEAR and machine.remembers
-        value = _probed(machine, call, partial(call_one, provider)) if is_dear else call_one(provider)
+        is_costly = first_cost and first_cost[0] > COSTLY_STEPS and machine.remembers
+        value = _probed(machine, call, partial(call_one, provider)) if is_costly else call_one(provider)
         costs = machine.sent[key] = costs | {is_later: max(machine.steps - start, costs.get(is_later, 0))}
         if machine.last_sent.value is not sent:
             first_cost.append(max(costs.values()))

@@ -6,10 +6,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from toolcost.infer.causes import union
-from toolcost.infer.heap import Cell, Mark
+from toolcost.infer.heap import Mark
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import size_of
-from toolcost.infer.values import Entries, Item, Items, Map, Seq
+from toolcost.infer.values import Cell, Entries, Item, Items, Map, Seq
 from toolcost.model.cause import Hop, Origin, Place
 
 

@@ -6,18 +6,18 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from toolcost.infer import history, limits
-from toolcost.infer.causes import ABOUT_HISTORY, without
+from toolcost.infer import limits
+from toolcost.infer.causes import ABOUT_HISTORY, length_causes, without
 from toolcost.infer.demand import START_UP
-from toolcost.infer.heap import Cell, Changes, Mark
-from toolcost.infer.machine import Machine, Read
+from toolcost.infer.heap import Changes, Mark
+from toolcost.infer.machine import Call, Machine, Read
 from toolcost.infer.merge import same
-from toolcost.infer.models import Call
 from toolcost.infer.text import causes_in
 from toolcost.infer.values import (
     NONE,
     Bound,
     Causes,
+    Cell,
     Const,
     Either,
     Entries,
@@ -183,7 +183,7 @@ def unless_known(machine: Machine, function: Function, call: Call, walk: Walk) -
 
 def _is_history(contents: Items) -> bool:
     """What is done to a history is judged by the tests and loops around the call, which are not remembered."""
-    return history.is_open(contents) and bool(history.length_causes(contents))
+    return contents.is_open and bool(length_causes(contents))
 
 
 class _Replay:

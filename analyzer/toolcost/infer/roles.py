@@ -1,5 +1,6 @@
 """Messages, and what the evaluator assumes about code that sorts or edits them by their role."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import takewhile
 from math import inf
@@ -7,10 +8,6 @@ from math import inf
 from msgspec.structs import replace
 
 from toolcost.index.syntax import nodes_in
-from toolcost.infer import (
-    expressions,
-    statements,
-)
 from toolcost.infer.causes import only, own_causes
 from toolcost.infer.machine import Machine, Way
 from toolcost.infer.values import (
@@ -93,13 +90,13 @@ def rules_out_system(machine: Machine, role: Value, wanted: Value) -> bool:
     return bool(names) and all(string_of(name) in SYSTEM_ROLES for name in names) and is_never_system(machine, role)
 
 
-def confirm_system_message(machine: Machine, test: ir.Expr) -> None:
+def confirm_system_message(machine: Machine, test: ir.Expr, evaluate: Callable[[Machine, ir.Expr], Value]) -> None:
     """Where `messages[0]` is found to be a system message, one that only some paths put there is present."""
     match test:
         case ir.Compare(first=role, rest=[("==", ir.Constant(value="system" | "developer"))]):
             while isinstance(role, ir.Call | ir.Attribute | ir.Subscript):
                 if isinstance(role, ir.Subscript) and isinstance(role.index, ir.Constant) and role.index.value == 0:
-                    for seq in options_of(expressions.evaluate(machine, role.value)):
+                    for seq in options_of(evaluate(machine, role.value)):
                         _confirm_first(machine, seq)
                 role = role.func if isinstance(role, ir.Call) else role.value
 
@@ -111,7 +108,9 @@ def _confirm_first(machine: Machine, seq: Value) -> None:
             machine.heap.write(seq, replace(seq.value, items=(replace(first, optional=False), *rest)), seq.place)
 
 
-def ways_for_each_message(machine: Machine, body: list[ir.Stmt], index: int) -> list[Way]:
+def ways_for_each_message(
+    machine: Machine, body: list[ir.Stmt], index: int, walk_block: Callable[[Machine, list[ir.Stmt]], Value | None]
+) -> list[Way]:
     """Code that reads one of several messages and writes it back is walked for each, or their texts would mix."""
     match body[index]:
         case ir.Assign(
@@ -129,6 +128,6 @@ def ways_for_each_message(machine: Machine, body: list[ir.Stmt], index: int) -> 
 
     def walk(option: Value) -> Value | None:
         machine.heap.write(cell, option, cell.place)
-        return statements.block_way(machine, rest)
+        return walk_block(machine, rest)
 
     return [partial(walk, option) for option in held.options]

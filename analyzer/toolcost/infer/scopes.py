@@ -2,9 +2,8 @@
 
 import builtins
 
-from toolcost.infer.heap import Cell
 from toolcost.infer.machine import Machine
-from toolcost.infer.values import Lazy, Module, Scope, Unknown, Value
+from toolcost.infer.values import Cell, Lazy, Module, Scope, Unknown, Value
 from toolcost.model.cause import Place
 
 Variable = Cell[Value | Lazy | None]

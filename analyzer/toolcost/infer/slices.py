@@ -8,7 +8,7 @@ from toolcost.infer.machine import Machine
 from toolcost.infer.merge import merge
 from toolcost.infer.text import Stencil, is_text, parts_of, sample_of
 from toolcost.infer.values import NONE, Causes, Const, Items, Seq, Text, Unknown, Value, integer_of
-from toolcost.model.cause import Place
+from toolcost.model.cause import Place, Topic
 from toolcost.source import ir
 
 Bounds = tuple[Value, Value, Value]
@@ -40,7 +40,7 @@ def sliced(contents: Items, lower: int | None, upper: int | None, step: int | No
     if 0 <= lower <= head and upper is not None and upper < 0:
         kept = (item if index < head else replace(item, optional=True) for index, item in enumerate(items))
         return Items(tuple(kept)[lower : len(items) - tail], contents.causes)
-    start = head if lower < 0 and history.is_open(contents) else min(max(lower, 0), head)
+    start = head if lower < 0 and contents.is_open else min(max(lower, 0), head)
     return Items(tuple(replace(item, optional=True) for item in items[start:]), contents.causes)
 
 
@@ -58,7 +58,7 @@ def slice_of(machine: Machine, value: Value, bounds: Bounds, place: Place) -> Va
             causes = union(value.causes, _by_age(machine, bounds, place))
             return Unknown(value.reason, value.place, causes, value.name)
         case Seq():
-            open_ended = history.is_open(value.value)
+            open_ended = value.value.is_open
             if known:
                 contents = sliced(value.value, lower, upper, step)
             elif open_ended and history.counted_from_end(bounds[0]):
@@ -85,7 +85,7 @@ def _thinned(contents: Items, bounds: Bounds) -> Items:
 
 def _by_age(machine: Machine, bounds: Bounds, place: Place) -> Causes:
     if bounds == (NONE, NONE, Const(-1)):
-        return history.recency(machine, place, history.NEWEST_FIRST)
+        return history.recency(machine, place, Topic.NEWEST_FIRST)
     if bounds[1] == NONE and (kept := history.counted_from_end(bounds[0])):
         return history.window(machine, place, kept=kept)
     return history.recency(machine, place) if history.counted_from_end(bounds[1]) else ()
@@ -97,7 +97,7 @@ def replace_slice(machine: Machine, seq: Seq, bounds: Bounds, added: Items, plac
     after = slice_of(machine, seq, (bounds[1], NONE, NONE), place) if bounds[1] != NONE else None
     pieces = [piece.value for piece in (before, after) if isinstance(piece, Seq)]
     result = containers.chained([pieces[0], added, *pieces[1:]])
-    if history.is_open(contents) and upper is not None and upper > 0:
+    if contents.is_open and upper is not None and upper > 0:
         dropped = history.window(machine, place, dropped=upper - (lower or 0)) if upper > (lower or 0) else ()
         result = replace(result, causes=union(result.causes, dropped))
     machine.heap.write(seq, result, place)

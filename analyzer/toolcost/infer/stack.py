@@ -18,8 +18,7 @@ from toolcost.infer import (
 from toolcost.infer.causes import STRUCTURAL, only, passed, passing
 from toolcost.infer.demand import Reopen
 from toolcost.infer.limits import OutOfSteps
-from toolcost.infer.machine import Frame, Machine
-from toolcost.infer.models import Call
+from toolcost.infer.machine import Call, Frame, Machine
 from toolcost.infer.values import (
     NONE,
     Bound,
@@ -61,7 +60,7 @@ def call_function(machine: Machine, function: Function, call: Call) -> Value:
     if len(running) >= limits.BLIND_RECURSION and (leads_on or not _may_recur(machine, call, running)):
         carried = only(call.causes, Origin.USER, Origin.STATE)
         return Unknown(f"`{function.node.name}` calls itself", call.place, carried)
-    if machine.buried + len(machine.frames) > limits.CALL_DEPTH:
+    if machine.waiting_frames + len(machine.frames) > limits.CALL_DEPTH:
         return deferring.given_up(machine, function, call, "is nested too deeply in other calls")
     if leads_on:
         call.may_wait = False
@@ -90,7 +89,7 @@ def _may_recur(machine: Machine, call: Call, running: list[Frame]) -> bool:
 
 def _require_prompt(machine: Machine, function: Function, call: Call) -> None:
     """What a relay is handed is needed. Asking for it here spares walking all below with a prompt that is not known."""
-    if (carriers := machine.chain.carriers.get(id(function.node))) and not machine.frame.is_aside:
+    if (carriers := machine.chain.carriers.get(id(function.node))) and not machine.frame.is_off_chain:
         given = containers.updated(parameters.by_name(function, call), call.keywords).known
         held = (_field_of(given[name].value, field) for name, field in carriers if name in given)
         needs.require_prompt(machine, *filter(None, held), stands_alone=True)
@@ -196,12 +195,12 @@ def _is_used_whole(function: Function, value: Value) -> bool:
 
 def _run(machine: Machine, function: Function, call: Call) -> Value:
     scope, mark, pace = Scope(function.scope.module, function.scope), machine.heap.mark(), machine.pace
-    is_aside = machine.frame.is_aside or call.may_wait
+    is_off_chain = machine.frame.is_off_chain or call.may_wait
     handover = machine.handover(call, is_method=function.owner is not None)
     with machine.within(scope, None if call.unseen else call.place) as frame:
-        frame.function, frame.handover, frame.is_aside = function, handover, is_aside
+        frame.function, frame.handover, frame.is_off_chain = function, handover, is_off_chain
         frame.first_step = machine.steps
-        if not is_aside:
+        if not is_off_chain:
             machine.followed.add((function.place.path, function.node.start))
         machine.entered.add((function.place.path, function.node.start))
         if function.marks and any(mark.removesuffix("()").endswith(_MEMOISERS) for mark in function.marks):

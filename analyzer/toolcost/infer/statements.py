@@ -20,17 +20,15 @@ from toolcost.infer import (
 )
 from toolcost.infer.causes import passed
 from toolcost.infer.machine import Machine, Way
-from toolcost.infer.values import NONE, Instance, Seq, Unknown, Value
+from toolcost.infer.values import NONE, Instance, Seq, Special, Unknown, Value
 from toolcost.model.cause import Varies
 from toolcost.source import ir
-
-EXCEPTION = "except"  # the name of the undecided test that stands for "something was raised"
 
 
 def run_block(machine: Machine, body: list[ir.Stmt]) -> bool:
     for index, statement in enumerate(body):
         machine.spend()
-        if isinstance(statement, ir.Assign) and (ways := roles.ways_for_each_message(machine, body, index)):
+        if isinstance(statement, ir.Assign) and (ways := roles.ways_for_each_message(machine, body, index, block_way)):
             return machine.fork(NONE, ways, machine.place(statement)) is not None
         if _RUNNERS[type(statement)](machine, statement) is False:
             return False
@@ -82,10 +80,11 @@ def _if(machine: Machine, node: ir.If) -> bool:
             return run_block(machine, node.body)
     # `global x` with `if x is None:` builds the value once for the process.
     once = scope.declared and scope.declared.get(conditions.subject_of(node.test) or "") == "global"
-    then = block_way if node.otherwise or not machine.frame.loops else history.unless_too_many
-    ways = partial(then, machine, node.body), partial(block_way, machine, node.otherwise)
+    then = partial(block_way, machine, node.body)
+    if machine.frame.loops and not node.otherwise:
+        then = partial(history.unless_too_many, machine, then)
     with machine.paced(Varies.PROCESS) if once else nullcontext():
-        return conditions.branch(machine, node.test, *ways) is not None
+        return conditions.branch(machine, node.test, then, partial(block_way, machine, node.otherwise)) is not None
 
 
 def _try(machine: Machine, node: ir.Try) -> bool:
@@ -100,7 +99,7 @@ def _try(machine: Machine, node: ir.Try) -> bool:
         return block_way(machine, node.body, node.otherwise)
 
     def handle(handler: ir.Handler) -> Value | None:
-        frame.guards[-1] = raised = Unknown("an exception is caught", place, name=EXCEPTION)
+        frame.guards[-1] = raised = Unknown("an exception is caught", place, special=Special.RAISED)
         if handler.name:
             assignments.assign_name(machine, handler.name, raised, place)
         return block_way(machine, handler.body)

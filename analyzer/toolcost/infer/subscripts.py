@@ -153,7 +153,7 @@ def remove_at(machine: Machine, seq: Seq, position: int | None, place: Place) ->
         for index, item in enumerate(contents.items)
         if not (exact and index in slots)
     ]
-    early = history.is_open(contents) and position is not None and position >= 0
+    early = contents.is_open and position is not None and position >= 0
     causes = union(contents.causes, history.window(machine, place, dropped=1) if early else ())
     machine.heap.write(seq, Items(tuple(items), causes), place)
     return item_at(contents, position or 0, place)

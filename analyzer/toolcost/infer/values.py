@@ -6,23 +6,29 @@ import dataclasses
 import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from enum import Enum, auto
+from typing import Any, Generic, Literal, TypeVar
 
 from msgspec import Struct
 
-from toolcost.infer.heap import Cell
 from toolcost.model.cause import Cause, Place, Unresolved
 from toolcost.source import ir
 
-if TYPE_CHECKING:
-    from toolcost.infer.models import Model
-
+T = TypeVar("T")
 Causes = tuple[Cause, ...]
 _TYPE_NAME = re.compile(r"(?:builtins|types|typing|typing_extensions)\.(?!TYPE_CHECKING)\w+")
 
 
 class Const(Struct, frozen=True):
     value: str | int | float | bool | None
+
+
+class Special(Enum):
+    """What an unknown is known to stand for."""
+
+    RAISED = auto()  # the test "something was raised"
+    CONTENTS = auto()  # a test of what a container holds
+    DOTS = auto()  # `...`
 
 
 class Unknown(Struct, frozen=True):
@@ -35,6 +41,13 @@ class Unknown(Struct, frozen=True):
     receiver: Value | None = None  # the object at the start of that path
     operands: tuple[Value, ...] = ()  # of the operator or subscript that gave it
     readings: tuple[Any, ...] = ()  # for a value made from the clock: see clocks.py
+    special: Special | None = None
+    builtin: str = ""  # "str", "list" or "dict", where that is declared
+
+    @property
+    def is_untraced(self) -> bool:
+        """Whether nothing is known of where its path starts."""
+        return self.name.startswith("?")
 
 
 class Hole(Struct, frozen=True):
@@ -79,6 +92,10 @@ class Items(Struct, frozen=True):
         return all(item.certain for item in self.items)
 
     @property
+    def is_open(self) -> bool:
+        return any(item.many for item in self.items)
+
+    @property
     def several(self) -> bool:
         return len(self.items) > 1 or any(item.many for item in self.items)
 
@@ -101,6 +118,15 @@ class Entries(Struct, frozen=True):
     known: dict[Hashable, Entry] = {}
     others: tuple[Entry, ...] = ()
     causes: Causes = ()
+
+
+class Cell(Generic[T]):
+    __slots__ = ("born", "place", "value")
+
+    def __init__(self, value: T, place: Place) -> None:
+        self.value = value
+        self.place = place  # of the last write
+        self.born = 0
 
 
 SeqKind = Literal["list", "tuple", "set"]
@@ -252,7 +278,7 @@ class Super(Struct, frozen=True):
 class Native(Struct, frozen=True):
     """A callable made by a model, such as the decorator that `@server.tool(name=...)` returns."""
 
-    model: Model
+    model: Callable[[Any], Value | None]  # given the `Call`
 
 
 Value = Const | Unknown | Text | Either | Seq | Map | Module | Function | Class | Instance | Bound | Super | Native
@@ -262,6 +288,10 @@ NONE, TRUE, FALSE = Const(None), Const(True), Const(False)
 
 def options_of(value: Value) -> tuple[Value, ...]:
     return value.options if isinstance(value, Either) else (value,)
+
+
+def is_special(value: Value | None, special: Special) -> bool:
+    return isinstance(value, Unknown) and value.special is special
 
 
 def string_of(value: Value | None) -> str | None:
@@ -282,7 +312,7 @@ def integer_of(value: Value | None) -> int | None:
 
 def key_of(value: Value) -> Hashable | None:
     """What identifies the value in a mapping or a set, or None if that is not known."""
-    if isinstance(value, Unknown) and value.name.startswith("?"):
+    if isinstance(value, Unknown) and value.is_untraced:
         return None
     if (text := string_of(value)) is not None:
         return text

@@ -7,12 +7,13 @@ from msgspec.structs import replace
 
 from toolcost.infer import containers
 from toolcost.infer.causes import STRUCTURAL, UNFINISHED, all_causes, only, own_causes, passing, real, union, without
-from toolcost.infer.heap import Cell, Mark
+from toolcost.infer.heap import Mark
 from toolcost.infer.machine import Machine
 from toolcost.infer.merge import merge, same
 from toolcost.infer.text import causes_in, hole, is_text, parts_of, split_common, text_from
 from toolcost.infer.values import (
     Causes,
+    Cell,
     Const,
     Entries,
     Entry,

@@ -9,8 +9,7 @@ from toolcost.index.syntax import last_name
 from toolcost.infer import attributes, containers
 from toolcost.infer.calls import call_value
 from toolcost.infer.handlers import about_caller
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, Machine, ModelTable
 from toolcost.infer.snapshot import lift
 from toolcost.infer.text import concat
 from toolcost.infer.values import NONE, Const, Function, Instance, Items, Map, Seq, Value, sequence, string_of

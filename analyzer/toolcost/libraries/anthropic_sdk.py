@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from toolcost.infer import containers
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, ModelTable
 from toolcost.infer.values import Instance, Value
 from toolcost.libraries.library import Library
 from toolcost.libraries.shared.arguments import settings_of

@@ -1,7 +1,7 @@
 """Amazon Bedrock through boto3: Converse, and InvokeModel with its body in a JSON string."""
 
 from toolcost.infer import containers
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, ModelTable
 from toolcost.infer.stdlib.data import dumped_value
 from toolcost.infer.values import Map, Value
 from toolcost.libraries.library import Library

@@ -8,8 +8,7 @@ from msgspec.structs import replace
 from toolcost.config import Wrapper
 from toolcost.index import Index
 from toolcost.infer import stdlib
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import ModelTable, Outside
+from toolcost.infer.machine import Machine, ModelTable, Outside
 from toolcost.libraries import anchors, unknown_wrappers
 from toolcost.libraries.known import FRAMEWORKS, LIBRARIES
 from toolcost.libraries.merging import best_sightings

@@ -3,8 +3,7 @@
 from toolcost.infer import attributes, containers, history
 from toolcost.infer.causes import all_causes
 from toolcost.infer.conditions import truth
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, Machine, ModelTable
 from toolcost.infer.values import (
     NONE,
     Bound,

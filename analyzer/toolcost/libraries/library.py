@@ -1,6 +1,6 @@
 from dataclasses import dataclass, field
 
-from toolcost.infer.models import ModelTable
+from toolcost.infer.machine import ModelTable
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,8 +5,7 @@ import re
 from msgspec.structs import replace
 
 from toolcost.infer import containers
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, Machine, ModelTable
 from toolcost.infer.values import Entries, Value
 from toolcost.libraries.library import Library
 from toolcost.libraries.shared.arguments import expanded, settings_of

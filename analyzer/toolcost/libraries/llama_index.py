@@ -7,8 +7,7 @@ from msgspec.structs import replace
 
 from toolcost.infer import attributes, containers, formatting
 from toolcost.infer.conditions import truth
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, Machine, ModelTable
 from toolcost.infer.snapshot import lift
 from toolcost.infer.text import concat
 from toolcost.infer.values import FALSE, Class, Const, Instance, Items, Value, sequence, string_of

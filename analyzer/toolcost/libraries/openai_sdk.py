@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, ModelTable
 from toolcost.infer.values import Entries, Value
 from toolcost.libraries.library import Library
 from toolcost.libraries.shared.arguments import settings_of

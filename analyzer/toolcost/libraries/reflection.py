@@ -2,7 +2,7 @@
 
 import inspect
 
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, ModelTable
 from toolcost.infer.values import NONE, Bound, Class, Const, Function, Instance, Map, Seq, Text, Unknown, Value
 from toolcost.libraries import schemas
 from toolcost.libraries.library import Library

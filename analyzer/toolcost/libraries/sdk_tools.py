@@ -3,7 +3,7 @@
 import re
 
 from toolcost.infer import containers
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, ModelTable
 from toolcost.infer.values import TRUE, Class, Const, Entries, Instance, Value
 from toolcost.libraries import anthropic_sdk, openai_sdk, schemas
 from toolcost.libraries.library import Library

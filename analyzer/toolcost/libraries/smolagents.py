@@ -7,8 +7,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from toolcost.infer import attributes, containers, formatting
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, Machine, ModelTable
 from toolcost.infer.snapshot import lift
 from toolcost.infer.stdlib import jinja
 from toolcost.infer.text import concat

@@ -9,8 +9,7 @@ from msgspec.structs import replace
 from toolcost.config import Wrapper
 from toolcost.index.syntax import last_name, nodes_in
 from toolcost.infer import containers, providers
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call, Model
+from toolcost.infer.machine import Call, Machine, Model
 from toolcost.infer.stdlib.data import dumped_value
 from toolcost.infer.values import Entries, Instance, Map, Seq, Value, options_of
 from toolcost.libraries import boto3_sdk, litellm_sdk
@@ -119,7 +118,7 @@ def unknown_call(call: Call) -> Value | None:
 def list_started(machine: Machine, seq: Seq) -> None:
     function = machine.frame.function
     is_relayed = any(providers.is_relay(machine, frame) for frame in machine.frames)
-    if _opens_with_system(seq) and not is_relayed and not machine.frame.is_aside:
+    if _opens_with_system(seq) and not is_relayed and not machine.frame.is_off_chain:
         recording_of(machine).prompts.setdefault(seq, function.node.name if function else "")
 
 

@@ -51,14 +51,23 @@ class Origin(StrEnum):
     RECENCY = "recency"  # messages are picked by their age; no fault in itself, so it stays inside inference
     # Marks of work that inference has left pending. They travel like causes, and never reach a request.
     SKIPPED = "skipped"  # the result of a call that was put off
-    ERRAND = "errand"  # the same, where the call acts on a model's reply, as a tool does
+    ON_REPLY = "on reply"  # the same, where the call acts on a model's reply, as a tool does
     TOUCHED = "touched"  # what such a call may have written
     DECIDES = "decides"  # what differs by a test of such a result
     GIVEN = "given"  # what a caller that has not been walked provides
     LOST = "lost"  # what a limit cut off
 
 
-PENDING = frozenset({Origin.SKIPPED, Origin.ERRAND, Origin.TOUCHED, Origin.DECIDES, Origin.GIVEN, Origin.LOST})
+PENDING = frozenset({Origin.SKIPPED, Origin.ON_REPLY, Origin.TOUCHED, Origin.DECIDES, Origin.GIVEN, Origin.LOST})
+
+
+class Topic(StrEnum):
+    """The causes that the analysis itself must tell apart, each with its wording."""
+
+    REPLY = "a model's reply"
+    TOOL_CALL = "a tool call"
+    OLDER = "the older messages"
+    NEWEST_FIRST = "the messages from the newest back"
 
 
 class Cause(Struct, frozen=True):
@@ -68,6 +77,7 @@ class Cause(Struct, frozen=True):
     trace: tuple[Hop, ...]  # from where it is made towards the request
     used_at: Place | None = None  # where it first goes into text, if that and not its making is the line to change
     born: int = 0  # when inference made it, which tells one pass of a loop from the next
+    topic: Topic | None = None  # of the cause itself or, for a choice, of what it follows
     guessed: bool = False  # it rests on a method's name alone, or on a fallback that may never be taken
 
     @property

@@ -13,12 +13,12 @@ from toolcost.index import Index, hierarchy
 from toolcost.index.names import Object
 from toolcost.index.outline import Code, Key, Type
 from toolcost.infer import limits
-from toolcost.infer.models import Outside
+from toolcost.infer.machine import Outside
 from toolcost.model.cause import Place, Unresolved
 from toolcost.model.request import Loop, Request
 from toolcost.reach.chains import Chains
 from toolcost.reach.plan import Job
-from toolcost.reach.walk import Entry, Observer, Outcome, Walker
+from toolcost.reach.walk import Observer, Outcome, Start, Walker
 
 
 class Need(IntEnum):
@@ -50,7 +50,7 @@ class Findings:
 class _Waiting:
     need: Need
     number: int
-    entry: Entry = field(compare=False)
+    entry: Start = field(compare=False)
     least_steps: int = field(compare=False)  # going by the walk below it
     asked_by: Place | None = field(compare=False)
     is_an_agent: bool = field(compare=False)  # it gives a prompt of its own, whatever other callers give
@@ -73,12 +73,12 @@ class _Ascent:
         self._numbers = count()
         self._walked: dict[tuple[Code, Type | None], set[Key]] = {}
         self._outcomes: list[Outcome] = []
-        self._dead_ends: list[Entry] = []  # these wait for a prompt, and have no caller left to give it
+        self._dead_ends: list[Start] = []  # these wait for a prompt, and have no caller left to give it
         self._own_loop: Place | None = None  # a call in a loop of the same class, which leads to the start
         self._spent = dict.fromkeys(Need, 0)
 
     def run(self, start: Code) -> None:
-        first = Entry(self._chains.with_definers((start,)))
+        first = Start(self._chains.with_definers((start,)))
         self._walk(first, Need.PROMPT, self._share(limits.WALK_STEPS), may_fall_short=True)
         unfollowed = None
         while self._queue:
@@ -133,7 +133,7 @@ class _Ascent:
         requests = [request for outcome in self._outcomes for request in outcome.requests]
         return any(x.has_prompt for x in [x for x in requests if not x.prompt_only] or requests)
 
-    def _walk(self, entry: Entry, need: Need, steps: int, *, may_fall_short: bool, is_patient: bool = False) -> Outcome:
+    def _walk(self, entry: Start, need: Need, steps: int, *, may_fall_short: bool, is_patient: bool = False) -> Outcome:
         chain = self._chains.chain
         outcome = self._walker.walk(entry, chain, steps, may_fall_short=may_fall_short, is_patient=is_patient)
         walked = self._walked.setdefault((entry.steps[0], entry.subclass), set())
@@ -151,10 +151,10 @@ class _Ascent:
             self._dead_ends.append(entry)
         return outcome
 
-    def _go_on(self, done: Entry, reason: Need, outcome: Outcome) -> None:
+    def _go_on(self, done: Start, reason: Need, outcome: Outcome) -> None:
         steps, subclass = done
 
-        def wait(need: Need, entry: Entry, asked_by: Place | None, *, is_an_agent: bool = False) -> None:
+        def wait(need: Need, entry: Start, asked_by: Place | None, *, is_an_agent: bool = False) -> None:
             need = max(need, reason) if self._has_found_prompt() else need  # no more pressing than what led here
             waiting = _Waiting(need, next(self._numbers), entry, outcome.steps // 3, asked_by, is_an_agent)
             heapq.heappush(self._queue, waiting)
@@ -163,10 +163,10 @@ class _Ascent:
             for callers, place in self._chains.to_nearest_loops(steps[0]):
                 if callers[0].owner and callers[0].owner is steps[0].owner:
                     self._own_loop = self._own_loop or place
-                wait(Need.PART, Entry(self._chains.with_definers((*callers, *steps)), subclass), None)
+                wait(Need.PART, Start(self._chains.with_definers((*callers, *steps)), subclass), None)
         makers = list(self._own_makers(steps[0], outcome))
         for maker in makers:
-            wait(Need.PROMPT, Entry((maker, *steps), subclass), maker.place)
+            wait(Need.PROMPT, Start((maker, *steps), subclass), maker.place)
         for target, need in self._wanted(steps, outcome).items():
             if need is Need.CONTEXT and outcome.steps // 3 > self._left(need):
                 continue  # not even worth looking them up
@@ -174,12 +174,12 @@ class _Ascent:
             picks = isinstance(target, Type) and need is Need.PROMPT and not subclass
             picked = list(self._never_made(target)) if isinstance(target, Type) and picks else []
             for below in picked:
-                wait(need, Entry(steps, below), place, is_an_agent=True)
+                wait(need, Start(steps, below), place, is_an_agent=True)
             for user in () if picked or subclass else self._chains.climb(target):
                 if user not in steps:
                     wait(
                         need,
-                        Entry(self._chains.from_further_out((user, *steps)), subclass),
+                        Start(self._chains.from_further_out((user, *steps)), subclass),
                         place,
                         is_an_agent=need is Need.PROMPT and not makers,
                     )

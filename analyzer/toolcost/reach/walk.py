@@ -8,11 +8,10 @@ from typing import NamedTuple, Protocol
 
 from toolcost.index import Index
 from toolcost.index.outline import Code, Key, Type
-from toolcost.infer import classes, dispatch, limits, loops, modules, stack, stand_ins, statements
+from toolcost.infer import assumptions, classes, dispatch, limits, loops, modules, stack, statements
 from toolcost.infer.demand import START_UP, Chain, Demand, NeedsCaller, Reopen
 from toolcost.infer.limits import OutOfSteps
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Outside
+from toolcost.infer.machine import Machine, Outside
 from toolcost.infer.values import NONE, Class, Function, Instance, Module, Unknown, Value
 from toolcost.model.cause import Cause, Origin, Place, Unresolved, Varies
 from toolcost.model.request import Request
@@ -31,7 +30,7 @@ class Observer(Protocol):
     def requests(self, machine: Machine) -> list[Request]: ...
 
 
-class Entry(NamedTuple):
+class Start(NamedTuple):
     """Code to walk in turn. What an earlier step has called is left out, and what it has made is used."""
 
     steps: tuple[Code, ...]
@@ -58,7 +57,7 @@ class Walker:
         self._observer = observer
         self._machine: Machine | None = None
 
-    def walk(self, entry: Entry, chain: Chain, steps: int, *, may_fall_short: bool, is_patient: bool) -> Outcome:
+    def walk(self, entry: Start, chain: Chain, steps: int, *, may_fall_short: bool, is_patient: bool) -> Outcome:
         """Past its steps, a walk either goes on without opening calls, or is abandoned."""
         spent, runs_top_level = 0, any(code.parent is None for code in entry.steps)
         if runs_top_level:
@@ -120,7 +119,7 @@ class Walker:
         machine.demand.callers, machine.demand.lost, machine.demand.too_long = {}, {}, set()
         self._observer.start(machine)
 
-    def _take_steps(self, machine: Machine, entry: Entry) -> bool:
+    def _take_steps(self, machine: Machine, entry: Start) -> bool:
         """False if the walk ran out of steps."""
         for path in machine.chain.modules:
             modules.load_module(machine, path, _TOP)
@@ -183,7 +182,7 @@ def _receivers(machine: Machine, function: Function, subclass: Type | None) -> l
     if made := [x for x in machine.at_hand if x.cls and cls in classes.lineage(machine, x.cls)]:
         return [[instance] for instance in made]
     given = (machine.pending(Origin.GIVEN, cls.place),)
-    return [[stand_ins.of_class(machine, cls, Unknown("no call of this method was found", function.place, given))]]
+    return [[assumptions.stand_in(machine, cls, Unknown("no call of this method was found", function.place, given))]]
 
 
 def _enter(machine: Machine, function: Function, subclass: Type | None) -> None:

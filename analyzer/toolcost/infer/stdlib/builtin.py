@@ -1,10 +1,10 @@
 """Built-in functions that convert or test one value."""
 
-from toolcost.infer import attributes, classes, clocks, conditions, containers, formatting, history, operators, roles
+from toolcost.infer import attributes, classes, clocks, conditions, containers, formatting, operators, roles
 from toolcost.infer import calls as calling
-from toolcost.infer.causes import own_causes, without
+from toolcost.infer.causes import length_causes, own_causes, without
+from toolcost.infer.machine import Call, ModelTable
 from toolcost.infer.merge import each
-from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.text import is_text
 from toolcost.infer.values import (
     FALSE,
@@ -89,7 +89,7 @@ def _len(call: Call) -> Value:
             )
             if contents.certain and not has_unknown_keys and not may_repeat:
                 return Const(len(contents.items))
-            causes = history.length_causes(contents)
+            causes = length_causes(contents)
         return call.unknown(
             "a length is not known", without(causes, Origin.ORDER, Origin.RANDOM, Origin.CLOCK, Origin.WINDOW)
         )
@@ -149,8 +149,8 @@ def _type_name(value: Value) -> str | None:
             return "function"
         case Class():
             return "type"
-        case Unknown(name="?:str" | "?:list" | "?:dict"):
-            return value.name.removeprefix("?:")
+        case Unknown() if value.builtin:
+            return value.builtin
     return None
 
 

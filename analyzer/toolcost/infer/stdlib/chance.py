@@ -4,8 +4,8 @@ from msgspec.structs import replace
 
 from toolcost.infer import containers
 from toolcost.infer.causes import all_causes, tainted, union
+from toolcost.infer.machine import Call, ModelTable
 from toolcost.infer.merge import merge
-from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.stdlib.iteration import walked
 from toolcost.infer.values import NONE, Causes, Instance, Items, Seq, Value
 from toolcost.model.cause import Origin

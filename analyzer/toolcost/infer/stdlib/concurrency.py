@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from toolcost.infer import calls as calling
 from toolcost.infer import containers, races
 from toolcost.infer.causes import union
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, ModelTable
 from toolcost.infer.stdlib.iteration import mapped, walked
 from toolcost.infer.values import NONE, Causes, Instance, Items, Value
 from toolcost.model.cause import Origin

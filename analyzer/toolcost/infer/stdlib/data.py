@@ -7,8 +7,8 @@ from typing import Any
 
 from toolcost.infer import conditions, containers, formatting, limits
 from toolcost.infer.causes import passed, without
+from toolcost.infer.machine import Call, ModelTable
 from toolcost.infer.merge import each
-from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.snapshot import lift
 from toolcost.infer.stdlib import files
 from toolcost.infer.text import hole, is_text, parts_of, text_from

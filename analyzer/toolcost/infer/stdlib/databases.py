@@ -3,10 +3,9 @@
 import re
 
 from toolcost.infer.causes import only, own_causes, union
-from toolcost.infer.heap import Cell
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, ModelTable
 from toolcost.infer.text import is_text, parts_of, sample_of
-from toolcost.infer.values import Causes, Instance, Text, Unknown, Value
+from toolcost.infer.values import Causes, Cell, Instance, Text, Unknown, Value
 from toolcost.model.cause import Origin, Place, Varies
 
 calls = ModelTable()

@@ -10,9 +10,8 @@ from msgspec.structs import replace
 from toolcost.config.file import FILE_NAMES
 from toolcost.infer import attributes, limits
 from toolcost.infer.causes import all_causes, only
-from toolcost.infer.machine import Machine
+from toolcost.infer.machine import Call, Machine, ModelTable
 from toolcost.infer.merge import each
-from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.modules import PROJECT_FOLDER
 from toolcost.infer.text import concat
 from toolcost.infer.values import (

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from toolcost.infer import attributes, conditions, containers, history, limits, operators, slices, subscripts
 from toolcost.infer import calls as calling
 from toolcost.infer.causes import CHANGE_MID_RUN, all_causes, only, own_causes, passing, union, without
+from toolcost.infer.machine import Call, ModelTable
 from toolcost.infer.merge import merge
-from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.values import (
     NONE,
     Causes,
@@ -27,7 +27,7 @@ from toolcost.infer.values import (
     sequence,
     string_of,
 )
-from toolcost.model.cause import Cause, Origin
+from toolcost.model.cause import Cause, Origin, Topic
 
 calls = ModelTable()
 
@@ -116,7 +116,7 @@ def _range(call: Call) -> Value:
         return _list(call, Items((Item(Const(head[0]), call.place), gap(unknown, call.place))))
     causes = only(call.causes, Origin.RECENCY)
     if numbers[2:] == [-1] and only(call.causes, Origin.STATE):  # down from a history's length
-        causes = history.recency(call.machine, call.place, history.NEWEST_FIRST)
+        causes = history.recency(call.machine, call.place, Topic.NEWEST_FIRST)
     return _list(call, Items((gap(unknown, call.place),), causes))
 
 

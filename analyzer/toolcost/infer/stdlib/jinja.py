@@ -19,15 +19,13 @@ from toolcost.infer import (
 )
 from toolcost.infer import calls as calling
 from toolcost.infer.causes import all_causes, put_into_text
-from toolcost.infer.heap import Cell
-from toolcost.infer.machine import Machine
+from toolcost.infer.machine import Call, Machine, ModelTable
 from toolcost.infer.merge import each, merge
-from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.modules import PROJECT_FOLDER
 from toolcost.infer.snapshot import lift
 from toolcost.infer.stdlib import files
 from toolcost.infer.text import concat, parts_of
-from toolcost.infer.values import NONE, Const, Entries, Instance, Map, Seq, Unknown, Value, sequence, string_of
+from toolcost.infer.values import NONE, Cell, Const, Entries, Instance, Map, Seq, Unknown, Value, sequence, string_of
 from toolcost.model.cause import Place
 
 if TYPE_CHECKING:

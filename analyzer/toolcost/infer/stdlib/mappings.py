@@ -1,8 +1,8 @@
 """Dicts and their kin."""
 
 from toolcost.infer import attributes, containers, history, subscripts
+from toolcost.infer.machine import Call, ModelTable
 from toolcost.infer.merge import merge
-from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.stdlib.iteration import mapped, walked
 from toolcost.infer.values import NONE, Const, Entries, Map, Native, Unknown, Value, key_of
 

@@ -5,7 +5,7 @@ import inspect
 from toolcost.infer import attributes, classes, containers, converters, limits, modules, scopes, subscripts, validators
 from toolcost.infer import calls as calling
 from toolcost.infer.conditions import truth
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, ModelTable
 from toolcost.infer.stdlib.mappings import overridden
 from toolcost.infer.values import (
     NONE,

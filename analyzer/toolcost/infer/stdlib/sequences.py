@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from toolcost.infer import comparisons, containers, history, operators, slices, subscripts
 from toolcost.infer.attributes import choice_by
 from toolcost.infer.causes import union
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, ModelTable
 from toolcost.infer.stdlib.iteration import in_order, walked
 from toolcost.infer.values import NONE, Const, Item, Items, Seq, Value
 

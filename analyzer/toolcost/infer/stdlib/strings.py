@@ -9,8 +9,8 @@ from typing import Any
 
 from toolcost.infer import attributes, containers, formatting, limits
 from toolcost.infer.causes import SHUFFLING, all_causes, only, own_causes, passing, put_into_text
+from toolcost.infer.machine import Call, ModelTable
 from toolcost.infer.merge import each
-from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.stdlib.iteration import walked
 from toolcost.infer.text import Stencil, concat, hole, is_text, parts_of, text_from, too_long
 from toolcost.infer.values import (

@@ -1,8 +1,8 @@
 """The environment, the machine, and the person at the keyboard or in the browser."""
 
 from toolcost.infer import handlers
+from toolcost.infer.machine import Call, ModelTable
 from toolcost.infer.merge import merge
-from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.values import NONE, Bound, Native, Unknown, Value
 from toolcost.model.cause import Origin, Varies
 

@@ -4,8 +4,7 @@ from msgspec.structs import replace
 
 from toolcost.infer import attributes, containers
 from toolcost.infer.conditions import truth
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, Machine, ModelTable
 from toolcost.infer.snapshot import lift
 from toolcost.infer.values import FALSE, Causes, Const, Instance, Value, string_of
 from toolcost.libraries import litellm_sdk

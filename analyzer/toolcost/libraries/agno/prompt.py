@@ -8,7 +8,7 @@ from toolcost.infer import containers, formatting
 from toolcost.infer.calls import call_value
 from toolcost.infer.conditions import truth
 from toolcost.infer.handlers import about_caller
-from toolcost.infer.models import Call
+from toolcost.infer.machine import Call
 from toolcost.infer.text import concat, hole, is_text
 from toolcost.infer.values import (
     FALSE,

@@ -4,8 +4,7 @@ from dataclasses import replace
 from functools import cache, partial
 
 from toolcost.infer import attributes, containers
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, Machine, ModelTable
 from toolcost.infer.values import FALSE, NONE, Bound, Instance, Items, Seq, Value, sequence, string_of
 from toolcost.libraries import schemas
 from toolcost.libraries.schemas import shaping

@@ -9,9 +9,8 @@ from msgspec.structs import replace
 from toolcost.infer import attributes, containers, formatting
 from toolcost.infer.calls import invoke
 from toolcost.infer.conditions import truth
-from toolcost.infer.machine import Machine
+from toolcost.infer.machine import Call, Machine, ModelTable
 from toolcost.infer.merge import any_entries
-from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.text import concat
 from toolcost.infer.values import NONE, Const, Instance, Seq, Unknown, Value, string_of
 from toolcost.libraries.crewai import projects, tools

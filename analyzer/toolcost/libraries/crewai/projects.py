@@ -4,8 +4,7 @@ import posixpath
 
 from toolcost.infer import attributes, classes, containers
 from toolcost.infer.calls import invoke
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, Machine, ModelTable
 from toolcost.infer.modules import PROJECT_FOLDER
 from toolcost.infer.stdlib import files
 from toolcost.infer.values import Bound, Class, Const, Function, Instance, Unknown, Value, string_of

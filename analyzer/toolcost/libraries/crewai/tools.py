@@ -8,8 +8,7 @@ from hashlib import sha256
 from msgspec.structs import replace
 
 from toolcost.infer import attributes, containers
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call
+from toolcost.infer.machine import Call, Machine
 from toolcost.infer.values import Const, Instance, Items, Map, Value, sequence, string_of
 from toolcost.libraries import schemas
 from toolcost.libraries.langchain import tools as langchain_tools

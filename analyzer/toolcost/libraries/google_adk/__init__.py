@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from toolcost.infer import attributes, containers, history
 from toolcost.infer.calls import call_value
 from toolcost.infer.conditions import truth
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call, ModelTable, matches
+from toolcost.infer.machine import Call, Machine, ModelTable
+from toolcost.infer.patterns import matches
 from toolcost.infer.text import concat
 from toolcost.infer.values import NONE, Const, Entries, Instance, Map, Value, options_of, sequence
 from toolcost.libraries import litellm_sdk

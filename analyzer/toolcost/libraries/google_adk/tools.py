@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from toolcost.infer import attributes, calls, containers
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call
+from toolcost.infer.machine import Call, Machine
 from toolcost.infer.snapshot import lift
 from toolcost.infer.values import NONE, Causes, Class, Instance, Items, Unknown, Value, options_of, sequence
 from toolcost.libraries import schemas

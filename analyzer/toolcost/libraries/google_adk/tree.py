@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from toolcost.infer import attributes, containers
 from toolcost.infer.conditions import truth
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call, matches
+from toolcost.infer.machine import Call, Machine
+from toolcost.infer.patterns import matches
 from toolcost.infer.values import NONE, Instance, Unknown, Value, options_of
 from toolcost.libraries.shared.arguments import given, settings_of
 from toolcost.model.cause import Place

@@ -1,6 +1,6 @@
 """LangChain and LangGraph."""
 
-from toolcost.infer.models import ModelTable
+from toolcost.infer.machine import ModelTable
 from toolcost.libraries.langchain import (
     agents,
     chains,

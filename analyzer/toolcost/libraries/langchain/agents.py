@@ -4,9 +4,8 @@ from msgspec.structs import replace
 
 from toolcost.infer import attributes, containers
 from toolcost.infer.causes import all_causes
-from toolcost.infer.machine import Machine
+from toolcost.infer.machine import Call, Machine, ModelTable
 from toolcost.infer.merge import each
-from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.values import NONE, TRUE, Const, Entries, Instance, Items, Map, Unknown, Value, options_of
 from toolcost.libraries.langchain import chains, chat_models, middleware, stock_middleware, tools
 from toolcost.libraries.langchain.chat_models import RUN, input_of

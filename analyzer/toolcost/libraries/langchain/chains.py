@@ -3,9 +3,9 @@
 from toolcost.infer import attributes, containers
 from toolcost.infer.calls import invoke
 from toolcost.infer.causes import all_causes, only
-from toolcost.infer.machine import Machine
+from toolcost.infer.machine import Call, Machine, ModelTable
 from toolcost.infer.merge import each
-from toolcost.infer.models import Call, ModelTable, matches
+from toolcost.infer.patterns import matches
 from toolcost.infer.values import TRUE, Const, Entries, Instance, Map, Unknown, Value
 from toolcost.libraries.langchain import chat_models, prompts
 from toolcost.libraries.langchain.chat_models import RUN, input_of, is_model, own_receiver

@@ -8,9 +8,8 @@ from msgspec.structs import replace
 
 from toolcost.infer import containers, history
 from toolcost.infer.conditions import truth
-from toolcost.infer.machine import Machine
+from toolcost.infer.machine import Call, Machine, ModelTable
 from toolcost.infer.merge import any_entries, each
-from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.stdlib.objects import changed_copy
 from toolcost.infer.values import (
     FALSE,

@@ -6,8 +6,7 @@ from itertools import pairwise
 
 from toolcost.index.syntax import nodes_in
 from toolcost.infer import attributes, containers, expressions
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call
+from toolcost.infer.machine import Call, Machine
 from toolcost.infer.values import (
     NONE,
     Bound,

@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from toolcost.infer import attributes, containers, history
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer import attributes, containers
+from toolcost.infer.causes import about
+from toolcost.infer.machine import Call, Machine, ModelTable
 from toolcost.infer.values import Instance, Seq, Value
 from toolcost.libraries.langchain.chat_models import RUN, input_of
 from toolcost.libraries.langchain.graph_layout import Layout, Node
@@ -13,7 +13,7 @@ from toolcost.libraries.langchain.state import State, Written
 from toolcost.libraries.shared.agent_loop import note_built
 from toolcost.libraries.shared.arguments import object_from, settings_of
 from toolcost.libraries.shared.recording import note_run, recording_of, stepping
-from toolcost.model.cause import Hop, Origin, Varies
+from toolcost.model.cause import Hop, Origin, Topic, Varies
 from toolcost.model.request import Loop
 
 calls = ModelTable()
@@ -128,6 +128,6 @@ def _walk_cycle(state: State, nodes: list[Node], written: Written, loop: Loop) -
             continue
         talk = (found.cause for block in request.messages if block.history for found in block.variations)
         if any(cause.origin is Origin.STATE and cause.varies is Varies.STEP for cause in talk):
-            recording.sent[key] = once_a_run(request, tuple(x for x in outer if x.what != history.REPLY)), run
+            recording.sent[key] = once_a_run(request, tuple(x for x in outer if not about([x], Topic.REPLY))), run
         else:  # it starts afresh at each step
             recording.sent[key] = replace(once_a_run(request), loop=Loop(kind="batch", place=loop.place)), run

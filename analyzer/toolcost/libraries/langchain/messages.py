@@ -5,9 +5,8 @@ from msgspec.structs import replace
 from toolcost.infer import containers, history
 from toolcost.infer.attributes import store
 from toolcost.infer.causes import only, own_causes, union
-from toolcost.infer.machine import Machine
+from toolcost.infer.machine import Call, Machine, ModelTable
 from toolcost.infer.merge import each
-from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.text import concat
 from toolcost.infer.values import Bound, Const, Instance, Item, Items, Map, Native, Seq, Value, integer_of
 from toolcost.libraries.shared.arguments import settings_of
@@ -75,7 +74,7 @@ def _trim(call: Call) -> Value:
     def trim(messages: Value) -> Value:
         contents = listed_messages(machine, messages, call.place)
         slides = call.string("strategy") != "first" and (integer_of(budget) or 0) < RARELY_REACHED_TOKENS
-        causes = history.window(machine, call.place, kept=budget) if slides and history.is_open(contents) else ()
+        causes = history.window(machine, call.place, kept=budget) if slides and contents.is_open else ()
         return machine.seq(replace(contents, causes=union(contents.causes, causes)), call.place)
 
     if (messages := call.get("messages", 0)) is not None:

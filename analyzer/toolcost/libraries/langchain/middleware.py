@@ -8,12 +8,10 @@ from msgspec.structs import replace
 from toolcost.infer import containers, history
 from toolcost.infer.attributes import get, method_of
 from toolcost.infer.calls import invoke
-from toolcost.infer.heap import Cell
-from toolcost.infer.machine import Machine
+from toolcost.infer.machine import Call, Machine, ModelTable
 from toolcost.infer.merge import each
-from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.stdlib.objects import changed_copy
-from toolcost.infer.values import NONE, Const, Entries, Instance, Items, Native, Value
+from toolcost.infer.values import NONE, Cell, Const, Entries, Instance, Items, Native, Value
 from toolcost.libraries.langchain.messages import text_of
 from toolcost.libraries.shared.arguments import settings_of
 from toolcost.libraries.shared.callbacks import as_decorator

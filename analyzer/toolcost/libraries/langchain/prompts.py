@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from toolcost.infer import attributes, containers, formatting
 from toolcost.infer.calls import call_value, invoke
 from toolcost.infer.causes import all_causes
-from toolcost.infer.machine import Machine
+from toolcost.infer.machine import Call, Machine, ModelTable
 from toolcost.infer.merge import each
-from toolcost.infer.models import Call, ModelTable, matches
+from toolcost.infer.patterns import matches
 from toolcost.infer.stdlib import jinja
 from toolcost.infer.stdlib.objects import changed_copy
 from toolcost.infer.text import concat, is_text, parts_of, sample_of

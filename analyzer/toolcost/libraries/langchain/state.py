@@ -7,14 +7,13 @@ from itertools import takewhile
 from msgspec.structs import replace
 
 from toolcost.index.syntax import last_name
-from toolcost.infer import assumptions, classes, containers, expressions, history
+from toolcost.infer import assumptions, classes, containers, expressions
 from toolcost.infer.attributes import method_of, of_unknown
 from toolcost.infer.calls import call_value, invoke
 from toolcost.infer.causes import all_causes, only, union
 from toolcost.infer.handlers import about_caller
-from toolcost.infer.machine import Machine
+from toolcost.infer.machine import Call, Machine, ModelTable
 from toolcost.infer.merge import merge, same
-from toolcost.infer.models import Call, ModelTable
 from toolcost.infer.values import (
     NONE,
     Bound,
@@ -40,7 +39,7 @@ from toolcost.libraries.langchain.pace import trial
 from toolcost.libraries.shared.agent_loop import later_messages
 from toolcost.libraries.shared.arguments import given, settings_of
 from toolcost.libraries.shared.sending import body_of
-from toolcost.model.cause import Origin, Place, Varies
+from toolcost.model.cause import Origin, Place, Topic, Varies
 from toolcost.source import ir
 
 calls, attributes = ModelTable(), ModelTable()
@@ -70,7 +69,7 @@ class State:
         for key in state._conversations():
             state.set(key, machine.seq([], place), place)
         state.apply(machine.map(Entries(passed.known), place))
-        cause = machine.cause(Origin.STATE, history.REPLY, place, "earlier turns are kept here")
+        cause = machine.cause(Origin.STATE, Topic.REPLY, place, "earlier turns are kept here")
         turns = Items((gap(replace(unknown, causes=(cause,)), place),))
         for key in state._conversations():
             if key not in passed.known or given(settings.get("checkpointer")):
@@ -167,7 +166,7 @@ class State:
         machine = self.machine
         for key, (place, windows) in written.items():
             is_talk = key in self._conversations()
-            what = history.REPLY if is_talk else f"the state's `{key}`"
+            what = Topic.REPLY if is_talk else f"the state's `{key}`"
             cause = machine.cause(Origin.STATE, what, place, "the state is updated here", pace)
             new: Value = Unknown("it is part of the state when the program runs", place, (cause,), "state")
             if is_talk:

@@ -11,8 +11,7 @@ from toolcost.infer.attributes import get
 from toolcost.infer.calls import invoke
 from toolcost.infer.causes import union
 from toolcost.infer.conditions import truth
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call
+from toolcost.infer.machine import Call, Machine
 from toolcost.infer.values import NONE, Const, Instance, Item, Items, Map, Unknown, Value, string_of
 from toolcost.libraries.langchain import tools
 from toolcost.libraries.langchain.messages import RARELY_REACHED_TOKENS, blocks_of

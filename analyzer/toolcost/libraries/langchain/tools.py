@@ -5,8 +5,8 @@ from typing import Any
 
 from toolcost.infer import attributes, containers
 from toolcost.infer.conditions import truth
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call, ModelTable, matches
+from toolcost.infer.machine import Call, Machine, ModelTable
+from toolcost.infer.patterns import matches
 from toolcost.infer.snapshot import lift
 from toolcost.infer.text import is_text
 from toolcost.infer.values import Class, Const, Instance, Items, Map, Native, Unknown, Value, options_of

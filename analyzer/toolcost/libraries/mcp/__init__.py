@@ -1,6 +1,6 @@
 """The Model Context Protocol. A server is a catalogue with no request: someone else sends its tools to a model."""
 
-from toolcost.infer.models import ModelTable
+from toolcost.infer.machine import ModelTable
 from toolcost.libraries.library import Library
 from toolcost.libraries.mcp import clients, servers
 

@@ -1,6 +1,6 @@
 """MCP clients. What they list is decided by a server when the program runs, so it is a gap with that reason."""
 
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, ModelTable
 from toolcost.infer.values import Unknown, Value
 from toolcost.libraries.shared.tool_lists import LISTED_AT_RUN_TIME
 

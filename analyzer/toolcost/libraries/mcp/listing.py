@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from toolcost.infer import attributes, containers
 from toolcost.infer.conditions import truth
 from toolcost.infer.handlers import about_caller
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call, matches
+from toolcost.infer.machine import Call, Machine
+from toolcost.infer.patterns import matches
 from toolcost.infer.text import concat
 from toolcost.infer.values import NONE, Const, Instance, Items, Map, Seq, Value, options_of, string_of
 from toolcost.libraries.shared.arguments import expanded, given, settings_of

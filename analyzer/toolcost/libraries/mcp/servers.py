@@ -6,7 +6,7 @@ from functools import partial
 
 from toolcost.infer import attributes, containers
 from toolcost.infer.conditions import truth
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, ModelTable
 from toolcost.infer.text import is_text
 from toolcost.infer.values import NONE, Const, Entries, Instance, Item, Items, Map, Native, Seq, Value, string_of
 from toolcost.libraries import schemas

@@ -7,8 +7,7 @@ from msgspec.structs import replace
 from toolcost.infer import attributes, containers
 from toolcost.infer.conditions import truth
 from toolcost.infer.handlers import about_caller
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, Machine, ModelTable
 from toolcost.infer.stdlib.objects import changed_copy
 from toolcost.infer.values import NONE, TRUE, Const, Instance, Unknown, Value, options_of
 from toolcost.libraries import litellm_sdk

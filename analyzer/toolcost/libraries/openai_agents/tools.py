@@ -6,7 +6,7 @@ from dataclasses import replace
 from toolcost.infer import attributes, containers
 from toolcost.infer.conditions import truth
 from toolcost.infer.handlers import about_caller
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, ModelTable
 from toolcost.infer.snapshot import lift
 from toolcost.infer.text import concat
 from toolcost.infer.values import TRUE, Const, Function, Instance, Items, Value, string_of

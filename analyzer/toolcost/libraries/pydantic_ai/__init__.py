@@ -7,8 +7,7 @@ from msgspec.structs import replace
 
 from toolcost.infer import attributes, containers
 from toolcost.infer.conditions import truth
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, Machine, ModelTable
 from toolcost.infer.snapshot import lift
 from toolcost.infer.values import Const, Entries, Instance, Items, Unknown, Value, options_of, sequence, string_of
 from toolcost.libraries.library import Library

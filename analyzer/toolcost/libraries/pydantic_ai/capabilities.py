@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from toolcost.infer import attributes, calls, containers
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call
+from toolcost.infer.machine import Call, Machine
 from toolcost.infer.values import NONE, Const, Entries, Instance, Unknown, Value, options_of
 from toolcost.libraries.pydantic_ai.declarations import one_or_many
 from toolcost.libraries.pydantic_ai.models import caching_as_settings

@@ -4,8 +4,7 @@ from dataclasses import dataclass, replace
 
 from toolcost.infer import attributes, classes
 from toolcost.infer.handlers import about_caller
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call
+from toolcost.infer.machine import Call, Machine
 from toolcost.infer.values import Bound, Const, Function, Instance, Unknown, Value
 from toolcost.libraries.shared import run_state
 from toolcost.libraries.shared.callbacks import call_back

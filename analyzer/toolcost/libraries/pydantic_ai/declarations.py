@@ -3,8 +3,7 @@
 from msgspec.structs import replace
 
 from toolcost.infer import attributes, containers
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, Machine, ModelTable
 from toolcost.infer.text import is_text
 from toolcost.infer.values import NONE, Instance, Items, Seq, Value, options_of, sequence
 from toolcost.libraries.shared.arguments import given, object_from, place_of

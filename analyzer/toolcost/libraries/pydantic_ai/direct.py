@@ -1,7 +1,7 @@
 """Single requests, made without an agent."""
 
 from toolcost.infer import containers
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, ModelTable
 from toolcost.infer.values import Instance, Items, Value, sequence
 from toolcost.libraries.pydantic_ai import models, tools
 from toolcost.libraries.shared.arguments import expanded, given, settings_of

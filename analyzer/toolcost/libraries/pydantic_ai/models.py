@@ -6,8 +6,7 @@ from msgspec.structs import replace
 
 from toolcost.infer import containers
 from toolcost.infer.conditions import truth
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call
+from toolcost.infer.machine import Call, Machine
 from toolcost.infer.values import Const, Entries, Value, string_of
 from toolcost.libraries.shared.arguments import object_among, settings_of
 from toolcost.libraries.shared.breakpoints import marked

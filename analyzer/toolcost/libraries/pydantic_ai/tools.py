@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 from msgspec.structs import replace
 
 from toolcost.infer import attributes, containers
-from toolcost.infer.machine import Machine
+from toolcost.infer.machine import Call, Machine
 from toolcost.infer.merge import each
-from toolcost.infer.models import Call
 from toolcost.infer.snapshot import lift
 from toolcost.infer.text import concat
 from toolcost.infer.values import NONE, TRUE, Class, Const, Instance, Items, Seq, Unknown, Value, options_of, string_of

@@ -12,7 +12,7 @@ from toolcost.libraries.schemas.annotations import kind_of, kinds_in, unwrapped
 from toolcost.libraries.schemas.docstrings import Docstring
 from toolcost.libraries.schemas.fields import Settings, field_settings
 from toolcost.libraries.schemas.rebuilding import rebuilder_of
-from toolcost.libraries.schemas.records import Member, Record, record_of
+from toolcost.libraries.schemas.records import DeclaredClass, Member, record_of
 from toolcost.libraries.schemas.signatures import Signature, printed, signature_of
 from toolcost.libraries.schemas.style import Draft, Json, Style
 from toolcost.libraries.shared.arguments import given
@@ -128,7 +128,7 @@ def _of_members(
     rebuilder, function = rebuilder_of(machine), signature.function
     for member in members.values():
         member.annotation = member.annotation or Unknown("", member.place, name=f"builtins.{style.untyped}")
-    record = Record("Arguments", function.place, members)
+    record = DeclaredClass("Arguments", function.place, members)
     key = function, tuple(members), style, draft.docstring.raw, tuple(map(id, signature.preset.values()))
     settings = partial(_parameter_settings, machine, draft.docstring, style)
     schema = rebuilder.schema(key, lambda: rebuilder.model(record, settings), style, function.place)

@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import Field
 
-from toolcost.infer import containers, expressions
+from toolcost.infer import containers
 from toolcost.infer.machine import Machine
-from toolcost.infer.values import NONE, Const, Instance, Seq, Unknown, Value, options_of, string_of
+from toolcost.infer.values import NONE, Const, Instance, Seq, Special, Unknown, Value, is_special, options_of, string_of
 from toolcost.libraries.schemas import known_types
 from toolcost.libraries.schemas.annotations import kind_of, settings_in
 from toolcost.libraries.schemas.placeholders import Placeholders
@@ -31,7 +31,7 @@ def field_settings(machine: Machine, metadata: list[Value], default: Value | Non
     return {
         key: value
         for key, value in settings.items()
-        if (value != NONE or key == "default") and not (isinstance(value, Unknown) and value.name == expressions.DOTS)
+        if (value != NONE or key == "default") and not is_special(value, Special.DOTS)
     }
 
 

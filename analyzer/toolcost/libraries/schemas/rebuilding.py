@@ -11,7 +11,7 @@ import pydantic
 from pydantic import BaseModel, GetPydanticSchema, WithJsonSchema, alias_generators
 from pydantic.json_schema import GenerateJsonSchema, SkipJsonSchema
 
-from toolcost.infer import attributes, calls, classes, containers, expressions
+from toolcost.infer import attributes, calls, classes, containers
 from toolcost.infer.machine import Machine
 from toolcost.infer.values import (
     NONE,
@@ -23,15 +23,17 @@ from toolcost.infer.values import (
     Items,
     Map,
     Seq,
+    Special,
     Unknown,
     Value,
+    is_special,
     string_of,
 )
 from toolcost.libraries.schemas import known_types
 from toolcost.libraries.schemas.annotations import arguments_of, kind_of, settings_in, unwrapped
 from toolcost.libraries.schemas.fields import Settings, extra_keys, field_from, field_settings
 from toolcost.libraries.schemas.placeholders import Placeholders
-from toolcost.libraries.schemas.records import Member, Record, record_of, root_of
+from toolcost.libraries.schemas.records import DeclaredClass, Member, record_of, root_of
 from toolcost.libraries.schemas.style import Json, Style
 from toolcost.model.cause import Place
 
@@ -129,10 +131,7 @@ class Rebuilder:
         if kind == "SkipJsonSchema":
             return Annotated[Any, _SKIPPED]
         if container := known_types.CONTAINERS.get(kind):
-            inner = [
-                ... if isinstance(x, Unknown) and x.name == expressions.DOTS else self.type_of(x, place)
-                for x in arguments
-            ]
+            inner = [... if is_special(x, Special.DOTS) else self.type_of(x, place) for x in arguments]
             return container[tuple(inner)] if inner else container
         return known_types.SIMPLE.get(kind) or self.unknown(f"the type `{value.name}` is not known", place)
 
@@ -220,7 +219,9 @@ class Rebuilder:
             rebuilt.__get_pydantic_json_schema__ = staticmethod(written)
         return rebuilt
 
-    def model(self, record: Record, settings: Callable[[Member, Settings], Settings] = lambda _, found: found) -> Any:
+    def model(
+        self, record: DeclaredClass, settings: Callable[[Member, Settings], Settings] = lambda _, found: found
+    ) -> Any:
         """Dataclasses, TypedDicts and signatures become models too, as their schemas are the same."""
         fields: dict[str, Any] = {}
         for index, member in enumerate(record.members.values()):
@@ -236,7 +237,7 @@ class Rebuilder:
         except (TypeError, ValueError):
             return self.unknown("pydantic makes no model of this", record.place)
 
-    def _member_settings(self, member: Member, metadata: list[Value], record: Record) -> Settings:
+    def _member_settings(self, member: Member, metadata: list[Value], record: DeclaredClass) -> Settings:
         implied: Settings = {"description": member.text} if member.text else {}
         if not member.required:
             implied["default_factory"] = Const("")
@@ -247,7 +248,7 @@ class Rebuilder:
             implied["alias"] = Const(getattr(alias_generators, kind_of(generator))(member.name))
         return implied | field_settings(self.machine, metadata, member.default)
 
-    def _config(self, record: Record) -> pydantic.ConfigDict:
+    def _config(self, record: DeclaredClass) -> pydantic.ConfigDict:
         extra = extra_keys(self.machine, self.held, record.config.get("json_schema_extra", NONE), record.place)
         if record.unseen or record.causes:
             unseen = record.unseen or Unknown("the order of the fields is not known", record.place)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from toolcost.infer import classes, containers, scopes
 from toolcost.infer.conditions import truth
 from toolcost.infer.machine import Machine
-from toolcost.infer.models import matches
+from toolcost.infer.patterns import matches
 from toolcost.infer.values import NONE, Causes, Class, Const, Instance, Seq, Unknown, Value, string_of
 from toolcost.libraries.schemas.annotations import evaluated, kind_of, settings_in, unwrapped
 from toolcost.model.cause import Place
@@ -30,7 +30,7 @@ class Member:
 
 
 @dataclass
-class Record:
+class DeclaredClass:
     name: str
     place: Place
     members: dict[str, Member] = field(default_factory=dict)
@@ -40,21 +40,21 @@ class Record:
     causes: Causes = ()  # what changes the order of the members
 
 
-def record_of(machine: Machine, value: Value) -> Record | None:
+def record_of(machine: Machine, value: Value) -> DeclaredClass | None:
     if isinstance(value, Class):
         return _of_class(machine, value)
     if isinstance(value, Instance) and value.library == CREATED_MODEL:
         return _of_created_model(machine, value)
     if isinstance(value, Instance) and kind_of(value) == "TypedDict" and len(value.args) == 2:
         total = truth(settings_in(machine, value).get("total", Const(True))) is not False
-        record = Record(string_of(value.args[0]) or "", value.place)
+        record = DeclaredClass(string_of(value.args[0]) or "", value.place)
         for name, annotation in _named(machine, value.args[1], record).items():
             record.members[name] = Member(name, annotation, None, value.place, _is_required(annotation, total))
         return record
     return None
 
 
-def _named(machine: Machine, table: Value, record: Record) -> dict[str, Value]:
+def _named(machine: Machine, table: Value, record: DeclaredClass) -> dict[str, Value]:
     entries = containers.entries_of(machine, table, record.place)
     record.causes = entries.causes
     if entries.others:
@@ -67,12 +67,12 @@ def _is_required(annotation: Value, total: bool) -> bool:
     return "Required" in kinds or (total and "NotRequired" not in kinds)
 
 
-def _of_class(machine: Machine, cls: Class) -> Record | None:
+def _of_class(machine: Machine, cls: Class) -> DeclaredClass | None:
     lineage = classes.lineage(machine, cls)
     is_dataclass = any(mark.removesuffix("()").endswith(".dataclass") for base in lineage for mark in base.marks)
     if not is_dataclass and not (cls.libraries and classes.declared_fields(machine, cls)) and not _is_record(cls):
         return None
-    record = Record(cls.node.name, cls.place, doc=Const(cls.node.doc) if cls.node.doc else None)
+    record = DeclaredClass(cls.node.name, cls.place, doc=Const(cls.node.doc) if cls.node.doc else None)
     record.doc = scopes.held(cls.scope.variables.get("__doc__")) or record.doc
     if foreign := next((name for name in cls.libraries if not matches(name, *_RECORDS)), None):
         record.unseen = Unknown(f"the fields of `{foreign}` are not known", cls.place)
@@ -94,7 +94,7 @@ def _is_record(cls: Class) -> bool:
     return any(matches(name, *_RECORDS) for name in cls.libraries)
 
 
-def root_of(machine: Machine, cls: Class, record: Record) -> Value | None:
+def root_of(machine: Machine, cls: Class, record: DeclaredClass) -> Value | None:
     """The type that a RootModel stands for."""
     if not any(name.endswith(".RootModel") for name in cls.libraries):
         return None
@@ -132,8 +132,8 @@ def _attribute_docstrings(node: ir.Class) -> dict[str, Value]:
     return found
 
 
-def _of_created_model(machine: Machine, made: Instance) -> Record:
-    record = Record(string_of(next(iter(made.args), None)) or "Model", made.place)
+def _of_created_model(machine: Machine, made: Instance) -> DeclaredClass:
+    record = DeclaredClass(string_of(next(iter(made.args), None)) or "Model", made.place)
     given = _named(machine, made, record)
     if (base := given.get("__base__")) and (inherited := record_of(machine, base)):
         record.members, record.config = inherited.members, inherited.config

@@ -93,7 +93,7 @@ def _printed_type(machine: Machine, value: Value, place: Place, *, short: bool, 
         return concat(
             [Const("FieldInfo(annotation=NoneType, required=True, description="), description, Const(")")], place
         )
-    if not isinstance(value, Unknown) or value.name.startswith("?") or depth > limits.NESTING:
+    if not isinstance(value, Unknown) or value.is_untraced or depth > limits.NESTING:
         return _represented(machine, value, place)
     inner = [_printed_type(machine, x, place, short=short, depth=depth + 1) for x in arguments_of(value)]
     if value.name == "|":

@@ -8,9 +8,8 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from toolcost.infer import containers, history
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call, Model
+from toolcost.infer import containers
+from toolcost.infer.machine import Call, Machine, Model
 from toolcost.infer.values import (
     Entries,
     Instance,
@@ -23,7 +22,7 @@ from toolcost.libraries.shared.messages import message_list
 from toolcost.libraries.shared.recording import note_run, recording_of
 from toolcost.libraries.shared.run_state import step_state
 from toolcost.libraries.shared.sending import Target, send
-from toolcost.model.cause import Place
+from toolcost.model.cause import Place, Topic
 from toolcost.model.request import Loop, Request
 
 
@@ -37,7 +36,7 @@ def later_messages(machine: Machine, opening: Value | None, place: Place) -> Val
     """The messages of a later step: what the run was started with, then any number of turns."""
     start = message_list(machine, opening, place) if opening is not None else None
     contents = containers.iterate(machine, start, place) if start is not None else Items()
-    turns = Items((gap(step_state(machine, history.REPLY, place), place),))
+    turns = Items((gap(step_state(machine, Topic.REPLY, place), place),))
     return machine.seq(containers.chained([contents, turns]), place)
 
 

@@ -7,8 +7,7 @@ from msgspec.structs import replace
 from toolcost.infer import attributes, containers
 from toolcost.infer.causes import union
 from toolcost.infer.conditions import truth
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call
+from toolcost.infer.machine import Call, Machine
 from toolcost.infer.values import (
     NONE,
     Const,

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from toolcost.infer import calls, widening
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call
+from toolcost.infer.machine import Call, Machine
 from toolcost.infer.values import (
     Bound,
     Function,

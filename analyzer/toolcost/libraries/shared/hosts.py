@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from toolcost.infer.models import Call
+from toolcost.infer.machine import Call
 from toolcost.infer.text import parts_of, sample_of
 from toolcost.infer.values import NONE, Const, Unknown, Value, options_of
 from toolcost.libraries.shared.process_settings import values_of

@@ -4,8 +4,7 @@ import re
 
 from msgspec import Struct
 
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call
+from toolcost.infer.machine import Call, Machine
 from toolcost.infer.values import Entries, Value
 from toolcost.libraries.shared.arguments import given, object_among, settings_of
 from toolcost.libraries.shared.hosts import hosted

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from toolcost.infer import history
 from toolcost.infer.causes import own_causes
 from toolcost.infer.machine import LoopRun, Machine
 from toolcost.infer.values import Instance, Seq
-from toolcost.model.cause import Place, Varies
+from toolcost.model.cause import Place, Topic, Varies
 from toolcost.model.request import Loop, Request
 
 
@@ -59,8 +58,8 @@ def note_run(machine: Machine, *places: Place) -> None:
 
 
 def _ends_only_on_text(loop: LoopRun) -> bool:
-    reasons = [cause.what for test in loop.endings for cause in own_causes(test)]
-    return any(history.REPLY in what for what in reasons) and not any(history.TOOL_CALL in what for what in reasons)
+    topics = {cause.topic for test in loop.endings for cause in own_causes(test)}
+    return Topic.REPLY in topics and Topic.TOOL_CALL not in topics
 
 
 @contextmanager

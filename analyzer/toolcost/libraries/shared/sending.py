@@ -8,12 +8,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from toolcost.infer import converters, history, providers, roles
-from toolcost.infer.causes import all_causes, only, own_causes, union
+from toolcost.infer.causes import about, all_causes, only, own_causes, union
 from toolcost.infer.expressions import written_at
-from toolcost.infer.machine import LoopRun, Machine
-from toolcost.infer.models import Call
+from toolcost.infer.machine import Call, LoopRun, Machine
 from toolcost.infer.snapshot import Snapshot
-from toolcost.infer.statements import EXCEPTION
 from toolcost.infer.values import (
     NONE,
     Causes,
@@ -31,7 +29,7 @@ from toolcost.infer.values import (
 from toolcost.libraries.shared import breakpoints, doubts, homes, tool_changes
 from toolcost.libraries.shared.messages import message_list
 from toolcost.libraries.shared.recording import recording_of
-from toolcost.model.cause import Cause, Origin, Place, Varies
+from toolcost.model.cause import Cause, Origin, Place, Topic, Varies
 from toolcost.model.request import Api, Loop, Request, Tool
 from toolcost.model.traced import facts_of
 from toolcost.providers.models import identify
@@ -80,7 +78,7 @@ def send(
     `loop` is a framework's own loop. `convert` rewrites a library's objects as what they are sent as, and `adjust`
     adds to the Request what the body does not show.
     """
-    if machine.frame.is_aside and agent is None:
+    if machine.frame.is_off_chain and agent is None:
         return history.reply(machine, place)
     recording = recording_of(machine)
     here = machine.handover(Call(machine, place))
@@ -129,7 +127,7 @@ def send(
     request = doubts.without_guesswork(request, body)
     request = tool_changes.with_changes(machine, request, given, pace.run if pace.conversation else None)
     recording.used.update(block.place for block in (*request.system, *request.messages) if block.place)
-    answers_calls = pace.conversation and any(cause.what == history.TOOL_CALL for cause in carried)
+    answers_calls = pace.conversation and about(carried, Topic.TOOL_CALL)
     variant = tuple(run.passes for run in machine.loops if run.distinct and not (pace.conversation and run is pace.run))
     key = site, tuple(number for number in variant if number > 1)
     request, earlier = adjust(request), recording.sent.get(key, (None,))[0]
@@ -142,9 +140,10 @@ def send(
 
 def _is_retry(machine: Machine, place: Place, target: Target) -> bool:
     """A request in an `except` block, in a file that has already sent one the same way, is no second agent."""
-    in_handler = any(isinstance(guard, Unknown) and guard.name == EXCEPTION for guard in machine.frame.guards)
     sent = (request for request, _ in recording_of(machine).sent.values())
-    return in_handler and any(x.place and x.place.path == place.path and x.library == target.library for x in sent)
+    return machine.frame.is_in_handler and any(
+        x.place and x.place.path == place.path and x.library == target.library for x in sent
+    )
 
 
 def _prepared(machine: Machine, body: Entries) -> Entries:
@@ -232,6 +231,6 @@ def _rewrites(talk: list[Value], carried: Causes) -> Causes:
     """The last messages are no window if the older ones are sent as well."""
     own = union(*map(own_causes, talk))
     return union(
-        () if any(cause.what == history.OLDER for cause in own) else only(own, Origin.WINDOW),
+        () if about(own, Topic.OLDER) else only(own, Origin.WINDOW),
         only(carried, Origin.EDIT),
     )

@@ -1,8 +1,7 @@
 """What a library writes into a request itself."""
 
 from toolcost.infer import attributes, calls, clocks, formatting
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call
+from toolcost.infer.machine import Call, Machine
 from toolcost.infer.snapshot import lift
 from toolcost.infer.text import concat, hole
 from toolcost.infer.values import (

@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from toolcost.infer import attributes, containers
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call
+from toolcost.infer.machine import Call, Machine
 from toolcost.infer.text import is_text
 from toolcost.infer.values import Bound, Const, Function, Instance, Map, Native, Unknown, Value
 from toolcost.libraries.shared.arguments import settings_of

@@ -7,8 +7,7 @@ from toolcost.infer import attributes, classes, containers
 from toolcost.infer.calls import invoke
 from toolcost.infer.conditions import truth
 from toolcost.infer.handlers import about_caller
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call, ModelTable
+from toolcost.infer.machine import Call, Machine, ModelTable
 from toolcost.infer.values import (
     NONE,
     TRUE,

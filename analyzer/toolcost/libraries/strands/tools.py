@@ -3,8 +3,8 @@
 from msgspec import structs
 
 from toolcost.infer import attributes, scopes
-from toolcost.infer.machine import Machine
-from toolcost.infer.models import Call, ModelTable, matches
+from toolcost.infer.machine import Call, Machine, ModelTable
+from toolcost.infer.patterns import matches
 from toolcost.infer.snapshot import lift
 from toolcost.infer.text import concat
 from toolcost.infer.values import Bound, Class, Const, Function, Instance, Items, Map, Module, Seq, Unknown, Value
