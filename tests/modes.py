@@ -5,8 +5,8 @@ from contextlib import ExitStack, contextmanager
 from unittest import mock
 
 from toolcost.analysis import tasks
-from toolcost.infer import limits
-from toolcost.infer.machine import Machine
+from toolcost.infer.domain import limits
+from toolcost.infer.state.machine import Machine
 
 MODES = {
     "as shipped": [],

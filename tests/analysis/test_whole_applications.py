@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import toolcost
-from toolcost.infer import limits
+from toolcost.infer.domain import limits
 from toolcost.reach import ascent
 
 FAULTS = Path(__file__).parents[1] / "faults"

@@ -5,7 +5,7 @@ from unittest import mock
 import pytest
 
 import toolcost
-from toolcost.infer import loops
+from toolcost.infer.evaluate import loops
 from toolcost.source import modules
 from toolcost.source.lowering import job
 

@@ -1,7 +1,7 @@
 """Whether an inferred value allows what a run gave. However a program forks, it must allow every result."""
 
-from toolcost.infer import containers
-from toolcost.infer.values import Const, Either, Map, Seq, Text, Unknown
+from toolcost.infer.domain.values import Const, Either, Map, Seq, Text, Unknown
+from toolcost.infer.evaluate import containers
 
 
 def allows(value, actual):

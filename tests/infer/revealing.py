@@ -2,10 +2,12 @@
 
 from toolcost.analysis.tuning import tuned
 from toolcost.index import Index
-from toolcost.infer import containers, history, stdlib
-from toolcost.infer.causes import all_causes, own_causes, real
-from toolcost.infer.machine import ModelTable, Outside
-from toolcost.infer.values import Const, Either, Hole, Instance, Map, Seq, Text, Unknown
+from toolcost.infer import stdlib
+from toolcost.infer.conversation import history
+from toolcost.infer.domain.causes import all_causes, own_causes, real
+from toolcost.infer.domain.values import Const, Either, Hole, Instance, Map, Seq, Text, Unknown
+from toolcost.infer.evaluate import containers
+from toolcost.infer.state.machine import ModelTable, Outside
 from toolcost.model.request import Request
 from toolcost.reach.ascent import walk_job
 from toolcost.reach.plan import Job, own_links

@@ -3,8 +3,8 @@
 import pytest
 
 from tests.metered import seen
-from toolcost.infer import limits
-from toolcost.infer.demand import Demand
+from toolcost.infer.domain import limits
+from toolcost.infer.state.demand import Demand
 
 
 def asking(helpers, arguments):

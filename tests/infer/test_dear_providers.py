@@ -3,7 +3,7 @@
 import pytest
 
 from tests.metered import seen
-from toolcost.infer import providers
+from toolcost.infer.conversation import providers
 
 LAYER = """
 import openai

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.metered import seen
-from toolcost.infer import limits
+from toolcost.infer.domain import limits
 
 ASK = """
 def ask(source{}):

@@ -19,8 +19,8 @@ from tests.infer.allowing import allows
 from tests.infer.programs import programs
 from tests.infer.revealing import infer, shown
 from tests.modes import MODES, walking
-from toolcost.infer.machine import Machine
 from toolcost.infer.snapshot import Snapshot
+from toolcost.infer.state.machine import Machine
 from toolcost.model.cause import Varies
 from toolcost.model.traced import facts_within
 

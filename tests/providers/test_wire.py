@@ -1,7 +1,6 @@
 import msgspec
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from toolcost.cost.simulation import PromptCache
 from toolcost.model.cause import Cause, Hop, Origin, Place, Unresolved, Variation, Varies

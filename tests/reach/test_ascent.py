@@ -3,7 +3,7 @@
 import pytest
 
 from tests.metered import seen
-from toolcost.infer import limits
+from toolcost.infer.domain import limits
 from toolcost.reach import ascent
 from toolcost.reach.ascent import Need
 

@@ -5,7 +5,7 @@ from unittest import mock
 import pytest
 
 from tests.metered import seen
-from toolcost.infer import limits
+from toolcost.infer.domain import limits
 
 SEND = "openai.responses.create(model={}, instructions={}, input={})"
 

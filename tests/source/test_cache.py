@@ -3,8 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from toolcost.source import cache as cache_module
-from toolcost.source import workers
+from toolcost.source import cache as cache_module, workers
 from toolcost.source.cache import Cache
 from toolcost.source.project import Project
 

@@ -3,8 +3,7 @@ import textwrap
 
 import msgspec
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from toolcost.source import ir
 from toolcost.source.limits import MAX_NESTING

@@ -8,12 +8,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from toolcost.infer import attributes, containers, formatting, limits, roles
-from toolcost.infer.causes import ABOUT_HISTORY, SHUFFLING, all_causes, only, real, union, without
-from toolcost.infer.machine import Machine
-from toolcost.infer.merge import any_entries, same
-from toolcost.infer.text import is_text, parts_of, sample_of
-from toolcost.infer.values import (
+from toolcost.infer.conversation import roles
+from toolcost.infer.domain import limits
+from toolcost.infer.domain.causes import ABOUT_HISTORY, SHUFFLING, all_causes, only, real, union, without
+from toolcost.infer.domain.merge import any_entries, same
+from toolcost.infer.domain.text import is_text, parts_of, sample_of
+from toolcost.infer.domain.values import (
     NONE,
     Causes,
     Const,
@@ -29,6 +29,8 @@ from toolcost.infer.values import (
     Value,
     string_of,
 )
+from toolcost.infer.evaluate import attributes, containers, formatting
+from toolcost.infer.state.machine import Machine
 from toolcost.model.cause import Cause, Origin, Place, Unresolved, Variation
 from toolcost.model.traced import Facts, facts_of, traced
 

@@ -8,8 +8,8 @@ from toolcost.index import Index
 from toolcost.index.names import Variable
 from toolcost.index.outline import Code, Outline
 from toolcost.index.syntax import last_name
-from toolcost.libraries import unknown_wrappers
 from toolcost.libraries.known import LIBRARIES
+from toolcost.libraries.support import unknown_wrappers
 from toolcost.reach.plan import Anchors
 from toolcost.source import ir
 

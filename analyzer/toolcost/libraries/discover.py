@@ -7,13 +7,14 @@ from msgspec.structs import replace
 
 from toolcost.config import Wrapper
 from toolcost.index import Index
-from toolcost.infer import stdlib
-from toolcost.infer.machine import Machine, ModelTable, Outside
-from toolcost.libraries import anchors, unknown_wrappers
+from toolcost.infer import api
+from toolcost.infer.api import Machine, ModelTable, Outside
+from toolcost.libraries import anchors
 from toolcost.libraries.known import FRAMEWORKS, LIBRARIES
 from toolcost.libraries.merging import best_sightings
 from toolcost.libraries.shared.recording import recording_of, start_recording
 from toolcost.libraries.shared.sending import WATCHED_WORDS
+from toolcost.libraries.support import unknown_wrappers
 from toolcost.model.cause import Place
 from toolcost.model.request import Request
 from toolcost.reach import relays
@@ -21,8 +22,8 @@ from toolcost.reach.ascent import Findings, walk_job
 from toolcost.reach.plan import Anchors, Job, Plan, own_links, plan
 from toolcost.source.project import Project
 
-_CALLS = ModelTable(*(library.calls for library in LIBRARIES), stdlib.CALLS)
-_ATTRIBUTES = ModelTable(*(library.attributes for library in LIBRARIES), stdlib.ATTRIBUTES)
+_CALLS = ModelTable(*(library.calls for library in LIBRARIES), api.STDLIB_CALLS)
+_ATTRIBUTES = ModelTable(*(library.attributes for library in LIBRARIES), api.STDLIB_ATTRIBUTES)
 _FRAMEWORKS = ModelTable(*(library.calls for library in FRAMEWORKS))
 
 

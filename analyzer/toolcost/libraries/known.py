@@ -1,49 +1,31 @@
 """The libraries that are understood."""
 
-from toolcost.libraries import (
-    agent_framework,
-    agno,
-    anthropic_sdk,
-    boto3_sdk,
-    crewai,
-    genai_sdk,
-    google_adk,
-    langchain,
-    litellm_sdk,
-    llama_index,
-    mcp,
-    openai_agents,
-    openai_sdk,
-    pydantic_ai,
-    reflection,
-    sdk_tools,
-    smolagents,
-    strands,
-)
+from importlib import import_module
+
 from toolcost.libraries.library import Library
 
-_SDKS = (anthropic_sdk, boto3_sdk, genai_sdk, litellm_sdk, openai_sdk, reflection)
+# Each defines `LIBRARY`. Where two describe the same call, the earlier is asked first.
 _MODULES = (
-    agent_framework,
-    agno,
-    anthropic_sdk,
-    boto3_sdk,
-    crewai,
-    genai_sdk,
-    google_adk,
-    langchain,
-    litellm_sdk,
-    llama_index,
-    mcp,
-    openai_agents,
-    openai_sdk,
-    pydantic_ai,
-    reflection,
-    sdk_tools,
-    smolagents,
-    strands,
+    "frameworks.agent_framework",
+    "frameworks.agno",
+    "sdks.anthropic_sdk",
+    "sdks.boto3_sdk",
+    "frameworks.crewai",
+    "sdks.genai_sdk",
+    "frameworks.google_adk",
+    "frameworks.langchain",
+    "sdks.litellm_sdk",
+    "frameworks.llama_index",
+    "frameworks.mcp",
+    "frameworks.openai_agents",
+    "sdks.openai_sdk",
+    "frameworks.pydantic_ai",
+    "support.reflection",
+    "frameworks.sdk_tools",
+    "frameworks.smolagents",
+    "frameworks.strands",
 )
+_LOADED: dict[str, Library] = {name: import_module(f"{__package__}.{name}").LIBRARY for name in _MODULES}
 
-LIBRARIES: tuple[Library, ...] = tuple(module.LIBRARY for module in _MODULES)
-# These keep what they are given, to build requests from it later.
-FRAMEWORKS: tuple[Library, ...] = tuple(module.LIBRARY for module in _MODULES if module not in _SDKS)
+LIBRARIES = tuple(_LOADED.values())
+FRAMEWORKS = tuple(library for name, library in _LOADED.items() if name.startswith("frameworks."))

@@ -1,6 +1,6 @@
 from dataclasses import dataclass, field
 
-from toolcost.infer.machine import ModelTable
+from toolcost.infer.api import ModelTable
 
 
 @dataclass(frozen=True, kw_only=True)

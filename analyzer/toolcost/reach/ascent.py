@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from toolcost.index import Index, hierarchy
 from toolcost.index.names import Object
 from toolcost.index.outline import Code, Key, Type
-from toolcost.infer import limits
-from toolcost.infer.machine import Outside
+from toolcost.infer.domain import limits
+from toolcost.infer.state.machine import Outside
 from toolcost.model.cause import Place, Unresolved
 from toolcost.model.request import Loop, Request
 from toolcost.reach.chains import Chains

@@ -7,7 +7,7 @@ from toolcost.index import Index
 from toolcost.index.outline import TOP_LEVEL, Code, Type
 from toolcost.index.syntax import statements_in
 from toolcost.index.users import Edge
-from toolcost.infer.demand import Callee, Chain
+from toolcost.infer.state.demand import Callee, Chain
 from toolcost.model.cause import Place
 from toolcost.reach.plan import Job, links_below
 from toolcost.source import ir

@@ -8,11 +8,12 @@ from typing import NamedTuple, Protocol
 
 from toolcost.index import Index
 from toolcost.index.outline import Code, Key, Type
-from toolcost.infer import assumptions, classes, dispatch, limits, loops, modules, stack, statements
-from toolcost.infer.demand import START_UP, Chain, Demand, NeedsCaller, Reopen
-from toolcost.infer.limits import OutOfSteps
-from toolcost.infer.machine import Machine, Outside
-from toolcost.infer.values import NONE, Class, Function, Instance, Module, Unknown, Value
+from toolcost.infer.domain import limits
+from toolcost.infer.domain.limits import OutOfSteps
+from toolcost.infer.domain.values import NONE, Class, Function, Instance, Module, Unknown, Value
+from toolcost.infer.evaluate import assumptions, classes, dispatch, loops, modules, stack, statements
+from toolcost.infer.state.demand import START_UP, Chain, Demand, NeedsCaller, Reopen
+from toolcost.infer.state.machine import Machine, Outside
 from toolcost.model.cause import Cause, Origin, Place, Unresolved, Varies
 from toolcost.model.request import Request
 

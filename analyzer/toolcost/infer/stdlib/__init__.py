@@ -1,6 +1,6 @@
 """Models of the standard library, and of the few general libraries that prompts pass through."""
 
-from toolcost.infer.machine import ModelTable
+from toolcost.infer.state.machine import ModelTable
 from toolcost.infer.stdlib import (
     builtin,
     chance,

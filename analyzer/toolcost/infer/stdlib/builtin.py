@@ -1,12 +1,10 @@
 """Built-in functions that convert or test one value."""
 
-from toolcost.infer import attributes, classes, clocks, conditions, containers, formatting, operators, roles
-from toolcost.infer import calls as calling
-from toolcost.infer.causes import length_causes, own_causes, without
-from toolcost.infer.machine import Call, ModelTable
-from toolcost.infer.merge import each
-from toolcost.infer.text import is_text
-from toolcost.infer.values import (
+from toolcost.infer.conversation import roles
+from toolcost.infer.domain.causes import length_causes, own_causes, without
+from toolcost.infer.domain.merge import each
+from toolcost.infer.domain.text import is_text
+from toolcost.infer.domain.values import (
     FALSE,
     NONE,
     TRUE,
@@ -24,6 +22,17 @@ from toolcost.infer.values import (
     options_of,
     string_of,
 )
+from toolcost.infer.evaluate import (
+    attributes,
+    calls as calling,
+    classes,
+    clocks,
+    conditions,
+    containers,
+    formatting,
+    operators,
+)
+from toolcost.infer.state.machine import Call, ModelTable
 from toolcost.model.cause import Origin, Varies
 
 calls = ModelTable()

@@ -2,12 +2,12 @@
 
 from msgspec.structs import replace
 
-from toolcost.infer import containers
-from toolcost.infer.causes import all_causes, tainted, union
-from toolcost.infer.machine import Call, ModelTable
-from toolcost.infer.merge import merge
+from toolcost.infer.domain.causes import all_causes, tainted, union
+from toolcost.infer.domain.merge import merge
+from toolcost.infer.domain.values import NONE, Causes, Instance, Items, Seq, Value
+from toolcost.infer.evaluate import containers
+from toolcost.infer.state.machine import Call, ModelTable
 from toolcost.infer.stdlib.iteration import walked
-from toolcost.infer.values import NONE, Causes, Instance, Items, Seq, Value
 from toolcost.model.cause import Origin
 
 calls = ModelTable()

@@ -4,12 +4,11 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from toolcost.infer import calls as calling
-from toolcost.infer import containers, races
-from toolcost.infer.causes import union
-from toolcost.infer.machine import Call, ModelTable
+from toolcost.infer.domain.causes import union
+from toolcost.infer.domain.values import NONE, Causes, Instance, Items, Value
+from toolcost.infer.evaluate import calls as calling, containers, races
+from toolcost.infer.state.machine import Call, ModelTable
 from toolcost.infer.stdlib.iteration import mapped, walked
-from toolcost.infer.values import NONE, Causes, Instance, Items, Value
 from toolcost.model.cause import Origin
 
 calls = ModelTable()

@@ -5,14 +5,15 @@ import tomllib
 from collections.abc import Iterator
 from typing import Any
 
-from toolcost.infer import conditions, containers, formatting, limits
-from toolcost.infer.causes import passed, without
-from toolcost.infer.machine import Call, ModelTable
-from toolcost.infer.merge import each
+from toolcost.infer.domain import limits
+from toolcost.infer.domain.causes import passed, without
+from toolcost.infer.domain.merge import each
+from toolcost.infer.domain.text import hole, is_text, parts_of, text_from
+from toolcost.infer.domain.values import Const, Hole, Instance, Map, Seq, Text, Unknown, Value, string_of
+from toolcost.infer.evaluate import conditions, containers, formatting
 from toolcost.infer.snapshot import lift
+from toolcost.infer.state.machine import Call, ModelTable
 from toolcost.infer.stdlib import files
-from toolcost.infer.text import hole, is_text, parts_of, text_from
-from toolcost.infer.values import Const, Hole, Instance, Map, Seq, Text, Unknown, Value, string_of
 from toolcost.model.cause import Origin
 
 calls = ModelTable()

@@ -2,10 +2,10 @@
 
 import re
 
-from toolcost.infer.causes import only, own_causes, union
-from toolcost.infer.machine import Call, ModelTable
-from toolcost.infer.text import is_text, parts_of, sample_of
-from toolcost.infer.values import Causes, Cell, Instance, Text, Unknown, Value
+from toolcost.infer.domain.causes import only, own_causes, union
+from toolcost.infer.domain.text import is_text, parts_of, sample_of
+from toolcost.infer.domain.values import Causes, Cell, Instance, Text, Unknown, Value
+from toolcost.infer.state.machine import Call, ModelTable
 from toolcost.model.cause import Origin, Place, Varies
 
 calls = ModelTable()

@@ -8,13 +8,11 @@ from pathlib import PurePosixPath
 from msgspec.structs import replace
 
 from toolcost.config.file import FILE_NAMES
-from toolcost.infer import attributes, limits
-from toolcost.infer.causes import all_causes, only
-from toolcost.infer.machine import Call, Machine, ModelTable
-from toolcost.infer.merge import each
-from toolcost.infer.modules import PROJECT_FOLDER
-from toolcost.infer.text import concat
-from toolcost.infer.values import (
+from toolcost.infer.domain import limits
+from toolcost.infer.domain.causes import all_causes, only
+from toolcost.infer.domain.merge import each
+from toolcost.infer.domain.text import concat
+from toolcost.infer.domain.values import (
     NONE,
     Const,
     Instance,
@@ -27,6 +25,9 @@ from toolcost.infer.values import (
     sequence,
     string_of,
 )
+from toolcost.infer.evaluate import attributes
+from toolcost.infer.evaluate.modules import PROJECT_FOLDER
+from toolcost.infer.state.machine import Call, Machine, ModelTable
 from toolcost.model.cause import Origin, Place, Varies
 
 calls = ModelTable()

@@ -6,12 +6,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from toolcost.infer import attributes, conditions, containers, history, limits, operators, slices, subscripts
-from toolcost.infer import calls as calling
-from toolcost.infer.causes import CHANGE_MID_RUN, all_causes, only, own_causes, passing, union, without
-from toolcost.infer.machine import Call, ModelTable
-from toolcost.infer.merge import merge
-from toolcost.infer.values import (
+from toolcost.infer.conversation import history
+from toolcost.infer.domain import limits
+from toolcost.infer.domain.causes import CHANGE_MID_RUN, all_causes, only, own_causes, passing, union, without
+from toolcost.infer.domain.merge import merge
+from toolcost.infer.domain.values import (
     NONE,
     Causes,
     Const,
@@ -27,6 +26,8 @@ from toolcost.infer.values import (
     sequence,
     string_of,
 )
+from toolcost.infer.evaluate import attributes, calls as calling, conditions, containers, operators, slices, subscripts
+from toolcost.infer.state.machine import Call, ModelTable
 from toolcost.model.cause import Cause, Origin, Topic
 
 calls = ModelTable()

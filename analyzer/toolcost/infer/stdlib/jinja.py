@@ -6,8 +6,25 @@ import posixpath
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from toolcost.infer import (
+from toolcost.infer.domain.causes import all_causes, put_into_text
+from toolcost.infer.domain.merge import each, merge
+from toolcost.infer.domain.text import concat, parts_of
+from toolcost.infer.domain.values import (
+    NONE,
+    Cell,
+    Const,
+    Entries,
+    Instance,
+    Map,
+    Seq,
+    Unknown,
+    Value,
+    sequence,
+    string_of,
+)
+from toolcost.infer.evaluate import (
     attributes,
+    calls as calling,
     comparisons,
     conditions,
     containers,
@@ -17,15 +34,10 @@ from toolcost.infer import (
     slices,
     subscripts,
 )
-from toolcost.infer import calls as calling
-from toolcost.infer.causes import all_causes, put_into_text
-from toolcost.infer.machine import Call, Machine, ModelTable
-from toolcost.infer.merge import each, merge
-from toolcost.infer.modules import PROJECT_FOLDER
+from toolcost.infer.evaluate.modules import PROJECT_FOLDER
 from toolcost.infer.snapshot import lift
+from toolcost.infer.state.machine import Call, Machine, ModelTable
 from toolcost.infer.stdlib import files
-from toolcost.infer.text import concat, parts_of
-from toolcost.infer.values import NONE, Cell, Const, Entries, Instance, Map, Seq, Unknown, Value, sequence, string_of
 from toolcost.model.cause import Place
 
 if TYPE_CHECKING:

@@ -1,10 +1,11 @@
 """Dicts and their kin."""
 
-from toolcost.infer import attributes, containers, history, subscripts
-from toolcost.infer.machine import Call, ModelTable
-from toolcost.infer.merge import merge
+from toolcost.infer.conversation import history
+from toolcost.infer.domain.merge import merge
+from toolcost.infer.domain.values import NONE, Const, Entries, Map, Native, Unknown, Value, key_of
+from toolcost.infer.evaluate import attributes, containers, subscripts
+from toolcost.infer.state.machine import Call, ModelTable
 from toolcost.infer.stdlib.iteration import mapped, walked
-from toolcost.infer.values import NONE, Const, Entries, Map, Native, Unknown, Value, key_of
 
 calls = ModelTable()
 

@@ -2,12 +2,9 @@
 
 import inspect
 
-from toolcost.infer import attributes, classes, containers, converters, limits, modules, scopes, subscripts, validators
-from toolcost.infer import calls as calling
-from toolcost.infer.conditions import truth
-from toolcost.infer.machine import Call, ModelTable
-from toolcost.infer.stdlib.mappings import overridden
-from toolcost.infer.values import (
+from toolcost.infer.conversation import converters
+from toolcost.infer.domain import limits
+from toolcost.infer.domain.values import (
     NONE,
     Bound,
     Class,
@@ -22,6 +19,11 @@ from toolcost.infer.values import (
     options_of,
     string_of,
 )
+from toolcost.infer.evaluate import attributes, calls as calling, classes, containers, modules, subscripts, validators
+from toolcost.infer.evaluate.conditions import truth
+from toolcost.infer.state import scopes
+from toolcost.infer.state.machine import Call, ModelTable
+from toolcost.infer.stdlib.mappings import overridden
 
 calls = ModelTable()
 

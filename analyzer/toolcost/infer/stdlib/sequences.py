@@ -2,12 +2,13 @@
 
 from msgspec.structs import replace
 
-from toolcost.infer import comparisons, containers, history, operators, slices, subscripts
-from toolcost.infer.attributes import choice_by
-from toolcost.infer.causes import union
-from toolcost.infer.machine import Call, ModelTable
+from toolcost.infer.conversation import history
+from toolcost.infer.domain.causes import union
+from toolcost.infer.domain.values import NONE, Const, Item, Items, Seq, Value
+from toolcost.infer.evaluate import comparisons, containers, operators, slices, subscripts
+from toolcost.infer.evaluate.attributes import choice_by
+from toolcost.infer.state.machine import Call, ModelTable
 from toolcost.infer.stdlib.iteration import in_order, walked
-from toolcost.infer.values import NONE, Const, Item, Items, Seq, Value
 
 calls = ModelTable()
 

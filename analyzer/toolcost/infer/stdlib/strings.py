@@ -7,13 +7,11 @@ from collections.abc import Callable
 from string import Template
 from typing import Any
 
-from toolcost.infer import attributes, containers, formatting, limits
-from toolcost.infer.causes import SHUFFLING, all_causes, only, own_causes, passing, put_into_text
-from toolcost.infer.machine import Call, ModelTable
-from toolcost.infer.merge import each
-from toolcost.infer.stdlib.iteration import walked
-from toolcost.infer.text import Stencil, concat, hole, is_text, parts_of, text_from, too_long
-from toolcost.infer.values import (
+from toolcost.infer.domain import limits
+from toolcost.infer.domain.causes import SHUFFLING, all_causes, only, own_causes, passing, put_into_text
+from toolcost.infer.domain.merge import each
+from toolcost.infer.domain.text import Stencil, concat, hole, is_text, parts_of, text_from, too_long
+from toolcost.infer.domain.values import (
     Const,
     Entries,
     Hole,
@@ -27,6 +25,9 @@ from toolcost.infer.values import (
     sequence,
     string_of,
 )
+from toolcost.infer.evaluate import attributes, containers, formatting
+from toolcost.infer.state.machine import Call, ModelTable
+from toolcost.infer.stdlib.iteration import walked
 from toolcost.model.cause import Unresolved
 
 calls = ModelTable()

@@ -1,9 +1,9 @@
 """The environment, the machine, and the person at the keyboard or in the browser."""
 
-from toolcost.infer import handlers
-from toolcost.infer.machine import Call, ModelTable
-from toolcost.infer.merge import merge
-from toolcost.infer.values import NONE, Bound, Native, Unknown, Value
+from toolcost.infer.domain.merge import merge
+from toolcost.infer.domain.values import NONE, Bound, Native, Unknown, Value
+from toolcost.infer.evaluate import handlers
+from toolcost.infer.state.machine import Call, ModelTable
 from toolcost.model.cause import Origin, Varies
 
 calls = ModelTable()

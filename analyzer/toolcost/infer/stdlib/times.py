@@ -3,9 +3,9 @@
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from toolcost.infer import clocks
-from toolcost.infer.machine import Call, ModelTable
-from toolcost.infer.values import Unknown, Value
+from toolcost.infer.domain.values import Unknown, Value
+from toolcost.infer.evaluate import clocks
+from toolcost.infer.state.machine import Call, ModelTable
 
 calls = ModelTable()
 

@@ -2,9 +2,8 @@
 
 from contextlib import AbstractContextManager
 
-from toolcost.infer import classes, containers, expressions
-from toolcost.infer.machine import Machine
-from toolcost.infer.values import Class, Instance, Scope, Seq, Unknown, Value, options_of
+from toolcost.infer import api
+from toolcost.infer.api import Class, Instance, Machine, Scope, Seq, Unknown, Value
 from toolcost.source import ir
 
 _WRAPPERS = ("Annotated", "Required", "NotRequired", "ReadOnly", "Final", "InitVar", "SkipValidation", "SerializeAsAny")
@@ -13,7 +12,7 @@ _WRAPPERS = ("Annotated", "Required", "NotRequired", "ReadOnly", "Final", "InitV
 def evaluated(machine: Machine, node: ir.Expr, scope: Scope, *, at_start_up: bool = True) -> Value:
     context: AbstractContextManager[object] = machine.at_start_up(scope) if at_start_up else machine.within(scope)
     with context:
-        return expressions.evaluate(machine, node)
+        return api.evaluate(machine, node)
 
 
 def kind_of(value: Value | None) -> str:
@@ -31,11 +30,11 @@ def arguments_of(value: Unknown) -> list[Value]:
 def unwrapped(annotation: Value) -> tuple[Value, list[Value]]:
     """The type itself, and its metadata. Wrappers such as `NotRequired` count as metadata."""
     metadata: list[Value] = []
-    annotation = options_of(annotation)[0]
+    annotation = api.options_of(annotation)[0]
     while isinstance(annotation, Unknown) and kind_of(annotation) in _WRAPPERS and arguments_of(annotation):
         inner, *rest = arguments_of(annotation)
         metadata[:0] = [annotation, *rest]
-        annotation = options_of(inner)[0]
+        annotation = api.options_of(inner)[0]
     return annotation, metadata
 
 
@@ -52,12 +51,12 @@ def kinds_in(machine: Machine, annotation: Value, depth: int = 0) -> set[str]:
     kinds = set(map(kind_of, [inner, *metadata]))
     for cls in (x.cls if isinstance(x, Instance) else x for x in (inner, *metadata)):
         if isinstance(cls, Class):
-            classes.lineage(machine, cls)
+            api.lineage(machine, cls)
             kinds.update(library.rpartition(".")[2] for library in cls.libraries)
     members = members_of(inner)
     return kinds.union(*(kinds_in(machine, x, depth + 1) for x in members if x is not inner and depth < 3))
 
 
 def settings_in(machine: Machine, value: Instance) -> dict[str, Value]:
-    entries = containers.entries_of(machine, value, value.place)
+    entries = api.entries_of(machine, value, value.place)
     return {key: entry.value for key, entry in entries.known.items() if isinstance(key, str)}

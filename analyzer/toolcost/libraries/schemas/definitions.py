@@ -3,10 +3,8 @@
 from collections.abc import Collection
 from functools import partial
 
-from toolcost.infer import attributes
-from toolcost.infer.machine import Machine
-from toolcost.infer.text import is_text
-from toolcost.infer.values import NONE, Class, Const, Instance, Map, Unknown, Value, options_of
+from toolcost.infer import api
+from toolcost.infer.api import NONE, Class, Const, Instance, Machine, Map, Unknown, Value
 from toolcost.libraries.schemas import docstrings, shaping
 from toolcost.libraries.schemas.annotations import kind_of, kinds_in, unwrapped
 from toolcost.libraries.schemas.docstrings import Docstring
@@ -37,8 +35,8 @@ def function_definition(
     def attribute(key: str) -> Value:
         if signature is None:
             return unseen
-        own = None if isinstance(function, Instance) else attributes.find(machine, function, key, place)
-        return own or attributes.get(machine, signature.function, key, place)
+        own = None if isinstance(function, Instance) else api.find_attribute(machine, function, key, place)
+        return own or api.get_attribute(machine, signature.function, key, place)
 
     docstring = docstrings.parse(held.text(given(attribute("__doc__")) or Const(""), place), style.markups)
     title = held.text(given(name) or attribute("__name__"), place)
@@ -87,7 +85,7 @@ def reshaped(machine: Machine, schema: Value, style: Style, place: Place) -> Val
 
 
 def _place_of(machine: Machine, value: Value) -> Place:
-    first = options_of(value)[0]
+    first = api.options_of(value)[0]
     return (
         first.place if isinstance(first, Unknown | Class | Instance | Map) else Place(machine.frame.scope.module.path)
     )
@@ -155,7 +153,7 @@ def _parameter_settings(
 
 
 def _is_prose(value: Value) -> bool:
-    return is_text(options_of(value)[0])
+    return api.is_text(api.options_of(value)[0])
 
 
 def _finished(

@@ -4,9 +4,8 @@ from typing import Any
 
 from pydantic import Field
 
-from toolcost.infer import containers
-from toolcost.infer.machine import Machine
-from toolcost.infer.values import NONE, Const, Instance, Seq, Special, Unknown, Value, is_special, options_of, string_of
+from toolcost.infer import api
+from toolcost.infer.api import NONE, Const, Instance, Machine, Seq, Special, Unknown, Value
 from toolcost.libraries.schemas import known_types
 from toolcost.libraries.schemas.annotations import kind_of, settings_in
 from toolcost.libraries.schemas.placeholders import Placeholders
@@ -22,16 +21,16 @@ def is_field(value: Value | None) -> bool:
 def field_settings(machine: Machine, metadata: list[Value], default: Value | None = None) -> Settings:
     """The keywords of the one Field that says the same as all of these."""
     settings: Settings = {}
-    for value in (options_of(x)[0] for x in (*metadata, default) if x):
+    for value in (api.options_of(x)[0] for x in (*metadata, default) if x):
         if isinstance(value, Instance) and is_field(value):
             settings |= dict(zip(known_types.METADATA[kind_of(value)], value.args, strict=False))
             settings |= {known_types.OLD_KEYWORDS.get(key, key): x for key, x in settings_in(machine, value).items()}
-    if default is not None and not is_field(options_of(default)[0]):
+    if default is not None and not is_field(api.options_of(default)[0]):
         settings["default"] = default
     return {
         key: value
         for key, value in settings.items()
-        if (value != NONE or key == "default") and not is_special(value, Special.DOTS)
+        if (value != NONE or key == "default") and not api.is_special(value, Special.DOTS)
     }
 
 
@@ -47,7 +46,7 @@ def field_from(machine: Machine, held: Placeholders, settings: Settings, place: 
             case "description" | "title":
                 keywords[key] = held.text(value, place)
             case "alias" | "validation_alias" | "discriminator":
-                keywords[key] = string_of(value.args[0] if isinstance(value, Instance) and value.args else value)
+                keywords[key] = api.string_of(value.args[0] if isinstance(value, Instance) and value.args else value)
             case "pattern":
                 keywords[key] = held.whole(value)  # as a regular expression, it matches only itself
             case "json_schema_extra":
@@ -66,7 +65,7 @@ def field_from(machine: Machine, held: Placeholders, settings: Settings, place: 
 
 
 def extra_keys(machine: Machine, held: Placeholders, value: Value, place: Place) -> dict[str, Any]:
-    entries = containers.entries_of(machine, value, place)
+    entries = api.entries_of(machine, value, place)
     keys = {str(key): held.whole(entry.value) for key, entry in entries.known.items() if key != "$ref"}
     if entries.others:
         keys["$comment"] = held.whole(Unknown("what `json_schema_extra` adds is not known", place))

@@ -2,11 +2,8 @@
 
 from typing import Any
 
-from toolcost.infer import limits
-from toolcost.infer.machine import Machine
-from toolcost.infer.snapshot import lift
-from toolcost.infer.text import Stencil, is_text
-from toolcost.infer.values import Const, Map, Seq, Value
+from toolcost.infer import api
+from toolcost.infer.api import Const, Machine, Map, Seq, Stencil, Value
 from toolcost.model.cause import Place
 
 _WHOLE = "\U00100000"  # the private use plane after the stencil's
@@ -34,18 +31,18 @@ class Placeholders:
     def json(self, value: Value, place: Place, depth: int = 0) -> Any:
         """As much of the value as is certain, as plain data."""
         self._machine.spend()
-        if isinstance(value, Map | Seq) and not value.value.causes and depth < limits.NESTING:
+        if isinstance(value, Map | Seq) and not value.value.causes and depth < api.MOST_NESTING:
             if isinstance(value, Seq) and value.kind != "set" and value.value.certain:
                 return [self.json(item, place, depth + 1) for item in value.value.values]
             if isinstance(value, Map) and not value.value.others:
                 known = value.value.known
                 if all(isinstance(key, str) and not entry.optional for key, entry in known.items()):
                     return {key: self.json(entry.value, place, depth + 1) for key, entry in known.items()}
-        return self.text(value, place) if is_text(value) else self.scalar(value)
+        return self.text(value, place) if api.is_text(value) else self.scalar(value)
 
     def restored(self, data: Any, place: Place) -> Value:
         self._stencil.place = place
-        return lift(self._machine, self._filled(data), place)
+        return api.lift(self._machine, self._filled(data), place)
 
     def _filled(self, data: Any) -> Any:
         match data:

@@ -11,9 +11,8 @@ import pydantic
 from pydantic import BaseModel, GetPydanticSchema, WithJsonSchema, alias_generators
 from pydantic.json_schema import GenerateJsonSchema, SkipJsonSchema
 
-from toolcost.infer import attributes, calls, classes, containers
-from toolcost.infer.machine import Machine
-from toolcost.infer.values import (
+from toolcost.infer import api
+from toolcost.infer.api import (
     NONE,
     Bound,
     Class,
@@ -21,13 +20,12 @@ from toolcost.infer.values import (
     Function,
     Instance,
     Items,
+    Machine,
     Map,
     Seq,
     Special,
     Unknown,
     Value,
-    is_special,
-    string_of,
 )
 from toolcost.libraries.schemas import known_types
 from toolcost.libraries.schemas.annotations import arguments_of, kind_of, settings_in, unwrapped
@@ -131,13 +129,13 @@ class Rebuilder:
         if kind == "SkipJsonSchema":
             return Annotated[Any, _SKIPPED]
         if container := known_types.CONTAINERS.get(kind):
-            inner = [... if is_special(x, Special.DOTS) else self.type_of(x, place) for x in arguments]
+            inner = [... if api.is_special(x, Special.DOTS) else self.type_of(x, place) for x in arguments]
             return container[tuple(inner)] if inner else container
         return known_types.SIMPLE.get(kind) or self.unknown(f"the type `{value.name}` is not known", place)
 
     def _literal(self, index: Value, place: Place) -> Any:
         is_several = isinstance(index, Seq) or (isinstance(index, Unknown) and kind_of(index) != "Literal")
-        choices = containers.iterate(self.machine, index if is_several else self.machine.seq([index], place), place)
+        choices = api.iterate(self.machine, index if is_several else self.machine.seq([index], place), place)
         constants = [self._constant(x, place) for choice in choices.values for x in _within_literal(choice)]
         if constants and choices.certain and not choices.causes and all(isinstance(x, Const) for x in constants):
             return Literal[tuple(map(self.held.scalar, constants))]
@@ -145,7 +143,7 @@ class Rebuilder:
 
     def _constant(self, value: Value, place: Place) -> Value:
         is_member = isinstance(value, Instance) and value.library.startswith("enum.")
-        return attributes.get(self.machine, value, "value", place) if is_member else value
+        return api.get_attribute(self.machine, value, "value", place) if is_member else value
 
     def _choices(self, choices: Items, place: Place) -> Json:
         are_numbers = bool(choices.items) and all(isinstance(x, Const) and type(x.value) is int for x in choices.values)
@@ -166,7 +164,7 @@ class Rebuilder:
         return self._classes[value]
 
     def _defined(self, cls: Class) -> Any:
-        if members := classes.enum_members(self.machine, cls):
+        if members := api.enum_members(self.machine, cls):
             values = self.machine.seq([self._constant(member, cls.place) for member in members.values()], cls.place)
             return self._enum(cls.node.name, cls.node.doc, values.value, cls.place)
         if record := record_of(self.machine, cls):
@@ -189,17 +187,17 @@ class Rebuilder:
         if kind in ("NewType", "TypeAliasType") and len(args) == 2:
             return self.type_of(args[1], place)
         if value.library.startswith("enum.") and len(args) == 2:
-            return self._enum(string_of(args[0]) or kind, None, self._enum_values(value), value.place)
+            return self._enum(api.string_of(args[0]) or kind, None, self._enum_values(value), value.place)
         return known_types.SIMPLE.get(kind) or self.unknown(f"the type that `{kind}` makes is not known", place)
 
     def _enum_values(self, made: Instance) -> Items:
         members = made.args[1]
-        if (text := string_of(members)) is not None:
+        if (text := api.string_of(members)) is not None:
             members = self.machine.seq([Const(name) for name in text.replace(",", " ").split()], made.place)
-        names = containers.iterate(self.machine, members, made.place)
+        names = api.iterate(self.machine, members, made.place)
         if isinstance(members, Map) or any(isinstance(name, Seq) for name in names.values):
-            entries = containers.entries_of(self.machine, members, made.place)
-            return containers.entry_items(entries, [entry.value for entry in containers.all_entries(entries)])
+            entries = api.entries_of(self.machine, members, made.place)
+            return api.entry_items(entries, [entry.value for entry in api.all_entries(entries)])
         if kind_of(made) == "StrEnum" or not names.certain:
             return names
         return self.machine.seq([Const(number + 1) for number in range(len(names.items))], made.place).value
@@ -243,7 +241,7 @@ class Rebuilder:
             implied["default_factory"] = Const("")
         generator = record.config.get("alias_generator")
         if isinstance(generator, Function | Bound):
-            implied["alias"] = calls.invoke(self.machine, generator, member.place, Const(member.name))
+            implied["alias"] = api.invoke(self.machine, generator, member.place, Const(member.name))
         elif kind_of(generator) in alias_generators.__all__:
             implied["alias"] = Const(getattr(alias_generators, kind_of(generator))(member.name))
         return implied | field_settings(self.machine, metadata, member.default)
@@ -253,11 +251,11 @@ class Rebuilder:
         if record.unseen or record.causes:
             unseen = record.unseen or Unknown("the order of the fields is not known", record.place)
             extra["$comment"] = self.held.whole(Unknown(unseen.reason, unseen.place, record.causes))
-        policy: Any = string_of(record.config.get("extra")) or kind_of(record.config.get("extra"))
+        policy: Any = api.string_of(record.config.get("extra")) or kind_of(record.config.get("extra"))
         return pydantic.ConfigDict(
             defer_build=True,
             extra=policy if policy in ("allow", "forbid") else None,
-            title=string_of(record.config.get("title")),
+            title=api.string_of(record.config.get("title")),
             json_schema_extra=extra,
         )
 

@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-from toolcost.infer import attributes, formatting, limits
-from toolcost.infer.machine import Machine
-from toolcost.infer.text import concat
-from toolcost.infer.values import NONE, Bound, Class, Const, Function, Instance, Seq, Unknown, Value, options_of
+from toolcost.infer import api
+from toolcost.infer.api import NONE, Bound, Class, Const, Function, Instance, Machine, Seq, Unknown, Value
 from toolcost.libraries.schemas.annotations import arguments_of, evaluated, kind_of
 from toolcost.libraries.schemas.records import Member
 from toolcost.model.cause import Place
@@ -32,12 +30,12 @@ class Signature:
 
 def signature_of(machine: Machine, callee: Value) -> Signature | None:
     taken, preset = 0, dict[str, Value]()
-    for _ in range(limits.NESTING):
-        match callee := options_of(attributes.not_none(callee))[0]:
+    for _ in range(api.MOST_NESTING):
+        match callee := api.options_of(api.not_none(callee))[0]:
             case Bound(function, args, keywords):
                 preset = {str(key): entry.value for key, entry in keywords.known.items()} | preset
                 callee, taken = function, taken + len(args)
-            case Instance() if method := attributes.method_of(machine, callee, "__call__"):
+            case Instance() if method := api.method_of(machine, callee, "__call__"):
                 callee = method
             case Function() if "__signature__" in callee.fields.value.known:
                 return None
@@ -65,10 +63,10 @@ def printed(signature: Signature, hidden: set[str]) -> Value:
             parts += Const(": "), _printed_annotation(machine, member.annotation, place)
         if member.default and kind_of(member.default) != "Field":
             parts += Const(" = " if member.annotation else "="), _represented(machine, member.default, place)
-        written.append(concat(parts, place))
+        written.append(api.concat(parts, place))
     returns = signature.annotation(signature.function.node.returns)
     result = [Const(" -> "), _printed_annotation(machine, returns, place)] if returns else []
-    return concat([Const("("), *_listed(written, ", "), Const(")"), *result], place)
+    return api.concat([Const("("), *_listed(written, ", "), Const(")"), *result], place)
 
 
 def _listed(values: list[Value], between: str) -> list[Value]:
@@ -76,7 +74,7 @@ def _listed(values: list[Value], between: str) -> list[Value]:
 
 
 def _represented(machine: Machine, value: Value, place: Place) -> Value:
-    return formatting.formatted(machine, value, "r", Const(""), place)
+    return api.formatted(machine, value, "r", Const(""), place)
 
 
 def _printed_annotation(machine: Machine, annotation: Value, place: Place) -> Value:
@@ -89,16 +87,16 @@ def _printed_type(machine: Machine, value: Value, place: Place, *, short: bool, 
     if isinstance(value, Class):
         return Const(f"{machine.project.module_name(value.place.path)}.{value.node.name}")
     if isinstance(value, Instance) and kind_of(value) == "Field":
-        description = _represented(machine, attributes.field_of(value, "description") or NONE, place)
-        return concat(
+        description = _represented(machine, api.field_of(value, "description") or NONE, place)
+        return api.concat(
             [Const("FieldInfo(annotation=NoneType, required=True, description="), description, Const(")")], place
         )
-    if not isinstance(value, Unknown) or value.is_untraced or depth > limits.NESTING:
+    if not isinstance(value, Unknown) or value.is_untraced or depth > api.MOST_NESTING:
         return _represented(machine, value, place)
     inner = [_printed_type(machine, x, place, short=short, depth=depth + 1) for x in arguments_of(value)]
     if value.name == "|":
-        return concat(_listed(inner, " | "), place)
+        return api.concat(_listed(inner, " | "), place)
     name = value.name.removeprefix("builtins.").removeprefix("typing." * short).replace("Ellipsis", "...")
     causes = value.operands[0].value.causes if value.operands and isinstance(value.operands[0], Seq) else ()
     order = [Unknown("the order is not known", place, causes)] if causes else []
-    return concat([Const(f"{name}["), *order, *_listed(inner, ", "), Const("]")], place) if inner else Const(name)
+    return api.concat([Const(f"{name}["), *order, *_listed(inner, ", "), Const("]")], place) if inner else Const(name)

@@ -8,16 +8,8 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from toolcost.infer import containers
-from toolcost.infer.machine import Call, Machine, Model
-from toolcost.infer.values import (
-    Entries,
-    Instance,
-    Items,
-    Unknown,
-    Value,
-    gap,
-)
+from toolcost.infer import api
+from toolcost.infer.api import Call, Entries, Instance, Items, Machine, Model, Unknown, Value
 from toolcost.libraries.shared.messages import message_list
 from toolcost.libraries.shared.recording import note_run, recording_of
 from toolcost.libraries.shared.run_state import step_state
@@ -35,9 +27,9 @@ def note_built(machine: Machine, agent: Instance, describe: Callable[[], object]
 def later_messages(machine: Machine, opening: Value | None, place: Place) -> Value:
     """The messages of a later step: what the run was started with, then any number of turns."""
     start = message_list(machine, opening, place) if opening is not None else None
-    contents = containers.iterate(machine, start, place) if start is not None else Items()
-    turns = Items((gap(step_state(machine, Topic.REPLY, place), place),))
-    return machine.seq(containers.chained([contents, turns]), place)
+    contents = api.iterate(machine, start, place) if start is not None else Items()
+    turns = Items((api.gap(step_state(machine, Topic.REPLY, place), place),))
+    return machine.seq(api.chained([contents, turns]), place)
 
 
 def _without_idle_loop(request: Request) -> Request:

@@ -4,21 +4,8 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from toolcost.infer import attributes, containers
-from toolcost.infer.causes import union
-from toolcost.infer.conditions import truth
-from toolcost.infer.machine import Call, Machine
-from toolcost.infer.values import (
-    NONE,
-    Const,
-    Either,
-    Instance,
-    Item,
-    Items,
-    Value,
-    options_of,
-    sequence,
-)
+from toolcost.infer import api
+from toolcost.infer.api import NONE, Call, Const, Either, Instance, Item, Items, Machine, Value
 from toolcost.model.cause import Place
 
 
@@ -27,17 +14,17 @@ def settings_of(machine: Machine, value: Value | None, place: Place) -> Call:
     if isinstance(value, Instance):
         args = Items(tuple(Item(argument, value.place) for argument in value.args))
         return Call(machine, value.place, args, value.fields.value, value.library, value)
-    return Call(machine, place, keywords=containers.entries_of(machine, value or NONE, place))
+    return Call(machine, place, keywords=api.entries_of(machine, value or NONE, place))
 
 
 def given(value: Value | None) -> Value | None:
     """The value, unless it was left out or is None."""
-    return None if value is None or value == NONE else attributes.not_none(value)
+    return None if value is None or value == NONE else api.not_none(value)
 
 
 def is_on(options: Call, key: str) -> bool:
     """Whether a switch is certainly on."""
-    return (value := options.get(key)) is not None and truth(value) is True
+    return (value := options.get(key)) is not None and api.truth(value) is True
 
 
 def or_default(options: Call, key: str, default: str) -> Value:
@@ -57,18 +44,18 @@ def expanded(
     """Replace each item of a list by none, one or several, keeping what is uncertain about the list."""
     if (value := given(value)) is None:
         return Items()
-    contents = containers.iterate(machine, value, place)
+    contents = api.iterate(machine, value, place)
     pieces = [Items((), contents.causes)]
     for item in contents.items:
-        options = [option for option in options_of(item.value) if option != NONE]
-        optional = item.optional or len(options_of(item.value)) > 1
+        options = [option for option in api.options_of(item.value) if option != NONE]
+        optional = item.optional or len(api.options_of(item.value)) > 1
         picked_by = item.value.causes if isinstance(item.value, Either) else ()
         for option in options:
             if not isinstance(result := expand(option), Items):
-                result = sequence([] if result is None else [result], item.place)
+                result = api.sequence([] if result is None else [result], item.place)
             items = (replace(x, optional=x.optional or optional, many=x.many or item.many) for x in result.items)
-            pieces.append(Items(tuple(items), union(result.causes, picked_by)))
-    return containers.chained(pieces)
+            pieces.append(Items(tuple(items), api.union(result.causes, picked_by)))
+    return api.chained(pieces)
 
 
 def objects_in(machine: Machine, value: Value | None, place: Place) -> list[Instance]:
@@ -78,7 +65,7 @@ def objects_in(machine: Machine, value: Value | None, place: Place) -> list[Inst
 
 def object_among(value: Value | None) -> Instance | None:
     """The first object that the value may be."""
-    return next((option for option in options_of(value or NONE) if isinstance(option, Instance)), None)
+    return next((option for option in api.options_of(value or NONE) if isinstance(option, Instance)), None)
 
 
 def object_from(call: Call, library: str, *args: Value) -> Instance:

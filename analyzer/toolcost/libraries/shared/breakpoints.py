@@ -5,9 +5,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from toolcost.infer import history, roles
-from toolcost.infer.machine import Machine
-from toolcost.infer.values import Value
+from toolcost.infer import api
+from toolcost.infer.api import Machine, Value
 from toolcost.model.cause import Origin
 from toolcost.model.paths import parent
 from toolcost.model.request import Breakpoint, Request
@@ -39,7 +38,7 @@ def with_lasting_markers(request: Request, body: Any, machine: Machine, talk: li
     """One marker in the history is the moving one. Only those that pile up from pass to pass are certain."""
     turns = [message for message in as_list(get(body, "messages", "input")) if facts_of(message).repeats]
     piles_up = sum(map(_is_marked, turns)) > 1 and not machine.demand.lost
-    piles_up = piles_up and any(roles.may_hold_marker(x, 7, before=history.last_sent(machine)) for x in talk)
+    piles_up = piles_up and any(api.may_hold_marker(x, 7, before=api.last_sent(machine)) for x in talk)
     blocks = (
         replace(x, breakpoint=replace(x.breakpoint, certain=piles_up)) if x.history and x.breakpoint else x
         for x in request.messages

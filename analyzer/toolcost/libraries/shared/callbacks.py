@@ -3,14 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from toolcost.infer import calls, widening
-from toolcost.infer.machine import Call, Machine
-from toolcost.infer.values import (
-    Bound,
-    Function,
-    Native,
-    Value,
-)
+from toolcost.infer import api
+from toolcost.infer.api import Bound, Call, Function, Machine, Native, Value
 from toolcost.model.cause import Place, Varies
 
 
@@ -24,9 +18,9 @@ def call_back(machine: Machine, function: Value, pace: Varies, place: Place, *ar
     if isinstance(target, Function) and all(x.kind != "*" for x in target.node.parameters):
         taken = sum(x.kind == "positional" for x in target.node.parameters)
         args = args[: taken - (len(function.args) if isinstance(function, Bound) else 0)]
-    step = partial(calls.invoke, machine, function, place, *args)
+    step = partial(api.invoke, machine, function, place, *args)
     with machine.paced(pace):
-        return widening.counting_on(machine, step) if pace is Varies.STEP else step()
+        return api.counting_on(machine, step) if pace is Varies.STEP else step()
 
 
 def as_decorator(call: Call, decorate: Callable[[Value], Value]) -> Value:

@@ -2,10 +2,8 @@
 
 from msgspec.structs import replace
 
-from toolcost.infer import needs
-from toolcost.infer.causes import marks, union, without
-from toolcost.infer.machine import Machine
-from toolcost.infer.values import Causes, Entries, Entry, Seq, options_of
+from toolcost.infer import api
+from toolcost.infer.api import Causes, Entries, Entry, Machine, Seq
 from toolcost.libraries.shared.tool_changes import CONVERSATION_KEYS
 from toolcost.model.cause import Origin, Place, Unresolved
 from toolcost.model.request import Block, Request
@@ -27,15 +25,17 @@ def require(machine: Machine, body: Entries, place: Place) -> None:
     """Have the calls opened that the request waits for: the prompt's first, since a caller may have to give it."""
     given, tools = _under(body, *_PROMPT_KEYS), _under(body, *_TOOL_KEYS)
     talks = [entry.value for entry in _under(body, *CONVERSATION_KEYS)]
-    machine.demand.require(marks(union(body.causes, *(entry.causes for entry in given))))
-    needs.require_prompt(machine, *(x.value for x in (*given, *body.others)), *talks, stands_alone=not given)
-    machine.demand.require([*needs.marks_in(*(x.value for x in tools)), *marks(union(*(x.causes for x in tools)))])
+    machine.demand.require(api.marks(api.union(body.causes, *(entry.causes for entry in given))))
+    api.require_prompt(machine, *(x.value for x in (*given, *body.others)), *talks, stands_alone=not given)
+    machine.demand.require(
+        [*api.marks_in(*(x.value for x in tools)), *api.marks(api.union(*(x.causes for x in tools)))]
+    )
 
-    lists = (option for talk in talks for option in options_of(talk) if isinstance(option, Seq))
-    turns = [mark for seq in lists for mark in needs.of_turns(seq.value)]
-    settings = needs.marks_in(*(entry.value for entry in _under(body, *_SETTING_KEYS)))
+    lists = (option for talk in talks for option in api.options_of(talk) if isinstance(option, Seq))
+    turns = [mark for seq in lists for mark in api.of_turns(seq.value)]
+    settings = api.marks_in(*(entry.value for entry in _under(body, *_SETTING_KEYS)))
     machine.demand.wish(turns)
-    machine.demand.wish(without(settings, Origin.DECIDES), may_wait=True)
+    machine.demand.wish(api.without(settings, Origin.DECIDES), may_wait=True)
     if any(mark in turns for mark in machine.demand.grant_wishes()):
         machine.demand.lost[Unresolved(_TURNS_LEFT, place)] = None
 
@@ -51,10 +51,10 @@ def without_guesswork(request: Request, body: Entries) -> Request:
     provider = request.place.path if request.place and request.place.path not in elsewhere else None
 
     def is_unfinished(*keys: str) -> bool:
-        return bool(without(needs.marks_in(*(x.value for x in _under(body, *keys)), turns_too=False), Origin.GIVEN))
+        return bool(api.without(api.marks_in(*(x.value for x in _under(body, *keys)), turns_too=False), Origin.GIVEN))
 
     def proved(causes: Causes, is_doubted: bool, of_provider: tuple[Origin, ...] = (Origin.CHOICE,)) -> Causes:
-        kept = without(causes, Origin.STATE, Origin.CHOICE, Origin.USER) if is_doubted else causes
+        kept = api.without(causes, Origin.STATE, Origin.CHOICE, Origin.USER) if is_doubted else causes
         return tuple(cause for cause in kept if cause.origin not in of_provider or cause.place.path != provider)
 
     def blocks(given: tuple[Block, ...], is_doubted: bool, *of_provider: Origin) -> tuple[Block, ...]:

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from itertools import chain, compress
 from pathlib import PurePosixPath
 
-from toolcost.infer import limits, roles
-from toolcost.infer.machine import Machine
-from toolcost.infer.values import (
+from toolcost.infer import api
+from toolcost.infer.api import (
     Bound,
     Const,
     Either,
@@ -14,12 +13,12 @@ from toolcost.infer.values import (
     Handover,
     Hole,
     Instance,
+    Machine,
     Map,
     Seq,
     Text,
     Unknown,
     Value,
-    options_of,
 )
 from toolcost.model.cause import Hop, Place
 from toolcost.model.request import Request
@@ -82,7 +81,7 @@ class _Prefix:
         for call in calls_to(last):
             if self._is_among(call.values):
                 return call, None
-            for holder in (call.receiver, *chain(*map(options_of, call.values))) if depth < _DEEPEST_HOLDER else ():
+            for holder in (call.receiver, *chain(*map(api.options_of, call.values))) if depth < _DEEPEST_HOLDER else ():
                 made_by = holder.made_by if isinstance(holder, Instance) and holder.cls else None
                 if isinstance(holder, Instance) and made_by and (found := self._given_to(holder, made_by, depth)):
                     return found
@@ -113,7 +112,7 @@ class _Prefix:
         """The texts in the values, the names of what may be a tool, and where each unknown comes from."""
         pending: list[tuple[Value, bool]] = [(value, False) for value in values]
         seen: set[int] = set()
-        while pending and len(seen) < limits.ITEMS:
+        while pending and len(seen) < api.MOST_ITEMS:
             value, is_listed = pending.pop()
             if id(value) in seen:
                 continue
@@ -134,7 +133,7 @@ class _Prefix:
                     pending += ((item, not isinstance(item, Const)) for item in value.value.values)
                 case Map():
                     pending += ((entry.value, is_listed) for entry in value.value.known.values())
-                case Instance() if is_listed or not value.cls or roles.is_message(value):
+                case Instance() if is_listed or not value.cls or api.is_message(value):
                     pending += ((inner, is_listed) for inner in (value.fields, *value.args))
         self._machine.steps += len(seen) // 16
 

@@ -4,9 +4,8 @@ import re
 
 from msgspec.structs import replace
 
-from toolcost.infer.machine import Call
-from toolcost.infer.text import parts_of, sample_of
-from toolcost.infer.values import NONE, Const, Unknown, Value, options_of
+from toolcost.infer import api
+from toolcost.infer.api import NONE, Call, Const, Unknown, Value
 from toolcost.libraries.shared.process_settings import values_of
 from toolcost.libraries.shared.sending import Target, model_name
 from toolcost.model.cause import Place
@@ -54,7 +53,7 @@ def hosted(target: Target, model: Value | None, *options: Call, default: str = "
         return target
     address = next((value for given in options for key in _ADDRESS_KEYS if (value := given.get(key))), NONE)
     implied = next((host for words, host in _CLIENTS.items() if re.search(words, target.client.lower())), "")
-    if host := next(filter(None, map(_host_in, options_of(address))), implied):
+    if host := next(filter(None, map(_host_in, api.options_of(address))), implied):
         return _on_host(target, host)
     if not _may_be_unset(address):
         return _on_host(target, UNKNOWN_HOST)
@@ -69,7 +68,7 @@ def hosted(target: Target, model: Value | None, *options: Call, default: str = "
 
 
 def _host_in(address: Value) -> str | None:
-    found = _HOST.match(sample_of(parts_of(address, Place(""))).lower())
+    found = _HOST.match(api.sample_of(api.parts_of(address, Place(""))).lower())
     return found[1] if found else None
 
 
@@ -89,7 +88,7 @@ def _process_settings(target: Target, model: Value | None) -> tuple[str, ...]:
 
 
 def _may_be_unset(address: Value) -> bool:
-    return any(x in _BLANK or (isinstance(x, Unknown) and x.name == "os.getenv()") for x in options_of(address))
+    return any(x in _BLANK or (isinstance(x, Unknown) and x.name == "os.getenv()") for x in api.options_of(address))
 
 
 def _is_own_model(target: Target, model: Value | None) -> bool:

@@ -4,8 +4,7 @@ import re
 
 from msgspec import Struct
 
-from toolcost.infer.machine import Call, Machine
-from toolcost.infer.values import Entries, Value
+from toolcost.infer.api import Call, Entries, Machine, Value
 from toolcost.libraries.shared.arguments import given, object_among, settings_of
 from toolcost.libraries.shared.hosts import hosted
 from toolcost.libraries.shared.sending import Target, body_of, model_name

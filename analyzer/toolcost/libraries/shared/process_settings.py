@@ -8,9 +8,8 @@ from collections.abc import Iterator
 
 from toolcost.index.names import Imported, Names, Variable
 from toolcost.index.outline import Code
-from toolcost.infer.machine import Machine
-from toolcost.infer.merge import merge
-from toolcost.infer.values import NONE, Const, Unknown, Value, options_of
+from toolcost.infer import api
+from toolcost.infer.api import NONE, Const, Machine, Unknown, Value
 from toolcost.model.paths import join, parent, upwards
 from toolcost.source import ir
 
@@ -22,7 +21,7 @@ _IMPORT_OF = r"(?m)^[ \t]*(?:from [\w.]*\b{0} import|(?:from \S+ )?import\b[^\n(
 def values_of(machine: Machine, setting: str) -> list[Value]:
     """What it may be set to. `setting` is a variable such as "OPENAI_BASE_URL", or a dotted name in a library."""
     if (seen := machine.state(setting).value) is not None:
-        return list(options_of(seen))
+        return list(api.options_of(seen))
     start = machine.frames[0].scope.module.path
     if (key := (values_of, setting, start)) not in machine.notes:
         machine.notes[key] = list(_searched(machine, setting, start))
@@ -43,7 +42,7 @@ def _searched(machine: Machine, setting: str, start: str) -> Iterator[Value]:
             if given and (path == start or _run_together(machine, path, start)):
                 read = _address_of if setting == DEFAULT_CLIENT else _value_of
                 sources = (source for node, code in given for source in _sources(names, node, code))
-                yield from (value for node, code in sources for value in options_of(read(node, code, names)))
+                yield from (value for node, code in sources for value in api.options_of(read(node, code, names)))
 
 
 def _given(names: Names, setting: str, code: Code) -> Iterator[ir.Expr]:
@@ -127,7 +126,7 @@ def _address_of(client: ir.Expr, code: Code, names: Names) -> Value:
         return _value_of(client, code, names)
     given = [value for key, value in client.keywords if key in ("base_url", None)]
     values = [_value_of(source, scope, names) for node in given for source, scope in _sources(names, node, code)]
-    return merge(values or [NONE], code.source.place(client))
+    return api.merge(values or [NONE], code.source.place(client))
 
 
 def _run_together(machine: Machine, path: str, start: str) -> bool:

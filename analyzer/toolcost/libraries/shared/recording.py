@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from toolcost.infer.causes import own_causes
-from toolcost.infer.machine import LoopRun, Machine
-from toolcost.infer.values import Instance, Seq
+from toolcost.infer import api
+from toolcost.infer.api import Instance, LoopRun, Machine, Seq
 from toolcost.model.cause import Place, Topic, Varies
 from toolcost.model.request import Loop, Request
 
@@ -58,7 +57,7 @@ def note_run(machine: Machine, *places: Place) -> None:
 
 
 def _ends_only_on_text(loop: LoopRun) -> bool:
-    topics = {cause.topic for test in loop.endings for cause in own_causes(test)}
+    topics = {cause.topic for test in loop.endings for cause in api.own_causes(test)}
     return Topic.REPLY in topics and Topic.TOOL_CALL not in topics
 
 

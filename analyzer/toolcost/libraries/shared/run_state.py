@@ -3,10 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from toolcost.index.syntax import statements_in
-from toolcost.infer import assumptions, attributes, expressions
-from toolcost.infer.causes import all_causes, only
-from toolcost.infer.machine import Machine
-from toolcost.infer.values import NONE, Bound, Entries, Entry, Function, Instance, Unknown, Value, string_of
+from toolcost.infer import api
+from toolcost.infer.api import NONE, Bound, Entries, Entry, Function, Instance, Machine, Unknown, Value
 from toolcost.libraries.shared.arguments import settings_of
 from toolcost.model.cause import Origin, Place, Varies
 from toolcost.source import ir
@@ -68,7 +66,7 @@ def _path(machine: Machine, node: ir.Expr) -> list[str | None]:
             return [*_path(machine, node.value), node.attr]
         case ir.Subscript():
             is_plain = isinstance(node.index, ir.Constant | ir.Name | ir.Attribute)
-            key = string_of(expressions.evaluate(machine, node.index)) if is_plain else None
+            key = api.string_of(api.evaluate(machine, node.index)) if is_plain else None
             return [*_path(machine, node.value), key]
         case ir.Call(func=ir.Attribute(attr="setdefault", value=target), args=[index, *_]):
             return _path(machine, ir.Subscript(node.start, node.end, target, index))
@@ -77,7 +75,7 @@ def _path(machine: Machine, node: ir.Expr) -> list[str | None]:
 
 def written_out(given: Entries) -> dict[str, Entry]:
     """A constant that every session starts with is a setting."""
-    return {key: entry for key, entry in given.known.items() if isinstance(key, str) and string_of(entry.value)}
+    return {key: entry for key, entry in given.known.items() if isinstance(key, str) and api.string_of(entry.value)}
 
 
 def unsteady(given: Entries) -> dict[str, Entry]:
@@ -85,7 +83,7 @@ def unsteady(given: Entries) -> dict[str, Entry]:
     return {
         key: entry
         for key, entry in given.known.items()
-        if isinstance(key, str) and only(all_causes(entry.value), Origin.CLOCK, Origin.RANDOM, Origin.ORDER)
+        if isinstance(key, str) and api.only(api.all_causes(entry.value), Origin.CLOCK, Origin.RANDOM, Origin.ORDER)
     }
 
 
@@ -94,7 +92,7 @@ def caller_object(
 ) -> Value:
     """The deps or context of a run: the caller's, but for the fields that are `written` at every step."""
     place = about.place
-    made = assumptions.of_type(machine, kind or (passed.cls if isinstance(passed, Instance) else None) or NONE, about)
+    made = api.of_type(machine, kind or (passed.cls if isinstance(passed, Instance) else None) or NONE, about)
     changing = {
         name: entry.value for name, entry in unsteady(settings_of(machine, passed, place).keywords).items()
     } | written
@@ -103,7 +101,7 @@ def caller_object(
             return made
         made = Instance(None, "", machine.map(Entries(), place), place, assumed=True, causes=about.causes)
     for name, value in changing.items():
-        attributes.store(machine, made, name, value, place)
+        api.set_attribute(machine, made, name, value, place)
     return made
 
 

@@ -7,24 +7,22 @@ from dataclasses import dataclass
 from msgspec import Struct
 from msgspec.structs import replace
 
-from toolcost.infer import converters, history, providers, roles
-from toolcost.infer.causes import about, all_causes, only, own_causes, union
-from toolcost.infer.expressions import written_at
-from toolcost.infer.machine import Call, LoopRun, Machine
-from toolcost.infer.snapshot import Snapshot
-from toolcost.infer.values import (
+from toolcost.infer import api
+from toolcost.infer.api import (
     NONE,
+    Call,
     Causes,
     Const,
     Entries,
     Entry,
     Hole,
     Instance,
+    LoopRun,
+    Machine,
+    Snapshot,
     Text,
     Unknown,
     Value,
-    options_of,
-    string_of,
 )
 from toolcost.libraries.shared import breakpoints, doubts, homes, tool_changes
 from toolcost.libraries.shared.messages import message_list
@@ -58,7 +56,7 @@ def body_of(place: Place, **fields: Value | None) -> Entries:
 
 def model_name(value: Value | None) -> str | None:
     """Of several possible models the first will do, as long as they come from one provider."""
-    names = [name for option in options_of(value or NONE) if (name := string_of(option))]
+    names = [name for option in api.options_of(value or NONE) if (name := api.string_of(option))]
     return names[0] if len({identify(name)[0] for name in names}) == 1 else None
 
 
@@ -79,20 +77,22 @@ def send(
     adds to the Request what the body does not show.
     """
     if machine.frame.is_off_chain and agent is None:
-        return history.reply(machine, place)
+        return api.reply(machine, place)
     recording = recording_of(machine)
     here = machine.handover(Call(machine, place))
     last = agent.made_by if agent and agent.made_by and agent.made_by.place == place else here
     assert here and last
     site = place, tuple(map(homes.hop_of, homes.calls_to(here.outer))), target, agent
     if _is_retry(machine, place, target):
-        return history.reply(machine, place)
+        return api.reply(machine, place)
     given, body = body, _prepared(machine, body)
     doubts.require(machine, body, here.place if agent else homes.outside_relays(machine, here).place)
     keys = (*tool_changes.CONVERSATION_KEYS, "previous_response_id")
     talk = [entry.value for key in keys if (entry := body.known.get(key))]
-    carried = all_causes(*talk)
-    pace = _Pace(*_repetition(machine, site, only(carried, Origin.STATE), talk), framework=loop or recording.steps_of)
+    carried = api.all_causes(*talk)
+    pace = _Pace(
+        *_repetition(machine, site, api.only(carried, Origin.STATE), talk), framework=loop or recording.steps_of
+    )
     if pace.conversation and pace.run and not pace.run.assumed:
         machine.conversations.add(pace.run)
     snapshot = Snapshot(machine, pace.settle, lambda value: convert(_as_sent(value)))
@@ -104,7 +104,7 @@ def send(
     machine.at_stake = sum(len(x.text) for x in request.system) + 400 * len(request.tools)
     machine.at_stake += _A_HISTORY * any(block.history for block in request.messages)
     places = {key: facts_of(taken.get(key)).place for key in request.settings}
-    places["model"] = written_at(machine, named.value) if named else None
+    places["model"] = api.written_at(machine, named.value) if named else None
     name, home = homes.home_of(machine, request, last)
     request = replace(
         breakpoints.with_lasting_markers(request, taken, machine, talk),
@@ -127,7 +127,7 @@ def send(
     request = doubts.without_guesswork(request, body)
     request = tool_changes.with_changes(machine, request, given, pace.run if pace.conversation else None)
     recording.used.update(block.place for block in (*request.system, *request.messages) if block.place)
-    answers_calls = pace.conversation and about(carried, Topic.TOOL_CALL)
+    answers_calls = pace.conversation and api.about(carried, Topic.TOOL_CALL)
     variant = tuple(run.passes for run in machine.loops if run.distinct and not (pace.conversation and run is pace.run))
     key = site, tuple(number for number in variant if number > 1)
     request, earlier = adjust(request), recording.sent.get(key, (None,))[0]
@@ -135,7 +135,7 @@ def send(
         request = replace(earlier, loop=request.loop or earlier.loop)  # a limit has cut this later pass short
     request = replace(request, sent_after=earlier.sent_after if earlier else len(recording.sent))
     recording.sent[key] = request, pace.run if answers_calls and loop is None else None
-    return history.reply(machine, place)
+    return api.reply(machine, place)
 
 
 def _is_retry(machine: Machine, place: Place, target: Target) -> bool:
@@ -150,9 +150,9 @@ def _prepared(machine: Machine, body: Entries) -> Entries:
     known = {key: entry for key, entry in body.known.items() if key not in _IGNORED_KEYS}
     for key in known.keys() & {"messages", "input"}:
         known[key] = replace(known[key], value=message_list(machine, known[key].value, known[key].place))
-        converters.condense(machine, known[key].value)
-    if (model := known.get("model")) and any(map(_is_any_of_many, options_of(model.value))):
-        unknown = Unknown("it is one of many models", model.place, all_causes(model.value))
+        api.condense(machine, known[key].value)
+    if (model := known.get("model")) and any(map(_is_any_of_many, api.options_of(model.value))):
+        unknown = Unknown("it is one of many models", model.place, api.all_causes(model.value))
         known["model"] = replace(model, value=unknown)
     return replace(body, known=known)
 
@@ -176,11 +176,11 @@ def _repetition(
     for run in machine.loops:
         run.first_sent.setdefault(site, machine.heap.tick)
     # A provider layer's loop is a retry, unless it adds the model's own turns.
-    relayed = {run for frame in machine.frames if providers.is_relay(machine, frame) for run in frame.loops}
-    turns = (x for seq in converters.conversations_in(*talk) for value in seq.value.values for x in options_of(value))
-    answers = all_causes(*(x for x in turns if roles.role_of(x) not in ("system", "user"))) if relayed else ()
+    relayed = {run for frame in machine.frames if api.is_relay(machine, frame) for run in frame.loops}
+    turns = (x for seq in api.conversations_in(*talk) for value in seq.value.values for x in api.options_of(value))
+    answers = api.all_causes(*(x for x in turns if api.role_of(x) not in ("system", "user"))) if relayed else ()
     for run, since in repeating:
-        if any(x.born > since for x in (only(answers, Origin.STATE) if run in relayed and answers else replies)):
+        if any(x.born > since for x in (api.only(answers, Origin.STATE) if run in relayed and answers else replies)):
             return run, since, True
     batches = ((run, since, False) for run, since in repeating if not run.assumed and run not in relayed)
     return next(batches, (None, 0, False))
@@ -229,8 +229,8 @@ def _listed(request: Request) -> tuple[Tool, ...]:
 
 def _rewrites(talk: list[Value], carried: Causes) -> Causes:
     """The last messages are no window if the older ones are sent as well."""
-    own = union(*map(own_causes, talk))
-    return union(
-        () if about(own, Topic.OLDER) else only(own, Origin.WINDOW),
-        only(carried, Origin.EDIT),
+    own = api.union(*map(api.own_causes, talk))
+    return api.union(
+        () if api.about(own, Topic.OLDER) else api.only(own, Origin.WINDOW),
+        api.only(carried, Origin.EDIT),
     )

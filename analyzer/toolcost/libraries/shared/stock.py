@@ -1,15 +1,7 @@
 """What a library writes into a request itself."""
 
-from toolcost.infer import attributes, calls, clocks, formatting
-from toolcost.infer.machine import Call, Machine
-from toolcost.infer.snapshot import lift
-from toolcost.infer.text import concat, hole
-from toolcost.infer.values import (
-    Const,
-    Items,
-    Text,
-    Value,
-)
+from toolcost.infer import api
+from toolcost.infer.api import Call, Const, Items, Machine, Text, Value
 from toolcost.libraries.shared.arguments import place_of, settings_of
 from toolcost.model.cause import Place, Varies
 
@@ -28,28 +20,28 @@ def stock_tool(
     label = Const(f"[{name}]")  # keeps two stand-ins from reading as one description
     definition = {
         "name": name,
-        "description": concat([label, stock_text(tokens - len(name) // 5), *rest], place),
+        "description": api.concat([label, stock_text(tokens - len(name) // 5), *rest], place),
         "parameters": schema | ({"additionalProperties": False} if closed else {}),
     }
-    return lift(machine, definition, place)
+    return api.lift(machine, definition, place)
 
 
 def in_prose(machine: Machine, tools: Items, place: Place) -> Value:
     """Definitions as a prompt lists them: a name, a description and the parameters."""
-    pieces: list[Value] = [Text((hole(tools.causes),))] if tools.causes else []
+    pieces: list[Value] = [Text((api.hole(tools.causes),))] if tools.causes else []
     for tool in tools.values:
         fields = settings_of(machine, tool, place)
         inputs = settings_of(machine, fields.get("parameters"), place).get("properties")
         for part in filter(None, [fields.get("name") or tool, fields.get("description"), inputs]):
-            pieces += [formatting.to_text(machine, part, place), Const("\n")]
-    return concat(pieces, place)
+            pieces += [api.to_text(machine, part, place), Const("\n")]
+    return api.concat(pieces, place)
 
 
 def time_of_run(options: Call, switch: str, pattern: Value | None) -> Value:
     """The time that an option has the framework write into the prompt, in this `strftime` format."""
     machine, place = options.machine, place_of(options, switch)
     with machine.paced(Varies.RUN):
-        now = clocks.read(machine, place, lambda moment: moment)
+        now = api.read_clock(machine, place, lambda moment: moment)
         if pattern is None:
             return now
-        return calls.invoke(machine, attributes.get(machine, now, "strftime", place), place, pattern)
+        return api.invoke(machine, api.get_attribute(machine, now, "strftime", place), place, pattern)

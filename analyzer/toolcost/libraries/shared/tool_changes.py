@@ -4,11 +4,8 @@ import re
 
 from msgspec.structs import replace
 
-from toolcost.infer import history, providers
-from toolcost.infer.causes import only, passing, without
-from toolcost.infer.expressions import written_at
-from toolcost.infer.machine import LoopRun, Machine
-from toolcost.infer.values import Causes, Entries, Instance, Map, Seq
+from toolcost.infer import api
+from toolcost.infer.api import Causes, Entries, Instance, LoopRun, Machine, Map, Seq
 from toolcost.libraries.shared.recording import recording_of
 from toolcost.model.cause import Cause, Hop, Origin, Place, Varies
 from toolcost.model.request import Request
@@ -24,7 +21,7 @@ def with_changes(machine: Machine, request: Request, body: Entries, loop: LoopRu
     if entry and isinstance(entry.value, Seq) and request.complete and not any(x.optional for x in request.tools):
         thread = entry.value, request.model, tuple(block.text for block in request.system)
         threads = recording_of(machine).threads
-        if thread not in threads or history.last_sent(machine) < threads[thread][1]:  # it was sent on another path
+        if thread not in threads or api.last_sent(machine) < threads[thread][1]:  # it was sent on another path
             threads[thread] = request, machine.heap.next_tick()
         first = threads[thread][0]
         is_later = loop is not None or (first.place != request.place and any(x.history for x in request.messages))
@@ -41,19 +38,19 @@ def with_changes(machine: Machine, request: Request, body: Entries, loop: LoopRu
 
 def _is_in_relay(machine: Machine, place: Place) -> bool:
     """Code that many agents share is not where one of them makes its choice."""
-    relays = (x.function for x in machine.frames if x.function and providers.is_relay(machine, x))
+    relays = (x.function for x in machine.frames if x.function and api.is_relay(machine, x))
     spans = (x.scope.module.source.place(statement) for x in relays for statement in x.node.body)
     return any(x.path == place.path and x.line <= place.line <= x.end_line for x in spans)
 
 
 def _forcing_word(machine: Machine, body: Entries, depth: int = 4) -> Place | None:
     for key, entry in body.known.items():
-        if place := written_at(machine, entry.key):
+        if place := api.written_at(machine, entry.key):
             return place
         if isinstance(key, str) and _LEADS_TO_CHOICE.search(key):
             inner = entry.value.fields if isinstance(entry.value, Instance) else entry.value
             nested = _forcing_word(machine, inner.value, depth - 1) if isinstance(inner, Map) and depth else None
-            if place := nested or written_at(machine, entry.value):
+            if place := nested or api.written_at(machine, entry.value):
                 return place
     return None
 
@@ -67,8 +64,8 @@ def _where_set(machine: Machine, body: Entries) -> Place | None:
 
 def _as_one_choice(causes: Causes) -> Causes:
     """A list that changes between steps passes through several tests, but is one fault."""
-    choices = only(causes, Origin.CHOICE)
+    choices = api.only(causes, Origin.CHOICE)
     merged = choices[:1]
     for other in choices[1:]:
-        merged = passing(merged, other.place, "and here")
-    return (*without(causes, Origin.CHOICE), *merged)
+        merged = api.passing(merged, other.place, "and here")
+    return (*api.without(causes, Origin.CHOICE), *merged)

@@ -2,10 +2,8 @@
 
 from dataclasses import replace
 
-from toolcost.infer import attributes, containers
-from toolcost.infer.machine import Call, Machine
-from toolcost.infer.text import is_text
-from toolcost.infer.values import Bound, Const, Function, Instance, Map, Native, Unknown, Value
+from toolcost.infer import api
+from toolcost.infer.api import Bound, Call, Const, Function, Instance, Machine, Map, Native, Unknown, Value
 from toolcost.libraries.shared.arguments import settings_of
 from toolcost.model.cause import Place
 
@@ -15,8 +13,8 @@ _OPTIONS = "<tool options>"
 def tool_decorator(call: Call) -> Value:
     """The model of `@tool`, `@tool(...)` and `@tool("name")`."""
     first, options = call.get("func", 0), call.keywords
-    if first and is_text(first):
-        options = containers.with_entry(options, Const("name"), first, call.place)
+    if first and api.is_text(first):
+        options = api.with_entry(options, Const("name"), first, call.place)
         first = None
 
     def decorated(function: Value) -> Value:
@@ -26,7 +24,7 @@ def tool_decorator(call: Call) -> Value:
         if not isinstance(function, Function):
             return function
         held = call.machine.map(options, call.place)
-        fields = containers.with_entry(function.fields.value, Const(_OPTIONS), held, call.place)
+        fields = api.with_entry(function.fields.value, Const(_OPTIONS), held, call.place)
         return replace(function, fields=call.machine.map(fields, call.place))
 
     return decorated(first) if first else Native(lambda inner: decorated(inner.arg(0)))
@@ -34,11 +32,11 @@ def tool_decorator(call: Call) -> Value:
 
 def tool_options(machine: Machine, function: Value, place: Place) -> Call | None:
     """The arguments of its decorator, if it has one."""
-    held = attributes.find(machine, function, _OPTIONS, place)
+    held = api.find_attribute(machine, function, _OPTIONS, place)
     return settings_of(machine, held, place) if isinstance(held, Map) else None
 
 
 def declared(machine: Machine, tool: Instance, name: str) -> Value | None:
     """An attribute that the project sets, on the object or in its class."""
-    value = attributes.find(machine, tool, name, tool.place)
+    value = api.find_attribute(machine, tool, name, tool.place)
     return None if isinstance(value, Unknown) and value.receiver is tool else value

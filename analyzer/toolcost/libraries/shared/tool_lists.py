@@ -4,25 +4,15 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from toolcost.infer import attributes
-from toolcost.infer.conditions import as_condition, truth
-from toolcost.infer.values import (
-    Instance,
-    Item,
-    Items,
-    Map,
-    Unknown,
-    Value,
-    gap,
-    string_of,
-)
+from toolcost.infer import api
+from toolcost.infer.api import Instance, Item, Items, Map, Unknown, Value
 from toolcost.model.cause import Origin, Place
 
 LISTED_AT_RUN_TIME = "an MCP server lists its tools when the program runs"
 
 
 def unknown_tools(reason: str, place: Place) -> Items:
-    return Items((gap(Unknown(reason, place), place),))
+    return Items((api.gap(Unknown(reason, place), place),))
 
 
 def not_followed(tool: Value, place: Place) -> Items | Value:
@@ -37,17 +27,17 @@ def not_followed(tool: Value, place: Place) -> Items | Value:
 
 def offered_if(condition: Value, tool: Value, place: Place) -> Items:
     """A tool behind a switch. One that is thrown in the middle of a run changes the tool list."""
-    answer = truth(condition)
+    answer = api.truth(condition)
     if answer is not None:
         return Items((Item(tool, place),) if answer else ())
-    test = as_condition(condition, place)
-    choice = attributes.choice_by(test, test.place if isinstance(test, Unknown) else place)
+    test = api.as_condition(condition, place)
+    choice = api.choice_by(test, test.place if isinstance(test, Unknown) else place)
     return Items((Item(tool, place, optional=True),), choice)
 
 
 def name_of(tool: Value) -> str | None:
     entry = tool.value.known.get("name") if isinstance(tool, Map) else None
-    return string_of(entry.value) if entry else None
+    return api.string_of(entry.value) if entry else None
 
 
 def deduplicated(tools: Items, keep: Literal["first", "last", "last in first place"]) -> Items:

@@ -1,0 +1,87 @@
+"""All that `libraries/` may use of inference. Import types by name, and call functions as `api.name`."""
+
+from toolcost.infer.conversation.converters import condense, conversations_in
+from toolcost.infer.conversation.history import last_sent, reply, window
+from toolcost.infer.conversation.needs import marks_in, of_turns, require_prompt
+from toolcost.infer.conversation.providers import is_relay
+from toolcost.infer.conversation.roles import is_message, may_hold_marker, role_of
+from toolcost.infer.domain.causes import about, all_causes, marks, only, own_causes, passing, union, without
+from toolcost.infer.domain.limits import ITEMS as MOST_ITEMS, NESTING as MOST_NESTING
+from toolcost.infer.domain.merge import any_entries, each, merge, same
+from toolcost.infer.domain.patterns import matches
+from toolcost.infer.domain.text import Stencil, concat, hole, is_text, parts_of, sample_of
+from toolcost.infer.domain.values import (
+    FALSE,
+    NONE,
+    TRUE,
+    Bound,
+    Causes,
+    Cell,
+    Class,
+    Const,
+    Either,
+    Entries,
+    Entry,
+    Function,
+    Handover,
+    Hole,
+    Instance,
+    Item,
+    Items,
+    Map,
+    Module,
+    Native,
+    Scope,
+    Seq,
+    Special,
+    Text,
+    Unknown,
+    Value,
+    gap,
+    integer_of,
+    is_special,
+    options_of,
+    sequence,
+    string_of,
+)
+from toolcost.infer.evaluate.assumptions import of_type
+from toolcost.infer.evaluate.attributes import (
+    choice_by,
+    field_of,
+    find as find_attribute,
+    get as get_attribute,
+    method_of,
+    named as attribute_named,
+    not_none,
+    of_unknown as attribute_of_unknown,
+    store as set_attribute,
+)
+from toolcost.infer.evaluate.calls import call_value, invoke
+from toolcost.infer.evaluate.classes import declared_fields, default_of, enum_members, find_member, library_of, lineage
+from toolcost.infer.evaluate.clocks import read as read_clock
+from toolcost.infer.evaluate.conditions import as_condition, truth
+from toolcost.infer.evaluate.containers import (
+    all_entries,
+    chained,
+    copied,
+    entries_of,
+    entry_items,
+    extend,
+    iterate,
+    look_up,
+    updated,
+    with_entry,
+)
+from toolcost.infer.evaluate.expressions import evaluate, written_at
+from toolcost.infer.evaluate.formatting import braces, formatted, substituted, to_text
+from toolcost.infer.evaluate.handlers import about_caller
+from toolcost.infer.evaluate.modules import PROJECT_FOLDER
+from toolcost.infer.evaluate.widening import counting_on
+from toolcost.infer.snapshot import Snapshot, lift
+from toolcost.infer.state.machine import Call, LoopRun, Machine, Model, ModelTable, Outside
+from toolcost.infer.state.scopes import held, module_member
+from toolcost.infer.stdlib import ATTRIBUTES as STDLIB_ATTRIBUTES, CALLS as STDLIB_CALLS
+from toolcost.infer.stdlib.data import dumped_value
+from toolcost.infer.stdlib.files import read as read_file
+from toolcost.infer.stdlib.jinja import render as render_jinja
+from toolcost.infer.stdlib.objects import changed_copy

@@ -1,0 +1,206 @@
+"""Conversations: which lists are a growing history, and what drops or edits the earlier part of one."""
+
+from msgspec.structs import replace
+
+from toolcost.infer.conversation import roles
+from toolcost.infer.domain.causes import about, all_causes, only, own_causes, union
+from toolcost.infer.domain.merge import same
+from toolcost.infer.domain.text import is_text
+from toolcost.infer.domain.values import (
+    Causes,
+    Const,
+    Entries,
+    Items,
+    Map,
+    Seq,
+    Special,
+    Unknown,
+    Value,
+    integer_of,
+    options_of,
+    string_of,
+)
+from toolcost.infer.state.machine import Machine, Way
+from toolcost.model.cause import Origin, Place, Topic
+from toolcost.source import ir
+
+THRESHOLDS = frozenset({"<", "<=", ">", ">="})
+_TOOL_CALL_FIELDS = frozenset({"name", "input", "arguments", "args", "id", "call_id", "toolUseId"})
+_CONTENT_KEYS = frozenset({"content", "text", "output", "response"})
+_OVERFLOW_GUARD = 100_000  # a budget this large only keeps a rare, long run inside the context window
+_ONE_STEP = 4  # the most messages that one step adds
+
+
+def reply(machine: Machine, place: Place) -> Unknown:
+    """What a request returns. Making it also tells the loops around it that they send requests."""
+    machine.heap.write(machine.last_sent, Const(machine.heap.next_tick()), place)
+    cause = machine.cause(Origin.STATE, Topic.REPLY, place, "the model replies here")
+    return Unknown("it comes from a model's reply", place, (replace(cause, born=machine.heap.next_tick()),), "reply")
+
+
+def within_reply(causes: Causes, field: str) -> Causes:
+    """A test of which tool was called differs from a test of whether any was."""
+    if field not in _TOOL_CALL_FIELDS:
+        return causes
+    replies = about(causes, Topic.REPLY)
+    return tuple(replace(x, what=Topic.TOOL_CALL.value, topic=Topic.TOOL_CALL) if x in replies else x for x in causes)
+
+
+def accumulating(seq: Seq, added: Items) -> Items:
+    """A list that takes in replies which are newer than itself is a history, and so has no known length."""
+    items = tuple(
+        replace(item, many=True)
+        if not item.many and any(cause.born > seq.born for cause in only(all_causes(item.value), Origin.STATE))
+        else item
+        for item in added.items
+    )
+    return Items(items, added.causes)
+
+
+def counted_from_end(bound: Value | None) -> Value | None:
+    """The `n` of an index written as `-n` or `len(...) - n`."""
+    match bound:
+        case Const(int() as number) if number < 0:
+            return Const(-number)
+        case (
+            Unknown(name="neg", operands=(count,)) | Unknown(name="-", operands=(Unknown(name="builtins.len()"), count))
+        ):
+            return count
+        case Unknown(name="builtins.max()"):
+            return next(filter(None, map(counted_from_end, bound.operands)), None)
+    return None
+
+
+def window(machine: Machine, place: Place, *, kept: Value | None = None, dropped: int | None = None) -> Causes:
+    """The cause of keeping the last messages, or dropping the first, unless that happens only now and then."""
+    if (integer_of(kept) or 2) < 2 or (kept is None and (dropped is None or dropped > _ONE_STEP)):
+        return ()
+    steps = [loop.limit for loop in machine.loops if loop.sends]
+    is_never_full = len(steps) == 1 and steps[0] is not None and (integer_of(kept) or 0) > _ONE_STEP * steps[0]
+    if is_never_full or _is_occasional(machine, kept, drops_little=kept is None):
+        return ()
+    return (
+        machine.cause(Origin.WINDOW, "a sliding window over the history", place, "earlier messages are dropped here"),
+    )
+
+
+def recency(machine: Machine, place: Place, what: Topic = Topic.OLDER) -> Causes:
+    return (machine.cause(Origin.RECENCY, what, place, "messages are picked by their age here"),)
+
+
+def _guards(machine: Machine) -> list[Unknown]:
+    """The undecided tests on the way here. One that has been passed counts as older than those still open."""
+    return [guard for frame in machine.frames for guard in (*frame.passed, *frame.guards) if isinstance(guard, Unknown)]
+
+
+def _by_age(machine: Machine, test: Value | None = None) -> Causes:
+    """What picks the current message for being old: a slice, its index, or a count kept from the newest back."""
+    guards = _guards(machine)
+    causes = only(union(*map(own_causes, (*guards, *filter(None, [test])))), Origin.RECENCY)
+    counts = any(guard.name in THRESHOLDS for guard in machine.frame.guards[-1:] if isinstance(guard, Unknown))
+    # A list that was cut far from here is simply the history.
+    since = machine.frames[max(len(machine.frames) - 2, 0)].returns.mark.tick
+    return tuple(cause for cause in causes if (cause.topic is Topic.OLDER or counts) and not 0 < cause.born < since)
+
+
+def cut_off(machine: Machine, place: Place) -> Causes:
+    """The cause of a `break` that ends a walk back through the history, once a small budget is used up."""
+    test = machine.frame.guards[-1] if machine.frame.guards else None
+    if not isinstance(test, Unknown) or test.name not in THRESHOLDS or not _by_age(machine):
+        return ()
+    budget = max((integer_of(operand) or 0 for operand in test.operands), default=0)
+    return window(machine, place, dropped=1) if 0 < budget < _OVERFLOW_GUARD else ()
+
+
+def unless_too_many(machine: Machine, walk_body: Way) -> Value | None:
+    """Walk an `if` with no `else`. One that keeps messages only up to a count from the newest drops the rest."""
+    mark = machine.heap.mark()
+    outcome = walk_body()
+    test = machine.frame.guards[-1] if machine.frame.guards else None
+    if outcome and isinstance(test, Unknown) and test.name in ("<", "<="):
+        for cell, old in machine.heap.overwritten(mark).items():
+            added = cell.value.values[len(old.items) :] if isinstance(cell, Seq) else []
+            if any(roles.is_message(x) for value in added for x in options_of(value)):
+                causes = union(cell.value.causes, cut_off(machine, cell.place))
+                machine.heap.write(cell, replace(cell.value, causes=causes), cell.place)
+    return outcome
+
+
+def _is_occasional(machine: Machine, kept: Value | None = None, *, drops_little: bool = False) -> bool:
+    """Cutting far below a threshold happens once in many steps; cutting just to it, at every step from then on."""
+    for test in _guards(machine):
+        if only(test.causes, Origin.RECENCY):
+            return False  # tests from here on pick messages, not steps
+        if test.special is Special.RAISED or any(_is_named(operand, "%") for operand in (test, *test.operands)):
+            return True
+        if test.name in THRESHOLDS and not drops_little and _leaves_room(test, kept):
+            return True
+    return False
+
+
+def _is_named(value: Value, name: str) -> bool:
+    return isinstance(value, Unknown) and value.name == name
+
+
+def _leaves_room(test: Unknown, kept: Value | None) -> bool:
+    if only(test.causes, Origin.COUNTER) and not only(test.causes, Origin.STATE):
+        return False  # the loop's own limit
+    limits = [operand for operand in test.operands if not _is_named(operand, "builtins.len()")]
+    if len(limits) != 1:
+        return True
+    if (limit := integer_of(limits[0])) is not None:
+        return limit - (integer_of(kept) or 0) > _ONE_STEP
+    return kept is None or not any(same(kept, value) for value in (limits[0], *getattr(limits[0], "operands", ())))
+
+
+def stub_in(node: ir.Expr) -> tuple[bool, ir.Expr | None]:
+    """Whether the expression is, or may give, text that is written out; and the comparison that decides it."""
+    match node:
+        case ir.Constant(value=str()):
+            return True, None
+        case ir.Conditional(test=ir.Compare()) if any(stub_in(x)[0] for x in (node.then, node.otherwise)):
+            return True, node.test
+    return False, None
+
+
+def noting_edit(
+    machine: Machine,
+    entries: Entries,
+    key: Value,
+    value: Value,
+    place: Place,
+    *,
+    stub: bool = False,
+    test: Value | None = None,
+    of: Map | None = None,
+) -> Entries:
+    """The entries, marked if this write changes the words of a message because it has grown old.
+
+    `stub` says that the value is written out in the code, and `test` is what picks that over the real content.
+    """
+    is_fixed = isinstance(value, Const) or (
+        isinstance(value, Map) and all(isinstance(x.value, Const) for x in value.value.known.values())
+    )
+    if string_of(key) not in _CONTENT_KEYS or not (stub or is_fixed or is_text(value) or isinstance(value, Unknown)):
+        return entries
+    if (role := entries.known.get("role")) and string_of(role.value) in roles.SYSTEM_ROLES:
+        return entries  # system text is judged by what it holds
+    old = entries.known.get(string_of(key))
+    if (old is None and not stub and not entries.others) or (old and same(old.value, value)):
+        return entries
+    by_age = _by_age(machine, test)
+    if not (by_age or (is_fixed and of and _was_sent(machine, of))) or _is_occasional(machine):
+        return entries
+    edit = machine.cause(Origin.EDIT, "an edit of earlier messages", place, "an earlier message is changed here")
+    edit = replace(edit, trace=(*edit.trace, *(cause.trace[0] for cause in by_age[:1])))
+    return replace(entries, causes=union(entries.causes, (edit,)))
+
+
+def _was_sent(machine: Machine, part: Map) -> bool:
+    is_walked_between_steps = any(loop.sends or loop.in_history for loop in machine.loops[:-1])
+    is_turn = is_walked_between_steps or only(all_causes(part), Origin.STATE)
+    return part.born < last_sent(machine) and bool(is_turn)
+
+
+def last_sent(machine: Machine) -> int:
+    return max(integer_of(option) or 0 for option in options_of(machine.last_sent.value))

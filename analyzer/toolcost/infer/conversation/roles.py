@@ -1,0 +1,124 @@
+"""Messages, and what the evaluator assumes about code that sorts or edits them by their role."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import takewhile
+from math import inf
+
+from msgspec.structs import replace
+
+from toolcost.index.syntax import nodes_in
+from toolcost.infer.domain.causes import only, own_causes
+from toolcost.infer.domain.values import Either, Instance, Items, Map, Seq, Value, options_of, string_of
+from toolcost.infer.state.machine import Machine, Way
+from toolcost.model.cause import Origin
+from toolcost.source import ir
+
+SYSTEM_ROLES = ("system", "developer")
+
+
+def is_message(value: Value) -> bool:
+    if isinstance(value, Instance):
+        return "role" in value.fields.value.known or "Message" in (value.cls.node.name if value.cls else value.library)
+    return isinstance(value, Map) and "role" in value.value.known
+
+
+def role_of(value: Value) -> str | None:
+    fields = value.fields if isinstance(value, Instance) else value
+    role = fields.value.known.get("role") if isinstance(fields, Map) else None
+    if role and isinstance(role.value, Instance):  # a member of an enum
+        role = role.value.fields.value.known.get("value")
+    return string_of(role.value) if role else None
+
+
+def may_hold_marker(value: Value, depth: int = 4, *, before: float = inf) -> bool:
+    """Whether a message has a cache marker, or a block that has one, and was made before this time."""
+    inner = value.fields if isinstance(value, Instance) else value
+    if isinstance(inner, Map):
+        if inner.born < before and any("cache" in str(key) for key in inner.value.known):
+            return True
+        parts = [entry.value for entry in inner.value.known.values()]
+    else:
+        parts = (
+            inner.value.values if isinstance(inner, Seq) else list(inner.options) if isinstance(inner, Either) else []
+        )
+    return depth > 0 and any(may_hold_marker(part, depth - 1, before=before) for part in parts)
+
+
+def is_system(value: Value) -> bool:
+    return role_of(value) in SYSTEM_ROLES
+
+
+def before_turns(contents: Items) -> int:
+    """How many system messages open a history. An index that is unknown, or counts from the end, means a turn."""
+    opening = takewhile(lambda item: not item.many and any(map(is_system, options_of(item.value))), contents.items)
+    return len(list(opening)) if any(item.many for item in contents.items) else 0
+
+
+def may_be_system(value: Value) -> bool:
+    if (role := role_of(value)) is not None:
+        return role in SYSTEM_ROLES
+    if isinstance(value, Map) and isinstance((given := value.value.known.get("role")) and given.value, Either):
+        return any(string_of(option) in SYSTEM_ROLES for option in options_of(value.value.known["role"].value))
+    if isinstance(value, Instance) and "role" not in value.fields.value.known:
+        return "System" in (value.cls.node.name if value.cls else value.library)
+    return True
+
+
+def is_never_system(machine: Machine, value: Value) -> bool:
+    """Code that sorts a history by role must not seem to put its unknown turns into the system text."""
+    options = options_of(value)
+    if any(
+        string_of(option) in SYSTEM_ROLES or (isinstance(option, Instance) and not option.assumed) for option in options
+    ):
+        return False
+    return bool(only(own_causes(value), Origin.STATE)) or any(loop.in_history for loop in machine.loops)
+
+
+def rules_out_system(machine: Machine, role: Value, wanted: Value) -> bool:
+    """Whether a test asks only for system roles, of a turn that cannot have one."""
+    names = wanted.value.values if isinstance(wanted, Seq) else [wanted]
+    return bool(names) and all(string_of(name) in SYSTEM_ROLES for name in names) and is_never_system(machine, role)
+
+
+def confirm_system_message(machine: Machine, test: ir.Expr, evaluate: Callable[[Machine, ir.Expr], Value]) -> None:
+    """Where `messages[0]` is found to be a system message, one that only some paths put there is present."""
+    match test:
+        case ir.Compare(first=role, rest=[("==", ir.Constant(value="system" | "developer"))]):
+            while isinstance(role, ir.Call | ir.Attribute | ir.Subscript):
+                if isinstance(role, ir.Subscript) and isinstance(role.index, ir.Constant) and role.index.value == 0:
+                    for seq in options_of(evaluate(machine, role.value)):
+                        _confirm_first(machine, seq)
+                role = role.func if isinstance(role, ir.Call) else role.value
+
+
+def _confirm_first(machine: Machine, seq: Value) -> None:
+    if isinstance(seq, Seq) and seq.value.items:
+        first, *rest = seq.value.items
+        if first.optional and not first.many and all(map(is_system, options_of(first.value))):
+            machine.heap.write(seq, replace(seq.value, items=(replace(first, optional=False), *rest)), seq.place)
+
+
+def ways_for_each_message(
+    machine: Machine, body: list[ir.Stmt], index: int, walk_block: Callable[[Machine, list[ir.Stmt]], Value | None]
+) -> list[Way]:
+    """Code that reads one of several messages and writes it back is walked for each, or their texts would mix."""
+    match body[index]:
+        case ir.Assign(
+            value=ir.Subscript(value=ir.Name(id=name)) | ir.Call(func=ir.Attribute(value=ir.Name(id=name), attr="get"))
+        ):
+            cell = machine.frame.scope.variables.get(name)
+        case _:
+            return []
+    if cell is None or not isinstance(held := cell.value, Either) or sum(map(is_message, held.options)) < 2:
+        return []
+    rest = body[index:]
+    targets = (target for node in nodes_in(rest) if isinstance(node, ir.Assign) for target in node.targets)
+    if not any(isinstance(x, ir.Subscript) and isinstance(x.value, ir.Name) and x.value.id == name for x in targets):
+        return []
+
+    def walk(option: Value) -> Value | None:
+        machine.heap.write(cell, option, cell.place)
+        return walk_block(machine, rest)
+
+    return [partial(walk, option) for option in held.options]

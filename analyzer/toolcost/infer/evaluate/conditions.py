@@ -1,0 +1,126 @@
+"""Deciding tests, and walking both ways where they cannot be decided."""
+
+from msgspec.structs import replace
+
+from toolcost.infer.conversation import roles
+from toolcost.infer.domain.causes import choice_under, own_causes, union
+from toolcost.infer.domain.values import Class, Const, Either, Instance, Map, Seq, Special, Text, Unknown, Value, key_of
+from toolcost.infer.evaluate import expressions
+from toolcost.infer.state import scopes
+from toolcost.infer.state.machine import Machine, Way
+from toolcost.model.cause import Place
+from toolcost.source import ir
+
+_EMPTIABLE = frozenset({"__len__", "__bool__"})
+
+
+def truth(value: Value | None) -> bool | None:
+    match value:
+        case None:
+            return False
+        case Unknown():
+            return True if value.readings or key_of(value) is not None else None
+        case Const():
+            return bool(value.value)
+        case Text(parts):
+            return True if parts and isinstance(parts[0], str) else _varying_text_truth(value)
+        case Either(options):
+            answers = {truth(option) for option in options}
+            return answers.pop() if len(answers) == 1 else None
+        case Seq():
+            items = value.value.items
+            return None if items and all(item.optional for item in items) else bool(items)
+        case Map():
+            entries = value.value
+            if any(not entry.optional for entry in entries.known.values()):
+                return True
+            return None if entries.known or entries.others else False
+        case Instance(cls=Class(lineage=[*bases])) if any(not _EMPTIABLE.isdisjoint(x.scope.variables) for x in bases):
+            return None
+        case Instance(assumed=True):
+            return None if key_of(value) is None else True
+    return True
+
+
+def _varying_text_truth(text: Text) -> bool | None:
+    """What follows an empty hole may belong to one alternative only, so it does not prove that there is text."""
+    for part in text.parts:
+        if isinstance(part, str) or (part.sample and part.causes):
+            return True
+        if part.unresolved is None:
+            return None
+    return None
+
+
+def as_condition(value: Value, place: Place) -> Value:
+    """An undecided test, with the causes that bear on its outcome."""
+    if isinstance(value, Unknown):
+        return replace(value, place=place)
+    causes = own_causes(value)
+    if isinstance(value, Seq):
+        causes = union(causes, *(own_causes(item) for item in value.value.values if isinstance(item, Unknown)))
+    return Unknown(
+        "a test cannot be decided", place, causes, special=Special.CONTENTS if isinstance(value, Seq | Map) else None
+    )
+
+
+def decide(machine: Machine, value: Value, place: Place, then: Way, otherwise: Way) -> Value | None:
+    answer = truth(value)
+    if answer is None:
+        return machine.fork(as_condition(value, place), [then, otherwise], place)
+    return then() if answer else otherwise()
+
+
+def branch(machine: Machine, test: ir.Expr, then: Way, otherwise: Way) -> Value | None:
+    value = expressions.evaluate(machine, test)
+    answer = truth(value)
+    if answer is not None:
+        return then() if answer else otherwise()
+
+    def narrowed(way: Way, outcome: bool) -> Way:
+        def walk() -> Value | None:
+            # Under a compound test, a narrowed variable would seem to follow the other parts of that test.
+            if not isinstance(test, ir.Boolean) or choice_under(value) is None:
+                _narrow(machine, test, outcome)
+            return way()
+
+        return walk
+
+    return decide(machine, value, machine.place(test), narrowed(then, True), narrowed(otherwise, False))
+
+
+def subject_of(test: ir.Expr) -> str | None:
+    """The one variable that a simple test is about."""
+    match test:
+        case ir.Name(id=name) | ir.Compare(first=ir.Name(id=name), rest=[(_, ir.Constant())]):
+            return name
+        case ir.Compare(first=ir.Attribute(value=ir.Name(id=name)), rest=[("==" | "!=", ir.Constant(value=str()))]):
+            return name
+        case ir.Call(func=ir.Name(id="isinstance"), args=[ir.Name(id=name), _]):
+            return name
+        case ir.Unary(op="not"):
+            return subject_of(test.value)
+    return None
+
+
+def _narrow(machine: Machine, test: ir.Expr, outcome: bool) -> None:
+    """Drop the options of a variable that cannot give this outcome."""
+    if isinstance(test, ir.Boolean) and outcome == (test.op == "and"):
+        for part in test.values:
+            _narrow(machine, part, outcome)
+    if outcome:
+        roles.confirm_system_message(machine, test, expressions.evaluate)
+    cell = scopes.find(machine.frame.scope, subject_of(test) or "")
+    if cell is None or not isinstance(value := cell.value, Either):
+        return
+    kept = []
+    try:
+        for option in value.options:
+            cell.value = option
+            if truth(expressions.evaluate(machine, test)) in (None, outcome):
+                kept.append(option)
+    finally:
+        cell.value = value
+    if 0 < len(kept) < len(value.options):
+        left = kept[0] if len(kept) == 1 and not value.causes else Either(tuple(kept), value.causes)
+        machine.heap.write(cell, left, cell.place)

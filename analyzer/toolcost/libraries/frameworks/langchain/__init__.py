@@ -1,0 +1,29 @@
+"""LangChain and LangGraph."""
+
+from toolcost.infer.api import ModelTable
+from toolcost.libraries.frameworks.langchain import (
+    agents,
+    chains,
+    chat_models,
+    graphs,
+    messages,
+    middleware,
+    prompts,
+    state,
+    tools,
+)
+from toolcost.libraries.library import Library
+
+LIBRARY = Library(
+    calls=ModelTable(
+        *(x.calls for x in (agents, chains, chat_models, graphs, messages, middleware, prompts, state, tools))
+    ),
+    attributes=ModelTable(messages.attributes, middleware.attributes, state.attributes),
+    telltales=("langchain", "langgraph", "bind_tools", "with_structured_output"),
+    anchors=(
+        *chat_models.VERBS,
+        *("bind_tools", "with_structured_output", "from_messages", "from_template", "ChatPromptTemplate"),
+        *("create_agent", "create_react_agent", "AgentExecutor", *agents.OLDER_AGENTS, "StateGraph", "add_node"),
+    ),
+    landmarks={"langchain": "chat_models", "langgraph": "pregel"},
+)

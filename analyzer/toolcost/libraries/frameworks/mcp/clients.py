@@ -1,0 +1,17 @@
+"""MCP clients. What they list is decided by a server when the program runs, so it is a gap with that reason."""
+
+from toolcost.infer.api import Call, ModelTable, Unknown, Value
+from toolcost.libraries.shared.tool_lists import LISTED_AT_RUN_TIME
+
+calls = ModelTable()
+
+
+@calls(
+    "{mcp,fastmcp}.**.{ClientSession,Client}(){,.__aenter__()}.list_tools",
+    "*session.list_tools",
+    "agents.**.MCPUtil.get_{,all_}function_tools",
+    "litellm.**.load_mcp_tools",
+    "anthropic.**.{mcp_tool,async_mcp_tool}",
+)
+def _listing(call: Call) -> Value:
+    return Unknown(LISTED_AT_RUN_TIME, call.place, name="?.list_tools()")
