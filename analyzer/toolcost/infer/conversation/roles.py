@@ -1,5 +1,6 @@
 """Messages, and what the evaluator assumes about code that sorts or edits them by their role."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from itertools import takewhile
@@ -9,12 +10,19 @@ from msgspec.structs import replace
 
 from toolcost.index.syntax import nodes_in
 from toolcost.infer.domain.causes import only, own_causes
-from toolcost.infer.domain.values import Either, Instance, Items, Map, Seq, Value, options_of, string_of
+from toolcost.infer.domain.values import Either, Instance, Items, Map, Seq, Unknown, Value, options_of, string_of
 from toolcost.infer.state.machine import Machine, Way
 from toolcost.model.cause import Origin
 from toolcost.source import ir
 
 SYSTEM_ROLES = ("system", "developer")
+_ROLES = {
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "ai", "model"), "assistant"),
+    **dict.fromkeys(("tool", "function"), "tool"),
+}
+_MESSAGE_CLASS = re.compile(rf"(?i:({'|'.join(_ROLES)}))(?:Result|Chat|Prompt)?(?:Message|Msg|Part)$")
 
 
 def is_message(value: Value) -> bool:
@@ -24,11 +32,21 @@ def is_message(value: Value) -> bool:
 
 
 def role_of(value: Value) -> str | None:
+    """Of a message in any library's shape, or a project's own: a dict, an object or a pair."""
+    if isinstance(value, Seq) and value.kind == "tuple" and len(value.value.items) == 2:
+        return _ROLES.get(string_of(value.value.values[0]) or "")
     fields = value.fields if isinstance(value, Instance) else value
     role = fields.value.known.get("role") if isinstance(fields, Map) else None
+    if role is None and isinstance(value, Instance):
+        found = _MESSAGE_CLASS.search(value.cls.node.name if value.cls else value.library)
+        return _ROLES[found[1].lower()] if found else None
     if role and isinstance(role.value, Instance):  # a member of an enum
         role = role.value.fields.value.known.get("value")
-    return string_of(role.value) if role else None
+    if role and isinstance(role.value, Unknown):  # of a library's enum
+        member = role.value.name.rpartition(".")[2]
+        return _ROLES.get(member.lower()) if member.isupper() else None
+    name = string_of(role.value) if role else None
+    return name and _ROLES.get(name.lower(), name)
 
 
 def may_hold_marker(value: Value, depth: int = 4, *, before: float = inf) -> bool:
@@ -46,7 +64,7 @@ def may_hold_marker(value: Value, depth: int = 4, *, before: float = inf) -> boo
 
 
 def is_system(value: Value) -> bool:
-    return role_of(value) in SYSTEM_ROLES
+    return any(role_of(option) == "system" for option in options_of(value))
 
 
 def before_turns(contents: Items) -> int:

@@ -11,7 +11,6 @@ from toolcost.index.syntax import last_name, nodes_in
 from toolcost.infer import api
 from toolcost.infer.api import Call, Entries, Instance, Machine, Map, Model, Seq, Value
 from toolcost.libraries.sdks import boto3_sdk, litellm_sdk
-from toolcost.libraries.shared.messages import is_system
 from toolcost.libraries.shared.recording import recording_of
 from toolcost.libraries.shared.sending import Target, body_of, send
 from toolcost.model.cause import Place
@@ -83,7 +82,7 @@ def is_handed_prompt(call: ir.Call) -> bool:
 
 def _opens_with_system(value: Value | None) -> bool:
     lists = (option for option in api.options_of(value) if isinstance(option, Seq)) if value else ()
-    return any(seq.kind == "list" and seq.value.items and is_system(seq.value.values[0]) for seq in lists)
+    return any(seq.kind == "list" and seq.value.items and api.is_system(seq.value.values[0]) for seq in lists)
 
 
 def unknown_call(call: Call) -> Value | None:
@@ -126,7 +125,7 @@ def record_unsent_prompts(machine: Machine) -> None:
     prompts, recording.prompts = recording.prompts, {}
     for seq, name in prompts.items():
         values = seq.value.values
-        if not _opens_with_system(seq) or all(map(is_system, values)):
+        if not _opens_with_system(seq) or all(map(api.is_system, values)):
             continue
         if any(_made_at(first) in recording.used for first in api.options_of(values[0])):
             continue
