@@ -5,7 +5,7 @@ from decimal import Decimal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from toolcost.cost.prefix import LITTLE, PAYLOAD, markers
+from toolcost.cost.prefix import CACHE_SELECTORS, LITTLE, PAYLOAD, granted_lifetimes, is_switched_off, markers
 from toolcost.cost.stakes import stake
 from toolcost.cost.workload import Workload
 from toolcost.model.cause import Cause, Origin, Varies
@@ -85,7 +85,7 @@ def marked_plan(work: Workload) -> Plan:
     """The code's own breakpoints, as if nothing in it varied but the user's message."""
     if uses_explicit_cache(work):
         return explicit_plan(work)
-    if work.model.caching == "none" or work.request.settings.get("cacheControl") == {"mode": "OFF"}:
+    if work.model.caching == "none" or is_switched_off(work.request):
         return UNCACHED
     if _shows_no_breakpoints(work):
         stable = stable_plan(work)
@@ -100,7 +100,7 @@ def _shows_no_breakpoints(work: Workload) -> bool:
 
 def _own_plan(work: Workload) -> Plan:
     request, offered = work.request, work.offered
-    own, first_turn = _first_own_message(work), _first_turn(work)
+    own, first_turn = _first_own_message(work), work.offered.first_turn
     marked: list[Entry] = []
     history = None if offered.opt_in and not request.breakpoint else Entry(0, _lifetime(work, request.breakpoint))
     if request.breakpoint and offered.opt_in and not request_marker(request, work.model):
@@ -117,10 +117,9 @@ def _own_plan(work: Workload) -> Plan:
             marked.append(replace(entry, tokens=tokens, varies=frozenset({Varies.RUN})))
         else:
             marked.append(entry)
-    if work.model.longest_lifetime_wins:
-        lifetimes = [entry.lifetime for entry in (*marked, history) if entry]
-        marked = [replace(x, lifetime=max(lifetimes[at:], key=lambda y: y.seconds)) for at, x in enumerate(marked)]
-    return Plan(entries=tuple(marked), history=history, late_system=work.late_system)
+    lifetimes = granted_lifetimes(work.model, [entry.lifetime for entry in (*marked, history) if entry])
+    entries = tuple(replace(entry, lifetime=lifetimes[at]) for at, entry in enumerate(marked))
+    return Plan(entries=entries, history=history, late_system=work.late_system)
 
 
 def spoiled(plan: Plan, kept: int, varies: Varies, *, switches: bool = False) -> Plan:
@@ -152,12 +151,12 @@ def causes_in(work: Workload) -> list[Cause]:
     request = work.request
     found = [
         cause
-        for segment in work.offered.segments[: _first_turn(work)]
+        for segment in work.offered.segments[: work.offered.first_turn]
         for cause in segment.causes
         if segment.section != "messages" or cause.origin not in PAYLOAD or cause.varies is Varies.STEP
     ]
     for name, causes in request.setting_causes.items():
-        if name in ("model", "prompt_cache_key", *work.model.invalidates):
+        if name in (*CACHE_SELECTORS, *work.model.invalidates):
             # Between runs, other settings take a few values, each with a cache of its own.
             is_part = name in ("prompt_cache_key", *SCHEMA_SETTINGS)
             found += [cause for cause in causes if is_part or cause.varies is Varies.STEP]
@@ -225,11 +224,6 @@ def _lifetime(work: Workload, marker: Breakpoint | None) -> Lifetime:
     return work.model.lifetime(named) if named or work.settings.ttl is None else chosen_lifetime(work)
 
 
-def _first_turn(work: Workload) -> int:
-    segments = work.offered.segments
-    return next((at for at, part in enumerate(segments) if part.block and part.block.history), len(segments))
-
-
 def _first_own_message(work: Workload) -> int:
     """The first segment that differs from run to run because a caller fills it in."""
     segments = work.offered.segments
@@ -237,7 +231,7 @@ def _first_own_message(work: Workload) -> int:
     def is_own(at: int, segment: Segment) -> bool:
         if segment.section != "messages" or not (block := segment.block):
             return False
-        sample = at == _first_turn(work) - 1 and segment.tokens < LITTLE
+        sample = at == work.offered.first_turn - 1 and segment.tokens < LITTLE
         return bool(sample or block.history or block.unresolved or any(c.origin in PAYLOAD for c in segment.causes))
 
     return next((at for at, segment in enumerate(segments) if is_own(at, segment)), len(segments))

@@ -8,10 +8,11 @@ from msgspec.structs import replace
 from toolcost.model.cause import Cause, Origin
 from toolcost.model.request import Block, Breakpoint, Request, Tool
 from toolcost.providers.layout import Segment, cache_options, layout
-from toolcost.providers.models import ModelProfile, profile
+from toolcost.providers.models import Lifetime, ModelProfile, profile
 
 LITTLE = 128  # tokens; less static text than this is a label around a value, not a prompt
 PAYLOAD = (Origin.USER, Origin.ITEM, Origin.STATE)  # what a message is there to carry
+CACHE_SELECTORS = ("model", "prompt_cache_key")  # settings whose change loses everything
 
 
 class Prefix(Struct, frozen=True, kw_only=True):
@@ -22,6 +23,12 @@ class Prefix(Struct, frozen=True, kw_only=True):
     known: bool  # no part of the tools or the system text is unknown
     conversation: bool  # later requests resend this one's messages
     history_cached: bool
+
+    @property
+    def first_turn(self) -> int:
+        """The segment at which the history starts; past the last if there is none."""
+        turns = (at for at, part in enumerate(self.segments) if part.block and part.block.history)
+        return next(turns, len(self.segments))
 
     def start_of(self, index: int) -> int:
         return sum(segment.tokens for segment in self.segments[:index])
@@ -88,6 +95,17 @@ def markers(request: Request) -> Iterator[tuple[Breakpoint, Tool | Block | None]
     yield from ((holder.breakpoint, holder) for holder in holders if holder.breakpoint)
     if request.breakpoint:
         yield request.breakpoint, None
+
+
+def is_switched_off(request: Request) -> bool:
+    return request.settings.get("cacheControl") == {"mode": "OFF"}
+
+
+def granted_lifetimes(model: ModelProfile, asked: list[Lifetime]) -> list[Lifetime]:
+    """How long the entries of one request live, from the shortest entry to the longest."""
+    if not model.longest_lifetime_wins:
+        return asked
+    return [max(asked[at:], key=lambda lifetime: lifetime.seconds) for at in range(len(asked))]
 
 
 def same_source(one: Cause, other: Cause) -> bool:

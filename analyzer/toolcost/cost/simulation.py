@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from toolcost.cost.prefix import granted_lifetimes, is_switched_off
 from toolcost.model.request import Request
 from toolcost.providers.identity import cache_settings, content
 from toolcost.providers.layout import Segment, layout, requested_lifetime
@@ -52,7 +53,7 @@ class PromptCache:
             stored = self._explicit.get(str(name), self._last_created)
             return Usage(total + stored, stored)
         model = profile(request)
-        switched_off = request.settings.get("cacheControl") == {"mode": "OFF"}
+        switched_off = is_switched_off(request)
         prefixes = [prefix for prefix in _prefixes(request, model, segments) if prefix.tokens >= model.minimum]
         if model.caching == "none" or not prefixes:
             return Usage(total)
@@ -63,7 +64,7 @@ class PromptCache:
         hit = live[-1] if live and not (self._chance and self._chance.random() >= model.hit_rate) else None
         read = covered = hit.tokens if hit else 0
         writes: Counter[str] = Counter()
-        for prefix in _with_longest_lifetimes(prefixes) if model.longest_lifetime_wins else prefixes:
+        for prefix in _as_granted(prefixes, model) if model.longest_lifetime_wins else prefixes:
             if prefix.lifetime and prefix.tokens > covered:
                 writes[prefix.lifetime.name] += prefix.tokens - covered
                 covered = prefix.tokens
@@ -97,13 +98,9 @@ class PromptCache:
             self._entries.popitem(last=False)
 
 
-def _with_longest_lifetimes(prefixes: list[_Prefix]) -> list[_Prefix]:
-    found, longest = [], None
-    for prefix in reversed(prefixes):
-        if prefix.lifetime:
-            longest = max(prefix.lifetime, longest or prefix.lifetime, key=lambda lifetime: lifetime.seconds)
-        found.append(prefix._replace(lifetime=prefix.lifetime and longest))
-    return found[::-1]
+def _as_granted(prefixes: list[_Prefix], model: ModelProfile) -> list[_Prefix]:
+    granted = iter(granted_lifetimes(model, [prefix.lifetime for prefix in prefixes if prefix.lifetime]))
+    return [prefix._replace(lifetime=next(granted)) if prefix.lifetime else prefix for prefix in prefixes]
 
 
 def _ends_turn(segment: Segment, following: Segment | None) -> bool:

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from toolcost.cost.prefix import LITTLE, Prefix, prefix, same_source
+from toolcost.cost.prefix import CACHE_SELECTORS, LITTLE, Prefix, prefix, same_source
 from toolcost.model.cause import Cause, Variation
 from toolcost.model.request import Request
 from toolcost.providers.layout import Segment
@@ -70,7 +70,7 @@ def _locate(request: Request, offered: Prefix, cause: Cause) -> tuple[int, Varia
     """The first segment that the cause spoils and, if it is a part of that segment, where in it."""
     segments = offered.segments
     sections = [
-        "tools" if name in ("model", "prompt_cache_key") else offered.model.invalidates.get(name, "messages")
+        "tools" if name in CACHE_SELECTORS else offered.model.invalidates.get(name, "messages")
         for name, causes in request.setting_causes.items()
         if cause in causes
     ]
@@ -90,10 +90,8 @@ def _locate(request: Request, offered: Prefix, cause: Cause) -> tuple[int, Varia
 def _natural_breakpoint(offered: Prefix) -> list[int]:
     """Where someone who switched caching on would put the breakpoint: after the last sizeable static block."""
     sizeable, system, tools = [], [], []
-    for index, segment in enumerate(offered.segments):
+    for index, segment in enumerate(offered.segments[: offered.first_turn]):
         block = segment.block
-        if block and block.history:
-            break
         if segment.section == "tools":
             tools = [index]
         elif block and segment.section == "system":
@@ -115,5 +113,5 @@ def _is_unknown(request: Request, segment: Segment) -> bool:
 
 def _in_turns(offered: Prefix, index: int) -> bool:
     """Whether a segment is a turn of the conversation, and not something sent ahead of the history."""
-    turns = [at for at, part in enumerate(offered.segments) if part.block and part.block.history]
-    return offered.segments[index].section == "messages" and index >= min(turns, default=0)
+    is_ahead = index < offered.first_turn < len(offered.segments)
+    return offered.segments[index].section == "messages" and not is_ahead
