@@ -43,12 +43,12 @@ class Answers:
         return self._given[question]
 
 
-def coarsened(questions: Iterable[Question]) -> list[Question]:
+def without_searches(questions: Iterable[Question]) -> list[Question]:
     """The questions with every search replaced by "has any file changed?", which is far quicker to answer."""
-    return sorted(set(map(_coarse, questions)))
+    return sorted(set(map(_without_search, questions)))
 
 
-def _coarse(question: Question) -> Question:
+def _without_search(question: Question) -> Question:
     if question[0] == "holds":
         return "read_text", question[1], "", 0
     return _ANY_SEARCH if question[0] in _SEARCHES else question

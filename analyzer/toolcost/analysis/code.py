@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from toolcost.analysis.answers import Answers, coarsened
+from toolcost.analysis.answers import Answers, without_searches
 from toolcost.analysis.record import Record, decode, encode
 from toolcost.config import Wrapper
 from toolcost.source.cache import Cache, digest
@@ -25,7 +25,7 @@ def analyse_code(project: Project, paths: list[str], wrappers: Mapping[str, Wrap
 
     with Runner(project, wrappers, cache, answers, options) as runner:
         records = walk_everything(project, paths, wrappers, runner)
-    questions = coarsened(question for record in records for question in record.questions)
+    questions = without_searches(question for record in records for question in record.questions)
     imported = {path for method, path, _, _ in questions if method == "module"}
     whole = Record(
         requests=agents_among(request for record in records for request in record.requests),

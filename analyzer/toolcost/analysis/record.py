@@ -21,7 +21,7 @@ class Record(Struct, kw_only=True):
     ignores: list[Ignore] = []
     questions: list[Question] = []
     answers: bytes = b""  # a digest; empty if the same answers might give another result, so that it is never reused
-    seen: bytes = b""  # the same for the coarsened questions, which shows whether a worker saw the same files
+    seen: bytes = b""  # the same without searches, which shows whether a worker saw the same files
 
     def is_current(self, answers: Answers) -> bool:
         return self.answers == answers.digest(self.questions)

@@ -23,10 +23,10 @@ def walk_everything(
     tasks = _walks(job for plan in plans for job in plan.jobs)
     walks = runner.run(tasks)
     entered = {key for record in walks for key in record.entered}
-    fruitful = {task.path for task, record in zip(tasks, walks, strict=True) if record.requests}
+    with_requests = {task.path for task, record in zip(tasks, walks, strict=True) if record.requests}
     left = [job for plan in plans for job in plan.if_not_entered]
     for plan in plans:
-        left += plan.if_nothing_found if all(job.starts[0][0] not in fruitful for job in plan.jobs) else []
+        left += plan.if_nothing_found if all(job.starts[0][0] not in with_requests for job in plan.jobs) else []
     later = runner.run(_walks(job for job in left if job.starts[0] not in entered))
     return [*planned, *walks, *later]
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec import Struct, msgpack, to_builtins
 from msgspec.structs import replace
 
-from toolcost.analysis.answers import Answers, coarsened
+from toolcost.analysis.answers import Answers, without_searches
 from toolcost.analysis.record import Record, decode, encode
 from toolcost.analysis.tuning import tuned
 from toolcost.config import Wrapper
@@ -71,7 +71,7 @@ class Runner(ExitStack):
             for record, task in zip(counted(found, len(stale), "Analysed"), stale, strict=True):
                 records[task] = record
                 # Not if a file changed while a worker ran.
-                if record.seen == self._answers.digest(coarsened(record.questions)):
+                if record.seen == self._answers.digest(without_searches(record.questions)):
                     self.cache.put(encode(record) or b"", "task", keys[task])
                 else:
                     self.is_repeatable = False
@@ -158,4 +158,4 @@ def _infer(
     record = replace(record, skipped=view.skipped, questions=questions)
     if not project.modules.crashed.isdisjoint(view.skipped):
         return record
-    return replace(record, answers=answers.digest(questions), seen=answers.digest(coarsened(questions)))
+    return replace(record, answers=answers.digest(questions), seen=answers.digest(without_searches(questions)))

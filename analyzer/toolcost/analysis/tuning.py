@@ -24,9 +24,10 @@ def tuned(work: Callable[[], T]) -> T:
 
 
 def _in_large_frame(work: Callable[[], T]) -> T:
-    """CPython maps a block of memory when a call overflows the last, and frees it on return: a sixth of the time.
+    """CPython maps a block of memory when a call overflows the last, and frees it on return.
 
-    A frame this large gets a block with room for all the calls that it makes.
+    A frame this large gets a block with room for all the calls that it makes, and spare stack is always harmless.
+    Without it, a cold check of trae-agent takes 8.1 s of CPU on Python 3.11, against 6.8 s.
     """
     return work()
 
