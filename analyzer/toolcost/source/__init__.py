@@ -1,1 +1,1 @@
-"""Finds, parses and lowers a project's files."""
+"""All that touches a project's files belongs here: finding, reading, parsing, caching and editing them."""

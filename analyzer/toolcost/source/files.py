@@ -3,6 +3,7 @@
 import os
 import stat
 from collections import defaultdict
+from functools import cache
 from importlib.util import decode_source
 from pathlib import Path
 from typing import Literal
@@ -14,7 +15,7 @@ from toolcost.source.cache import digest
 from toolcost.source.limits import MAX_FILE_BYTES, Unreadable
 
 Kind = Literal["file", "folder"]
-Entry = Literal["file", "folder", "link", "other"]
+EntryKind = Literal["file", "folder", "link", "other"]
 
 LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 MAX_LINKS = 40  # in one chain, as on Linux; a loop of links ends here
@@ -52,20 +53,18 @@ class Files:
         self.root, self.view = root.resolve(), view
         self._prefix = os.path.join(self.root, "")
         self._real_folders: dict[str, str] = {}
-        self._contents: dict[str, bytes | Unreadable] = {}
-        self._lines: dict[str, list[str]] = {}
-        self._digests: dict[str, bytes] = {}
-        self._listings: dict[str, dict[str, Kind] | None] = {}
-        self._brought: dict[str, dict[str, Entry]] = defaultdict(dict)  # what the view puts in each folder
+        self.read, self.listing = cache(self._content_or_problem), cache(self._listing)
+        self.lines, self.digest = cache(self._lines), cache(self._digest)
+        self._from_view: dict[str, dict[str, EntryKind]] = defaultdict(dict)  # what the view puts in each folder
         for path in (*view.contents, *view.links):
-            entry: Entry = "link" if path in view.links else "file"
+            entry: EntryKind = "link" if path in view.links else "file"
             while path:
-                self._brought[parent(path)][path.rpartition("/")[2]] = entry
+                self._from_view[parent(path)][path.rpartition("/")[2]] = entry
                 path, entry = parent(path), "folder"
 
     def is_brought(self, path: str) -> bool:
         """Whether the view supplies this file, or something in this folder."""
-        return path in self._brought or path in self.view.contents or path in self.view.links
+        return path in self._from_view or path in self.view.contents or path in self.view.links
 
     def _is_hidden(self, path: str) -> bool:
         return bool(self.view.hidden) and not self.view.hidden.isdisjoint(upwards(path))
@@ -81,7 +80,7 @@ class Files:
             return absolute
         if folder not in self._real_folders:
             real_folder = self._followed(folder, links_left)
-            if not (os.path.isdir(real_folder) or self._inside(real_folder) in self._brought):
+            if not (os.path.isdir(real_folder) or self._inside(real_folder) in self._from_view):
                 raise Missing("no such file")
             self._real_folders[folder] = real_folder
         real = os.path.normpath(os.path.join(self._real_folders[folder], name))
@@ -117,7 +116,7 @@ class Files:
 
     def kind(self, path: str) -> Kind | None:
         try:
-            if self._brought and self.relative(path) in self._brought:
+            if self._from_view and self.relative(path) in self._from_view:
                 return "folder"
             mode = os.lstat(self.real(path)).st_mode
         except (Unreadable, OSError):
@@ -130,40 +129,36 @@ class Files:
         except (Unreadable, OSError):
             return 0
 
-    def entries(self, folder: str) -> dict[str, Entry]:
+    def entries(self, folder: str) -> dict[str, EntryKind]:
         """What lies in a folder whose own path has no link in it. Raises OSError if it cannot be read."""
-        found: dict[str, Entry] = {}
-        only_brought = folder in self._brought and not os.path.isdir(self._prefix + folder)
+        found: dict[str, EntryKind] = {}
+        only_brought = folder in self._from_view and not os.path.isdir(self._prefix + folder)
         if not (only_brought or self._is_hidden(folder)):
             with os.scandir(self._prefix + folder) as listing:
                 found = {each.name: _entry(each) for each in listing if join(folder, each.name) not in self.view.hidden}
-        return found | self._brought.get(folder, {})
+        return found | self._from_view.get(folder, {})
 
-    def listing(self, folder: str) -> dict[str, Kind] | None:
+    def _listing(self, folder: str) -> dict[str, Kind] | None:
         """A folder's regular files and folders, sorted by name."""
-        if folder not in self._listings:
-            try:
-                real = self.relative(folder)
-                kinds = {
-                    name: entry if entry == "file" or entry == "folder" else self.kind(join(real, name))
-                    for name, entry in sorted(self.entries(real).items())
-                    if is_storable(name)
-                }
-                self._listings[folder] = {name: kind for name, kind in kinds.items() if kind}
-            except (Unreadable, OSError):
-                self._listings[folder] = None
-        return self._listings[folder]
+        try:
+            real = self.relative(folder)
+            kinds = {
+                name: entry if entry == "file" or entry == "folder" else self.kind(join(real, name))
+                for name, entry in sorted(self.entries(real).items())
+                if is_storable(name)
+            }
+        except (Unreadable, OSError):
+            return None
+        return {name: kind for name, kind in kinds.items() if kind}
 
-    def read(self, path: str) -> bytes | Unreadable:
-        if path not in self._contents:
-            try:
-                self._contents[path] = self._read(path)
-            except Unreadable as problem:
-                self._contents[path] = problem.with_traceback(None)
-            except OSError as error:
-                kind = Unreadable if isinstance(error, PermissionError) else Missing
-                self._contents[path] = kind(f"cannot be read: {error.strerror}")
-        return self._contents[path]
+    def _content_or_problem(self, path: str) -> bytes | Unreadable:
+        try:
+            return self._read(path)
+        except Unreadable as problem:
+            return problem.with_traceback(None)
+        except OSError as error:
+            kind = Unreadable if isinstance(error, PermissionError) else Missing
+            return kind(f"cannot be read: {error.strerror}")
 
     def _read(self, path: str) -> bytes:
         real = self.real(path)
@@ -192,31 +187,20 @@ class Files:
             content.decode(encoding, errors="replace").removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         )
 
-    def lines(self, path: str) -> list[str]:
-        if path not in self._lines:
-            content = self.content(path)
-            try:
-                text = decode_source(content)
-            except (SyntaxError, LookupError, ValueError):
-                text = content.decode("utf-8-sig", errors="replace")
-            self._lines[path] = text.split("\n")
-        return self._lines[path]
+    def _lines(self, path: str) -> list[str]:
+        try:
+            return decode_source(self.content(path)).split("\n")
+        except (SyntaxError, LookupError, ValueError):
+            return self.content(path).decode("utf-8-sig", errors="replace").split("\n")
 
-    def digest(self, path: str) -> bytes:
-        if path not in self._digests:
-            content = self.read(path)
-            problem = (
-                content.stamp
-                if isinstance(content, TooLarge)
-                else str(content)
-                if isinstance(content, Unreadable)
-                else ""
-            )
-            self._digests[path] = digest(self.content(path), problem)
-        return self._digests[path]
+    def _digest(self, path: str) -> bytes:
+        content = self.read(path)
+        if isinstance(content, bytes):
+            return digest(content, "")
+        return digest(b"", content.stamp if isinstance(content, TooLarge) else str(content))
 
 
-def _entry(found: os.DirEntry[str]) -> Entry:
+def _entry(found: os.DirEntry[str]) -> EntryKind:
     return "link" if found.is_symlink() else "file" if found.is_file() else "folder" if found.is_dir() else "other"
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from toolcost.model.paths import join, parent, upwards
 from toolcost.source.cache import digest
@@ -20,9 +20,7 @@ class Search:
         self._files = files
         self._walker = walker
         self._named = named
-        self._mentions: dict[re.Pattern[bytes], tuple[str, ...]] = {}
-        self._mentioning: dict[str, tuple[str, ...]] = {}
-        self._held: dict[tuple[str, str], bool] = {}
+        self.mentions, self.holds = cache(self._mentions), cache(self._holds)
 
     def under(self, paths: Sequence[str]) -> Found:
         """The named files, and what a walk finds in the named folders."""
@@ -55,23 +53,17 @@ class Search:
         paths = [*self._searched, *manifests]
         return digest(*paths, *map(self._files.digest, paths))
 
-    def mentions(self, pattern: re.Pattern[bytes]) -> tuple[str, ...]:
-        if pattern not in self._mentions:
-            self._mentions[pattern] = tuple(x for x in self._searched if pattern.search(self._files.content(x)))
-        return self._mentions[pattern]
+    def _mentions(self, pattern: re.Pattern[bytes]) -> tuple[str, ...]:
+        return tuple(path for path in self._searched if pattern.search(self._files.content(path)))
 
     def files_mentioning(self, word: str) -> tuple[str, ...]:
-        if word not in self._mentioning:
-            self._mentioning[word] = tuple(self._index.get(word.encode(errors="replace"), ()))
-        return self._mentioning[word]
+        return tuple(self._index.get(word.encode(errors="replace"), ()))
 
     def files_matching(self, word: str, pattern: str) -> tuple[str, ...]:
         return tuple(path for path in self.files_mentioning(word) if self.holds(path, pattern))
 
-    def holds(self, path: str, pattern: str) -> bool:
-        if (path, pattern) not in self._held:
-            self._held[path, pattern] = bool(re.search(pattern, self._files.text(path) or ""))
-        return self._held[path, pattern]
+    def _holds(self, path: str, pattern: str) -> bool:
+        return bool(re.search(pattern, self._files.text(path) or ""))
 
     @cached_property
     def _index(self) -> dict[bytes, list[str]]:

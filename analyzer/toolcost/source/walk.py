@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from toolcost.model.paths import is_under, join, parent, upwards
@@ -38,23 +38,19 @@ def exclusion_list(folder: str, patterns: Sequence[str]) -> list[str]:
 class Walker:
     def __init__(self, files: Files, exclude: Sequence[str]) -> None:
         self._files = files
-        self._found: dict[str, Found] = {}
+        self.walk = cache(self._walk)
         self._exclude: dict[str, list[str]] = {}
         for folder, _, pattern in (rule.rpartition(_AFTER_FOLDER) for rule in exclude):
             self._exclude.setdefault(folder, []).append(pattern.removeprefix("./"))
         self.excludes = _nearest_matcher(self._exclude)
 
-    def walk(self, top: str) -> Found:
-        """What lies under a folder. A rule that would leave out the folder itself is dropped, since it was named."""
-        if top not in self._found:
-            self._found[top] = self._walk(top)
-        return self._found[top]
-
     def _walk(self, top: str) -> Found:
+        """What lies under a folder. A rule that would leave out the folder itself is dropped, since it was named."""
         found = Found()
         with_tests = not _TEST_FOLDERS.isdisjoint(top.split("/"))
-        excludes = _nearest_matcher({folder: self._sparing(top, folder) for folder in self._exclude})
-        inherited = [matcher for folder in _folders_above(top) for matcher in self._gitignore(folder)]
+        excludes = _nearest_matcher({folder: self._patterns_short_of(top, folder) for folder in self._exclude})
+        _, *above = upwards(top)
+        inherited = [matcher for folder in reversed(above) for matcher in self._gitignore(folder)]
         pending = [(top, [matcher for matcher in inherited if not self._covers(matcher, top)])]
         while pending:
             folder, matchers = pending.pop()
@@ -84,7 +80,7 @@ class Walker:
                     (found.python if name.endswith(".py") else found.data).append(path)
         return found
 
-    def _sparing(self, top: str, folder: str) -> list[str]:
+    def _patterns_short_of(self, top: str, folder: str) -> list[str]:
         """A folder's patterns, without those that cover the whole of `top`."""
         rules = self._exclude[folder]
         if top == folder or not is_under(top, folder):
@@ -132,10 +128,6 @@ def _is_wanted(name: str, is_folder: bool, with_tests: bool) -> bool:
     if name.endswith(".py"):
         return with_tests or not _TEST_FILE.fullmatch(name)
     return name.endswith(_DATA_SUFFIXES)
-
-
-def _folders_above(path: str) -> list[str]:
-    return [*_folders_above(parent(path)), parent(path)] if path else []
 
 
 def _nearest_matcher(lists: Mapping[str, list[str]]) -> Matcher:

@@ -64,7 +64,7 @@ class _Proof:
         raise Unproved
 
     def only_iteration(self, maker: ast.expr) -> ast.expr:
-        shown = self._showing(maker, reached := set[ast.AST]())
+        shown = self._order_shown_at(maker, reached := set[ast.AST]())
         if len(shown) != 1:
             raise Unproved
         [edited] = shown
@@ -98,7 +98,7 @@ class _Proof:
                     continue
                 theirs = self._ingredients(node, is_listing)
                 if _are_alike(ours, theirs, is_listing) or (file in near and _may_be_alike(ours, theirs)):
-                    shown |= self._showing(node, set())
+                    shown |= self._order_shown_at(node, set())
         return shown
 
     def _name(self, node: ast.AST) -> str:
@@ -114,7 +114,7 @@ class _Proof:
             return by_algebra or "keys" in (_method(node.left), _method(node.right))
         return by_algebra and _method(node) in SET_ALGEBRA
 
-    def _showing(self, maker: ast.expr, reached: set[ast.AST]) -> set[ast.expr]:
+    def _order_shown_at(self, maker: ast.expr, reached: set[ast.AST]) -> set[ast.expr]:
         """The expressions at which its order could make a difference. All that it flows to are added to `reached`."""
         is_set = not self._is_listing(maker)
         shown, pending = set(), [maker]
@@ -231,7 +231,7 @@ class _Proof:
     def _is_walked_once(self, maker: ast.expr, edited: ast.expr) -> bool:
         """An iterator must have no other use, and no loop may come back to it for the rest."""
 
-        def repeaters(node: ast.AST) -> Iterator[ast.AST]:
+        def repeated_by(node: ast.AST) -> Iterator[ast.AST]:
             way = {node, *self._program.ancestors(node)}
             for outer in way - {node}:
                 first = outer.generators[0] if isinstance(outer, COMPREHENSIONS) else outer
@@ -239,7 +239,7 @@ class _Proof:
                 if loops or isinstance(outer, (*FUNCTIONS, ast.While, ast.Module)):
                     yield outer
 
-        return list(flow.uses(self._program, maker)) == [edited] and set(repeaters(edited)) == set(repeaters(maker))
+        return list(flow.uses(self._program, maker)) == [edited] and set(repeated_by(edited)) == set(repeated_by(maker))
 
     def _is_sortable(self, node: ast.expr) -> bool:
         return self._kinds.holds(node, "str") or self._kinds.holds(node, "path")

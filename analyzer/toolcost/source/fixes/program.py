@@ -7,7 +7,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.util import decode_source
 from pathlib import Path
 
@@ -60,39 +60,34 @@ class Program:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.parent: dict[ast.AST, ast.AST] = {}
-        self._files: dict[str, File] = {}
         self._file_of: dict[ast.AST, File] = {}
         self._variables: dict[ast.AST, Variable] = {}
-        self._mentioning: dict[tuple[str, ...], list[File]] = {}
+        self.file, self.mentioning = cache(self._file), cache(self._mentioning)
 
-    def file(self, path: str) -> File:
-        if path not in self._files:
-            try:
-                text = decode_source(self.project.files.content(path))
-            except (SyntaxError, LookupError, ValueError):
-                raise Unproved from None
-            tree = parse(text)
-            file = File(path, text.split("\n"), tree, list(ast.walk(tree)))
-            for node in file.nodes:
-                self._file_of[node] = file
-                self.parent.update(dict.fromkeys(ast.iter_child_nodes(node), node))
-            self._bind(file)
-            self._files[path] = file
-        return self._files[path]
+    def _file(self, path: str) -> File:
+        try:
+            text = decode_source(self.project.files.content(path))
+        except (SyntaxError, LookupError, ValueError):
+            raise Unproved from None
+        tree = parse(text)
+        file = File(path, text.split("\n"), tree, list(ast.walk(tree)))
+        for node in file.nodes:
+            self._file_of[node] = file
+            self.parent.update(dict.fromkeys(ast.iter_child_nodes(node), node))
+        self._bind(file)
+        return file
 
     def file_of(self, node: ast.AST) -> File:
         return self._file_of[node]
 
-    def mentioning(self, *patterns: str) -> list[File]:
+    def _mentioning(self, *patterns: str) -> list[File]:
         """The files whose text matches all of these. Tests and excluded files count, as they run too."""
-        if patterns not in self._mentioning:
-            paths = self._paths
-            for pattern in (re.compile(pattern.encode(errors="replace")) for pattern in patterns):
-                paths = [path for path in paths if pattern.search(self.project.files.content(path))]
-            if len(paths) > MOST_FILES:
-                raise Unproved
-            self._mentioning[patterns] = list(map(self.file, paths))
-        return self._mentioning[patterns]
+        paths = self._paths
+        for pattern in (re.compile(pattern.encode(errors="replace")) for pattern in patterns):
+            paths = [path for path in paths if pattern.search(self.project.files.content(path))]
+        if len(paths) > MOST_FILES:
+            raise Unproved
+        return list(map(self.file, paths))
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         while node in self.parent:
