@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from toolcost.source import ir
 from toolcost.source.limits import MAX_NESTING
 from toolcost.source.lowering import lower
+from toolcost.source.project import Project
 
 
 def module(source):
@@ -204,3 +205,54 @@ def test_ignore_comments(source, expected):
 def test_a_call_knows_whether_it_is_awaited():
     body = module("async def f():\n    await g()\n    g()").body[0].body
     assert [statement.value.awaited for statement in body] == [True, False]
+
+
+@pytest.mark.parametrize("op", ["+", "-", "*", "/", "//", "%", "**", "@", "<<", ">>", "&", "|", "^"])
+def test_operators_are_spelled_as_written(op):
+    assert value_of(f"(a # comment\n{op} b)").rest[0][0] == module(f"a {op}= b").body[0].op == op
+
+
+def test_a_case_body_is_not_sought_in_an_empty_pattern():
+    source = "match a:\n    case {1: []}:\n        [b]\n"
+    assert module(source).body[0].body[0].start == source.index("[b]")
+
+
+def test_logical_lines_start_where_pythons_do():
+    source = textwrap.dedent("""
+        @mark  # (
+        class A:
+            '''Doc.
+            more'''
+            async def run(self,
+                b): pass
+            def stop():
+                with (a as b,
+                ):
+                    if a: b; c;
+                    elif b:
+                        *c, d = e,
+                    else:
+                        ...
+        try: pass
+        except A: pass
+        finally:
+            match a:
+                case {1: []}:
+                    b = \\
+                        1
+    """)
+    found = [(source[start:].split()[0], within) for start, within in module(source).logical_lines.items()]
+    assert found == [
+        ("@mark", ""),
+        ("class", "A"),
+        ("'''Doc.", "A"),
+        ("async", "A run"),
+        *((word, "A stop") for word in ("def", "with", "if", "elif", "*c,", "else:", "...")),
+        *((word, "") for word in ("try:", "except", "finally:", "match", "case", "b")),
+    ]
+
+
+@pytest.mark.parametrize("line", ["return*a, b", "await(a)or(b)", "a = b if.5 else c"])
+def test_a_worker_reads_valid_code_that_libcst_would_refuse(line, tmp_path):
+    (tmp_path / "m.py").write_text(f"async def f():\n    {line}\n")
+    assert Project(tmp_path).module("m.py")

@@ -266,6 +266,7 @@ class Module(Struct, eq=False):
     calls: frozenset[str]  # the last name of each callee and decorator: `a.b.create(...)` gives "create"
     words: frozenset[str]  # names, attributes, keywords, and strings of up to 40 characters that are identifiers
     line_starts: list[int]
+    logical_lines: dict[int, str] = {}  # by its start, the definitions that each is in or begins: "Agent run"
 
     def place(self, node: Node) -> Place:
         line, end_line = bisect_right(self.line_starts, node.start), bisect_right(self.line_starts, node.end)

@@ -1,13 +1,9 @@
 """Names a finding by the code around it, so that the name outlives moved lines, reformatting and renamed files."""
 
-import io
 import re
-import tokenize
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
-from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
@@ -15,12 +11,13 @@ from typing import NamedTuple
 from toolcost.jobs.check.history import arrivals
 from toolcost.jobs.check.issue import Issue
 from toolcost.model.cause import Place
+from toolcost.source import ir
+from toolcost.source.cache import Cache
 from toolcost.source.files import Files
+from toolcost.source.modules import Modules
 
 # The name that code starts with, which is not a string's prefix.
 LEADING_NAME = re.compile(r"[\s(]*(\w+(?:\s*\.\s*\w+)*)(?![\w'\"])")
-DEFINITION = re.compile(r"\s*(?:async\s+)?(?:def|class)\s+(\w+)")
-LAYOUT = (tokenize.NL, tokenize.COMMENT, tokenize.INDENT, tokenize.DEDENT, tokenize.ENDMARKER)
 
 
 class Identity(NamedTuple):
@@ -36,11 +33,14 @@ class Fingerprints(NamedTuple):
 
 
 def identify(issues: Iterable[Issue], files: Files) -> dict[Issue, Identity]:
-    outline_of = cache(lambda path: Outline(files.lines(path) if path.endswith(".py") else []))
-    return {
-        issue: Identity(issue.rule, issue.fault.subject, *outline_of(issue.fault.place.path).around(issue.fault.place))
-        for issue in sorted(issues, key=lambda issue: issue.fault.place)
-    }
+    modules = Modules(files, Cache())
+    identities = {}
+    for issue in sorted(issues, key=lambda issue: issue.fault.place):
+        place = issue.fault.place
+        module = modules.tree(place.path) if place.path.endswith(".py") else None
+        around = code_around(place, module, files.lines(place.path)) if module else ("", "")
+        identities[issue] = Identity(issue.rule, issue.fault.subject, *around)
+    return identities
 
 
 def fingerprints(identities: dict[Issue, Identity], root: Path) -> dict[Issue, Fingerprints]:
@@ -62,34 +62,13 @@ def _numbered(issues: Iterable[Issue], identities: dict[Issue, Identity]) -> dic
     return prints
 
 
-class Outline:
-    """The statements of a Python file, from its tokens. Other files, and what follows a bad token, have none."""
-
-    def __init__(self, lines: list[str]) -> None:
-        self._lines = lines
-        self._statements: list[tuple[int, str]] = [(0, "")]
-        with suppress(SyntaxError, ValueError, tokenize.TokenError):
-            self._find_statements("\n".join(lines))
-
-    def around(self, place: Place) -> tuple[str, str]:
-        span = "".join(self._lines[place.line - 1 : place.end_line])[place.column - 1 :]
-        index = bisect_right(self._statements, place.line, key=lambda statement: statement[0]) - 1
-        return _leading_name(span), self._statements[index][1]
-
-    def _find_statements(self, text: str) -> None:
-        scopes: list[tuple[int, str]] = []
-        first = None
-        for token in tokenize.generate_tokens(io.StringIO(text).readline):
-            if token.type == tokenize.NEWLINE and first:
-                line, indent = first.start
-                code = " ".join(self._lines[line - 1 : token.start[0]])
-                scopes = [scope for scope in scopes if scope[0] < indent]
-                if defined := DEFINITION.match(code):
-                    scopes.append((indent, defined[1]))
-                self._statements.append((line, " ".join([*(name for _, name in scopes), _leading_name(code)])))
-                first = None
-            elif token.type not in LAYOUT:
-                first = first or token
+def code_around(place: Place, module: ir.Module, lines: list[str]) -> tuple[str, str]:
+    """The `expression` and `statement` of an identity."""
+    expression = _leading_name("".join(lines[place.line - 1 : place.end_line])[place.column - 1 :])
+    for start, definitions in reversed(module.logical_lines.items()):
+        if (line := bisect_right(module.line_starts, start)) <= place.line:
+            return expression, " ".join(map(_leading_name, [*definitions.split(), " ".join(lines[line - 1 :])]))
+    return expression, ""
 
 
 def _leading_name(code: str) -> str:

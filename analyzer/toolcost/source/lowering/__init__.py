@@ -1,4 +1,4 @@
-"""From a file's bytes to the IR. libcst can crash on hostile input, so this runs in worker processes."""
+"""All that uses libcst to turn a file's bytes into the IR. Hostile input can crash it, so it runs in workers."""
 
 import re
 from bisect import bisect_right
@@ -44,5 +44,5 @@ def _lower_text(path: str, text: str) -> Parsed:
         line = bisect_right(line_starts, start)
         if ignore := read_ignore(text[start:end], path, line, start - line_starts[line - 1] + 1):
             ignores.append(ignore)
-    module = ir.Module(path, body, doc, frozenset(reader.scope.calls), frozenset(reader.scope.words), line_starts)
-    return Parsed(module, tuple(ignores))
+    calls, words = frozenset(reader.scope.calls), frozenset(reader.scope.words)
+    return Parsed(ir.Module(path, body, doc, calls, words, line_starts, reader.logical_lines), tuple(ignores))

@@ -1,16 +1,16 @@
 """libcst's expressions as the IR's: the way in for all of them, and names, calls and operators."""
 
+import unicodedata
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
 
 import libcst as cst
 
 from toolcost.source import ir
-from toolcost.source.lowering.literals import identifier, integer
 from toolcost.source.lowering.reader import Lowerers, Reader
 
 _SINGLETONS = {"True": True, "False": False, "None": None}
-_TWO_WORD_OPERATORS: dict[type, str] = {cst.NotIn: "not in", cst.IsNot: "is not"}
 
 
 def expression(reader: Reader, node: cst.BaseExpression) -> ir.Expr:
@@ -39,11 +39,20 @@ def after(reader: Reader, keyword: str, node: cst.BaseExpression) -> ir.Expr:
 
 def word(reader: Reader, node: cst.Name) -> str:
     reader.take(node.value)
-    return identifier(node.value)
+    return _identifier(node.value)
+
+
+def _identifier(written: str) -> str:
+    return written if written.isascii() else unicodedata.normalize("NFKC", written)
+
+
+@cache
+def _spelling(kind: type[cst.CSTNode]) -> str:
+    return cst.Module([]).code_for_node(kind()).strip()
 
 
 def operator(reader: Reader, node: Any) -> str:
-    written: str = _TWO_WORD_OPERATORS.get(type(node)) or node._get_token()
+    written: str = node.value if type(node) is cst.NotEqual else _spelling(node.__class__)  # it may be `<>`
     for token in written.split():
         reader.take(token)
     return written
@@ -79,15 +88,18 @@ def _name(reader: Reader, node: cst.Name) -> ir.Expr:
     start = reader.take(node.value)
     if node.value in _SINGLETONS:
         return ir.Constant(start, reader.at, _SINGLETONS[node.value])
-    name = identifier(node.value)
+    name = _identifier(node.value)
     reader.scope.words.add(name)
     return ir.Name(start, reader.at, name)
 
 
 def _number(reader: Reader, node: cst.Integer | cst.Float | cst.Imaginary) -> ir.Expr:
     start = reader.take(node.value)
-    value = integer(node.value) if type(node) is cst.Integer else float(node.value) if type(node) is cst.Float else None
-    return ir.Opaque(start, reader.at, "a number") if value is None else ir.Constant(start, reader.at, value)
+    if type(node) is cst.Float:
+        return ir.Constant(start, reader.at, float(node.value))
+    if type(node) is cst.Integer and len(node.value) < 100 and (value := int(node.value, 0)) < 2**63:
+        return ir.Constant(start, reader.at, value)
+    return ir.Opaque(start, reader.at, "a number")  # imaginary, or beyond 64 bits
 
 
 def _dots(reader: Reader, node: cst.Ellipsis) -> ir.Expr:

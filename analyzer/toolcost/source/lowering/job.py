@@ -3,6 +3,7 @@
 import faulthandler
 import gc
 import sys
+from contextlib import suppress
 
 import libcst
 import msgspec
@@ -11,8 +12,11 @@ from toolcost.source.limits import MAX_NESTING, MAX_PARSER_SECONDS
 from toolcost.source.lowering import lower
 from toolcost.source.parsed import Packed
 
-# libcst checks each node as if it had been built by hand. That is a quarter of the parse, and refuses some valid code.
-libcst.CSTNode.__post_init__ = lambda self: None  # type: ignore[method-assign]
+# libcst checks each node as if it had been built by hand, which refuses valid code such as `return*a`. It has no switch
+# for that, so the hook is emptied, but only while checking is all that it does.
+with suppress(AttributeError):
+    if libcst.CSTNode.__post_init__.__code__.co_names == ("_validate",):
+        libcst.CSTNode.__post_init__ = lambda self: None  # type: ignore[method-assign]
 
 
 def parse(job: bytes) -> bytes:

@@ -47,8 +47,10 @@ def _test(reader: Reader, node: Any, subject: ir.Expr, captures: list[ir.Stmt]) 
             return _instance(reader, node, subject, captures)
         case cst.MatchMapping():
             for element in node.elements:
-                key = expression(reader, element.key)
+                key, after_key = expression(reader, element.key), reader.at
                 pattern(reader, element.pattern, ir.Subscript(key.start, key.end, subject, key), captures)
+                if reader.at == after_key:  # as in `{1: []}`, whose colon would pass for that of the case
+                    reader.take(":")
             if node.rest:
                 _capture(reader, node.rest, unknown, captures)
         case _:

@@ -5,6 +5,7 @@ visits nodes in source order and takes each token from the text as it goes. Ever
 must be taken, or a later search could stop at it; commas, colons, dots and `=` may be passed over.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,6 +14,7 @@ from toolcost.source import ir
 from toolcost.source.limits import MAX_NESTING, Unreadable
 
 Lowerers = dict[type, Callable[["Reader", Any], ir.Expr]]  # by the class of a libcst expression
+_BETWEEN_LINES = re.compile(r"(?:[\s),:;\\]|#.*)*+")  # with what a line may leave untaken
 
 
 @dataclass(slots=True)
@@ -23,7 +25,18 @@ class Scope:
 
 
 class Reader:
-    __slots__ = ("_hash", "at", "began", "comments", "depth", "lowerers", "scope", "text")
+    __slots__ = (
+        "_hash",
+        "at",
+        "began",
+        "comments",
+        "definitions",
+        "depth",
+        "logical_lines",
+        "lowerers",
+        "scope",
+        "text",
+    )
 
     def __init__(self, text: str, lowerers: Lowerers) -> None:
         self.lowerers = lowerers
@@ -33,6 +46,8 @@ class Reader:
         self.depth = 0
         self.scope = Scope()
         self.comments: list[tuple[int, int]] = []
+        self.definitions: list[str] = []  # the names of the enclosing ones, as written
+        self.logical_lines: dict[int, str] = {}
         self._hash = self.text.index("#")
 
     def take(self, token: str) -> int:
@@ -48,6 +63,11 @@ class Reader:
             self._hash = text.index("#", self.at)
         self.at = start + len(token)
         return start
+
+    def begin_line(self) -> None:
+        """Note that the next token starts a logical line."""
+        if gap := _BETWEEN_LINES.match(self.text, self.at):
+            self.logical_lines[gap.end()] = " ".join(self.definitions)
 
     def finish(self) -> None:
         """Collect the comments after the last token."""

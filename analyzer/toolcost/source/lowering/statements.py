@@ -14,7 +14,11 @@ from toolcost.source.lowering.signatures import annotation, parameters
 
 def block(reader: Reader, nodes: Iterable[cst.CSTNode]) -> list[ir.Stmt]:
     reader.descend()
-    lowered = [statement for node in nodes for statement in _LOWERERS[type(node)](reader, node)]
+    lowered = []
+    for node in nodes:
+        if not isinstance(node, cst.BaseSmallStatement):  # as in `if a: b`
+            reader.begin_line()
+        lowered += _LOWERERS[type(node)](reader, node)
     reader.depth -= 1
     return lowered
 
@@ -29,6 +33,7 @@ def documented_block(reader: Reader, nodes: Iterable[cst.CSTNode]) -> tuple[str 
 def _clause(reader: Reader, keyword: str, node: cst.Else | cst.Finally | None) -> list[ir.Stmt]:
     if node is None:
         return []
+    reader.begin_line()
     reader.take(keyword)
     return block(reader, node.body.body)
 
@@ -161,6 +166,7 @@ def _if(reader: Reader, node: Any) -> list[ir.Stmt]:
     chain: list[ir.Stmt] = []
     tail = chain
     while isinstance(node, cst.If):
+        reader.begin_line()
         test = after(reader, "if", node.test)  # also the end of "elif"
         branch = ir.If(test.start, test.end, test, block(reader, node.body.body), [])
         tail.append(branch)
@@ -180,6 +186,7 @@ def _match(reader: Reader, node: cst.Match) -> list[ir.Stmt]:
         chain.append(ir.Assign(value.start, value.end, [subject], value, None))
     tail = chain
     for case in node.cases:
+        reader.begin_line()
         start = reader.take("case")
         captures: list[ir.Stmt] = []
         test = pattern(reader, case.pattern, subject, captures)
@@ -217,6 +224,7 @@ def _try(reader: Reader, node: cst.Try | cst.TryStar) -> list[ir.Stmt]:
     start, end = reader.take("try"), reader.at
     body, handlers = block(reader, node.body.body), []
     for handler in node.handlers:
+        reader.begin_line()
         reader.take("except")
         optional(reader, handler.type)
         handlers.append(ir.Handler(_as_name(reader, handler.name), block(reader, handler.body.body)))
@@ -236,9 +244,13 @@ def _with(reader: Reader, node: cst.With) -> list[ir.Stmt]:
 
 
 def _heading(reader: Reader, keyword: str, node: cst.FunctionDef | cst.ClassDef) -> tuple[list[ir.Expr], int, int, str]:
-    decorators = [expression(reader, decorator.decorator) for decorator in node.decorators]
-    for decorator in decorators:
-        note_call(reader, decorator)
+    decorators = []
+    for decorator in node.decorators:
+        reader.begin_line()
+        decorators.append(expression(reader, decorator.decorator))
+        note_call(reader, decorators[-1])
+    reader.definitions.append(node.name.value)
+    reader.begin_line()
     reader.take(keyword)
     name, end = word(reader, node.name), reader.at
     _pass_type_parameters(reader, node.type_parameters)
@@ -258,6 +270,7 @@ def _function(reader: Reader, node: cst.FunctionDef) -> list[ir.Stmt]:
     reader.scope = own
     doc, body = documented_block(reader, node.body.body)
     reader.scope = outer
+    reader.definitions.pop()
     calls, words = frozenset(own.calls), frozenset(own.words)
     return [ir.Function(start, end, name, signature, body, decorators, returns, doc, own.yields, calls, words)]
 
@@ -268,6 +281,7 @@ def _class(reader: Reader, node: cst.ClassDef) -> list[ir.Stmt]:
     bases, keywords = arguments(reader, (*node.bases, *node.keywords)) if has_arguments else ([], [])
     reader.take(":")
     doc, body = documented_block(reader, node.body.body)
+    reader.definitions.pop()
     return [ir.Class(start, end, name, bases, keywords, body, decorators, doc)]
 
 

@@ -1,5 +1,6 @@
 """String literals and f-strings."""
 
+import codecs
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -8,18 +9,27 @@ import libcst as cst
 
 from toolcost.source import ir
 from toolcost.source.lowering.expressions import expression
-from toolcost.source.lowering.literals import unescape
 from toolcost.source.lowering.reader import Lowerers, Reader
 
 _LONGEST_WORD = 40
 _SHOWN_FIELD_END = re.compile(r"\s*=\s*")
+_ESCAPE = r"""\\(?:[\n\\'"abfnrtv]|[0-7]{1,3}|x\w{2}|u\w{4}|U\w{8}|N\{[\w -]*\})"""
+_ESCAPES = re.compile(f"(?:{_ESCAPE})+", re.ASCII)
+
+
+def _unescaped(written: str, prefix: str) -> str:
+    if "\\" not in written or "r" in prefix:
+        return written
+    text = _ESCAPES.sub(lambda escapes: codecs.decode(escapes[0], "unicode_escape"), written)
+    # Half a surrogate pair can be neither stored nor printed.
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _string(reader: Reader, node: cst.SimpleString) -> ir.Expr:
     start, prefix = reader.take(node.value), node.prefix
     if "b" in prefix:
         return ir.Opaque(start, reader.at, "bytes")
-    text = unescape(node.raw_value, prefix)
+    text = _unescaped(node.raw_value, prefix)
     if len(text) <= _LONGEST_WORD and text.isidentifier():
         reader.scope.words.add(text)
     return ir.Constant(start, reader.at, text)
@@ -55,7 +65,7 @@ def _string_parts(reader: Reader, nodes: Iterable[Any], prefix: str) -> list[ir.
     for node in nodes:
         if isinstance(node, cst.FormattedStringText | cst.TemplatedStringText):
             start = reader.take(node.value)
-            text = unescape(node.value.replace("{{", "{").replace("}}", "}"), prefix)
+            text = _unescaped(node.value.replace("{{", "{").replace("}}", "}"), prefix)
             parts.append(ir.Constant(start, reader.at, text))
             continue
         start = reader.take("{")
