@@ -9,12 +9,9 @@ import libcst as cst
 from toolcost.source import ir
 from toolcost.source.ignores import read_ignore
 from toolcost.source.limits import Unreadable
-from toolcost.source.lowering import displays, expressions, signatures, strings
 from toolcost.source.lowering.reader import Reader
 from toolcost.source.lowering.statements import documented_block
 from toolcost.source.parsed import Parsed
-
-_LOWERERS = expressions.LOWERERS | strings.LOWERERS | displays.LOWERERS | signatures.LOWERERS
 
 
 def lower(path: str, content: bytes) -> Parsed:
@@ -35,7 +32,7 @@ def lower(path: str, content: bytes) -> Parsed:
 
 
 def _lower_text(path: str, text: str) -> Parsed:
-    reader = Reader(text, _LOWERERS)
+    reader = Reader(text)
     doc, body = documented_block(reader, cst.parse_module(text).body)
     reader.finish()
     line_starts = [0, *(newline.end() for newline in re.finditer("\n", text))]

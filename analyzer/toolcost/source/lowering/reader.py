@@ -6,14 +6,10 @@ must be taken, or a later search could stop at it; commas, colons, dots and `=` 
 """
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
-from toolcost.source import ir
 from toolcost.source.limits import MAX_NESTING, Unreadable
 
-Lowerers = dict[type, Callable[["Reader", Any], ir.Expr]]  # by the class of a libcst expression
 _BETWEEN_LINES = re.compile(r"(?:[\s),:;\\]|#.*)*+")  # with what a line may leave untaken
 
 
@@ -33,13 +29,11 @@ class Reader:
         "definitions",
         "depth",
         "logical_lines",
-        "lowerers",
         "scope",
         "text",
     )
 
-    def __init__(self, text: str, lowerers: Lowerers) -> None:
-        self.lowerers = lowerers
+    def __init__(self, text: str) -> None:
         self.text = text + "\n#"  # so that a search for either never fails
         self.at = 0  # the end of the last token taken
         self.began = 0  # the start of the last expression lowered, with its parentheses

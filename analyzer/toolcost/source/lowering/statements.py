@@ -6,10 +6,19 @@ from typing import Any
 import libcst as cst
 
 from toolcost.source import ir
-from toolcost.source.lowering.expressions import after, arguments, expression, note_call, operator, optional, word
+from toolcost.source.lowering.expressions import (
+    after,
+    annotation,
+    arguments,
+    expression,
+    note_call,
+    operator,
+    optional,
+    parameters,
+    word,
+)
 from toolcost.source.lowering.patterns import all_of, pattern
 from toolcost.source.lowering.reader import Reader, Scope
-from toolcost.source.lowering.signatures import annotation, parameters
 
 
 def block(reader: Reader, nodes: Iterable[cst.CSTNode]) -> list[ir.Stmt]:
