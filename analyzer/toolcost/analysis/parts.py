@@ -1,16 +1,17 @@
 """Analyses a part of a repository so that it gives what the whole would give for that part."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import fields, replace
 
-from toolcost.analysis.code import analyse_code
-from toolcost.analysis.record import Record
+from toolcost.analysis.record import Answers, Record, decode, encode, without_searches
 from toolcost.config import Settings, Wrapper
 from toolcost.model.paths import parent
 from toolcost.model.request import Request
-from toolcost.source.cache import Cache
+from toolcost.source.cache import Cache, digest
+from toolcost.source.ignores import MAY_HOLD_IGNORE, Ignore
+from toolcost.source.imports import reachable
 from toolcost.source.project import Project
 
 
@@ -26,7 +27,7 @@ def analyse_parts(project: Project, paths: list[str], settings: Settings, cache:
         # The request of a service may be sent by a shared library, in files that nobody named.
         shared = [] if is_everything else _imported(project, part)
         theirs = {name: each for path in shared for name, each in settings.at(parent(path)).wrappers.items()}
-        record = analyse_code(project, sorted([*part, *shared]), theirs | dict(own), cache)
+        record = _analyse_code(project, sorted([*part, *shared]), theirs | dict(own), cache)
         inside, others = set(part), set(paths).difference(part)
         if shared or others:
             requests = [request for request in record.requests if _belongs(request, inside, set(shared), others)]
@@ -37,11 +38,7 @@ def analyse_parts(project: Project, paths: list[str], settings: Settings, cache:
 
 def _imported(project: Project, paths: Sequence[str]) -> list[str]:
     """The repository's own files that these import, directly or through others."""
-    seen, reached = set(paths), list(paths)
-    for path in reached:  # grows
-        new = set(project.related.imported_by(path)) - seen
-        seen |= new
-        reached += sorted(found for found in new if found.endswith(".py"))
+    reached = reachable(paths, lambda path: sorted(x for x in project.related.imported_by(path) if x.endswith(".py")))
     own = set(project.search.python_files) if len(reached) > len(paths) else set()
     return [path for path in reached[len(paths) :] if path in own]
 
@@ -69,3 +66,42 @@ def _joined(records: list[Record]) -> Record:
             setattr(whole, field.name, list({repr(item): item for item in joined}.values()))
     whole.requests.sort(key=lambda request: request.place.path if request.place else "")
     return whole
+
+
+def _analyse_code(project: Project, paths: list[str], wrappers: Mapping[str, Wrapper], cache: Cache) -> Record:
+    """Every request in these files. The cache is tried for all of them, then for each task."""
+    answers = Answers(project)
+    options = repr([(name, wrapper.given()) for name, wrapper in wrappers.items()])
+    key = digest(options, repr(project.named), *paths, *map(project.files.digest, paths))
+    if (stored := decode(cache.get("project", key))) and stored.is_current(answers):
+        return stored
+
+    project.modules.expect_parsing()
+    # These imports are most of the start-up time.
+    from toolcost.analysis.rounds import walk_everything
+    from toolcost.analysis.tasks import Runner
+    from toolcost.libraries.merging import agents_among
+
+    with Runner(project, wrappers, cache, answers, options) as runner:
+        records = walk_everything(project, paths, wrappers, runner)
+    questions = without_searches(question for record in records for question in record.questions)
+    imported = {path for method, path, _, _ in questions if method == "module"}
+    whole = Record(
+        requests=agents_among(request for record in records for request in record.requests),
+        left_out=list(dict.fromkeys(gap for record in records for gap in record.left_out)),
+        skipped={path: reason for record in records for path, reason in record.skipped.items()},
+        ignores=_ignores(project, sorted({*paths, *imported})),
+        questions=questions,
+        answers=answers.digest(questions),
+    )
+    encoded = encode(whole)
+    if encoded and runner.is_repeatable and not project.modules.crashed:
+        cache.put(encoded, "project", key)
+    cache.trim()
+    return decode(encoded) or whole
+
+
+def _ignores(project: Project, paths: list[str]) -> list[Ignore]:
+    holders = [path for path in paths if MAY_HOLD_IGNORE.search(project.files.content(path))]
+    project.prefetch(holders)
+    return [ignore for path in holders for ignore in project.modules.packed(path).ignores]

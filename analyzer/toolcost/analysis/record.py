@@ -1,15 +1,66 @@
-"""What was found in one task, or in all of them, in the form that is cached."""
+"""What was found in one task, or in all of them, in the form that is cached, and whether it still holds."""
 
+import re
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec import MsgspecError, Struct, json
 
-from toolcost.analysis.answers import Answers
 from toolcost.model.cause import Unresolved
 from toolcost.model.request import Request
 from toolcost.model.traced import plain
+from toolcost.source.cache import digest
 from toolcost.source.ignores import Ignore
-from toolcost.source.project import Question
+from toolcost.source.project import Project, Question
+
+_SEARCHES = ("files_mentioning", "files_matching", "mentions")
+_ANY_SEARCH: Question = ("search", "", "", 0)
+
+
+class Answers:
+    """Puts the questions behind a stored result to the project again."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project.fresh()
+        self._given: dict[Question, str] = {}
+
+    def digest(self, questions: Iterable[Question]) -> bytes:
+        given = self._given
+        return digest("\n".join([given.get(question) or self._ask(question) for question in questions]))
+
+    def _ask(self, question: Question) -> str:
+        project = self._project
+        answer: object
+        match question:
+            case "module" | "read_text", path, _, _:
+                answer = project.files.digest(path)
+            case "resolve_import", name, importer, level:
+                answer = project.resolve_import(name, importer, level)
+            case "submodule" | "files_matching" | "holds" as method, first, second, _:
+                answer = getattr(project, method)(first, second)
+            case "mentions", pattern, _, flags:
+                answer = project.mentions(re.compile(pattern.encode("latin-1"), flags))
+            case "root", *_:
+                answer = project.root
+            case "search", *_:
+                answer = project.search.state
+            case "module_name" | "files_mentioning" | "list_folder" | "kind" as method, argument, _, _:
+                answer = getattr(project, method)(argument)
+            case _:
+                raise AssertionError(f"no answer to {question}")
+        self._given[question] = digest(repr(answer)).hex()
+        return self._given[question]
+
+
+def without_searches(questions: Iterable[Question]) -> list[Question]:
+    """The questions with every search replaced by "has any file changed?", which is far quicker to answer."""
+    return sorted(set(map(_without_search, questions)))
+
+
+def _without_search(question: Question) -> Question:
+    if question[0] == "holds":
+        return "read_text", question[1], "", 0
+    return _ANY_SEARCH if question[0] in _SEARCHES else question
 
 
 class Record(Struct, kw_only=True):

@@ -11,8 +11,7 @@ from pathlib import Path
 from msgspec import Struct, msgpack, to_builtins
 from msgspec.structs import replace
 
-from toolcost.analysis.answers import Answers, without_searches
-from toolcost.analysis.record import Record, decode, encode
+from toolcost.analysis.record import Answers, Record, decode, encode, without_searches
 from toolcost.analysis.tuning import tuned
 from toolcost.config import Wrapper
 from toolcost.libraries import discover

@@ -89,17 +89,15 @@ class Imports:
         outside = [above for above in upwards(folder) if above in ("", project) or not self._is_package(above)]
         bases = [base for above in outside for base in (above, join(above, "src"))]
         own = [*(base for base in bases if is_under(base, project)), *self._manifest(project).bases]
-        declared = [base for other in self._dependencies(project) for base in self._manifest(other).bases]
+        _, *needed = reachable([project], self._dependencies)
+        declared = [base for other in needed for base in self._manifest(other).bases]
         return list(dict.fromkeys([*own, *declared, *bases]))
 
     def _declared_dependencies(self, project: str) -> list[str]:
-        """The repository's projects that this one needs, directly or through others, nearest first."""
-        found = [project]
-        for each in found:  # grows
-            manifest = self._manifest(each)
-            named = [other for name in manifest.requires for other in _nearest(self._named.get(name, []), each)[:1]]
-            found += [other for other in dict.fromkeys([*manifest.paths, *named]) if other not in found]
-        return found[1:]
+        """The repository's projects that this one needs."""
+        manifest = self._manifest(project)
+        named = [other for name in manifest.requires for other in _nearest(self._named.get(name, []), project)[:1]]
+        return [*manifest.paths, *named]
 
     def _elsewhere(self, name: str, top: str, project: str) -> Iterator[str]:
         """In a project that the importer does not declare, as when a workspace is installed as a whole."""
@@ -191,6 +189,17 @@ class Imports:
 
     def _names(self, folder: str) -> dict[str, Kind]:
         return self._files.listing(folder) or {}
+
+
+def reachable(starts: Iterable[str], following: Callable[[str], Iterable[str]]) -> list[str]:
+    """The starts and all that follows from them, directly or through others, nearest first."""
+    seen = dict.fromkeys(starts)
+    found = list(seen)
+    for each in found:  # grows
+        new = {other: None for other in following(each) if other not in seen}
+        seen |= new
+        found += new
+    return found
 
 
 def _nearest(paths: list[str], folder: str) -> list[str]:

@@ -14,7 +14,7 @@ from toolcost.source.related import Related
 from toolcost.source.search import Search
 from toolcost.source.walk import Walker
 
-# A method's name and its arguments. See `toolcost.analysis.answers`.
+# A method's name and its arguments. See `toolcost.analysis.record.Answers`.
 Question = tuple[str, str, str, int]
 
 

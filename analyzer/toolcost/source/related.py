@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 
 from toolcost.model.paths import is_under, parent
 from toolcost.source.files import Files
-from toolcost.source.imports import Imports
+from toolcost.source.imports import Imports, reachable
 
 _IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+import\b[ \t]*(\([^)]*|.*)|import[ \t]+(.+))")
 _LISTED_NAME = re.compile(r"(?:^\(?|,)\s*([\w.]+)")
@@ -42,8 +42,8 @@ class Related:
         above = {self._project(path) for path in paths if not path.endswith(".py")}
         affected = holders | {project for project in projects if any(is_under(project, each) for each in above)}
         if not projects <= affected:
-            uses, used_by = self._uses
-            affected |= _reached(holders, uses) | _reached(holders, used_by)
+            for edges in self._uses:
+                affected.update(reachable(holders, edges.__getitem__))
         return tuple(sorted(folder for folder, project in project_of.items() if project in affected))
 
     def _project(self, path: str) -> str:
@@ -57,13 +57,3 @@ class Related:
                 uses[self._project(path)].add(other)
                 used_by[other].add(self._project(path))
         return uses, used_by
-
-
-def _reached(starts: Iterable[str], edges: Mapping[str, set[str]]) -> set[str]:
-    reached = set(starts)
-    pending = list(reached)
-    while pending:
-        new = edges.get(pending.pop(), set()) - reached
-        reached |= new
-        pending += new
-    return reached

@@ -81,7 +81,7 @@ class Kinds:
             self._assumed.remove(key)
 
     def _is_a(self, node: ast.expr, kind: Kind) -> bool:
-        name = self._program.outside_name(node.func) if isinstance(node, ast.Call) else ""
+        name = self._program.callee_name(node)
         match node:
             case ast.Constant(value=str()) | ast.JoinedStr():
                 return kind == "str"
@@ -150,7 +150,7 @@ class Kinds:
         return False
 
     def _holds(self, node: ast.expr, kind: Kind) -> bool:
-        name = self._program.outside_name(node.func) if isinstance(node, ast.Call) else ""
+        name = self._program.callee_name(node)
         match node:
             case ast.Set(elts=items) | ast.List(elts=items) | ast.Tuple(elts=items):
                 return all(
@@ -199,7 +199,7 @@ class Kinds:
 
     def _keeps_holding(self, node: ast.expr, kind: Kind) -> bool:
         """It holds only this kind, and nothing that it reaches can add another."""
-        name = self._program.outside_name(node.func) if isinstance(node, ast.Call) else ""
+        name = self._program.callee_name(node)
         is_frozen = isinstance(node, ast.Tuple) or name in ("tuple", "frozenset")
         uses = () if is_frozen else flow.uses(self._program, node)
         return self.holds(node, kind) and all(self._adds_only(use, kind) for use in uses)

@@ -52,6 +52,7 @@ def safe_to_sort(
 class _Proof:
     def __init__(self, program: Program) -> None:
         self._program, self._kinds = program, Kinds(program)
+        self._callee = program.callee_name
 
     def maker_at(self, origin: Place) -> ast.expr:
         file = self._program.file(origin.path)
@@ -68,7 +69,7 @@ class _Proof:
         if len(shown) != 1:
             raise Unproved
         [edited] = shown
-        if self._name(maker) in LISTED_AT_ONCE:  # a list stays a list
+        if self._callee(maker) in LISTED_AT_ONCE:  # a list stays a list
             is_safe = True
         elif self._is_listing(maker):
             is_safe = self._is_walked_once(maker, edited) and self._is_iterated(edited, at_once=True)
@@ -101,14 +102,11 @@ class _Proof:
                     shown |= self._order_shown_at(node, set())
         return shown
 
-    def _name(self, node: ast.AST) -> str:
-        return self._program.outside_name(node.func) if isinstance(node, ast.Call) else ""
-
     def _is_listing(self, node: ast.expr) -> bool:
-        return self._name(node) in _LISTINGS or _method(node) in PATH_LISTINGS
+        return self._callee(node) in _LISTINGS or _method(node) in PATH_LISTINGS
 
     def _makes_set(self, node: ast.expr, *, by_algebra: bool = True) -> bool:
-        if isinstance(node, ast.Set | ast.SetComp) or self._name(node) in ("set", "frozenset"):
+        if isinstance(node, ast.Set | ast.SetComp) or self._callee(node) in ("set", "frozenset"):
             return True
         if isinstance(node, ast.BinOp) and isinstance(node.op, SET_OPERATORS):
             return by_algebra or "keys" in (_method(node.left), _method(node.right))
@@ -124,7 +122,7 @@ class _Proof:
                     pending += derived if is_set else []
                 elif not self._ignores_order(use, is_set):
                     shown.add(use)
-        return {maker} if shown and self._name(maker) in LISTED_AT_ONCE else shown
+        return {maker} if shown and self._callee(maker) in LISTED_AT_ONCE else shown
 
     def _sets_made_from(self, use: ast.expr) -> list[ast.expr] | None:
         """None if this use does more than to put the items into a set."""
@@ -138,7 +136,7 @@ class _Proof:
                 return flow.reads(program, target) if isinstance(target, ast.Name | ast.Attribute) else None
             case ast.Attribute() if _method(call := program.parent[parent]) in SET_ALGEBRA:
                 return [call] if isinstance(call, ast.Call) and call.func is parent and self._is_set(use) else None
-            case ast.Call() if self._name(parent) in ("set", "frozenset"):
+            case ast.Call() if self._callee(parent) in ("set", "frozenset"):
                 return [parent]
             case ast.Call(func=ast.Attribute(value=owner, attr=method)) if self._is_set(owner):
                 if method in ("difference", "difference_update", *SET_TESTS):
@@ -156,9 +154,9 @@ class _Proof:
     def _passed_on(self, use: ast.expr) -> ast.expr | None:
         """The list or iterator that gives the same items, or one for each, in the same order."""
         match parent := self._program.parent[use]:
-            case ast.Call(args=[_]) if self._name(parent) in ("list", "tuple"):
+            case ast.Call(args=[_]) if self._callee(parent) in ("list", "tuple"):
                 return parent
-            case ast.Call(args=[_, items]) if items is use and self._name(parent) in ("map", "filter"):
+            case ast.Call(args=[_, items]) if items is use and self._callee(parent) in ("map", "filter"):
                 return parent
             case ast.comprehension(iter=items) if items is use:
                 made = self._program.parent[parent]
@@ -167,7 +165,7 @@ class _Proof:
 
     def _ignores_order(self, use: ast.expr, is_set: bool) -> bool:
         match parent := self._program.parent[use]:
-            case ast.Call(keywords=[]) if self._name(parent) in _IGNORE_ORDER:  # with a key, ties keep their order
+            case ast.Call(keywords=[]) if self._callee(parent) in _IGNORE_ORDER:  # with a key, ties keep their order
                 return True
             case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[container]) if container is use:
                 return True
@@ -187,7 +185,7 @@ class _Proof:
         match self._program.parent[node]:
             case ast.Call(func=ast.Attribute(value=separator, attr="join"), args=[_]):
                 return self._kinds.is_a(separator, "str")
-            case ast.Call(args=[_]) as copy if self._name(copy) in ("list", "tuple"):
+            case ast.Call(args=[_]) as copy if self._callee(copy) in ("list", "tuple"):
                 return self._is_joined(copy)
         return False
 
@@ -202,7 +200,7 @@ class _Proof:
     def _changes_folders_meanwhile(self, listing: ast.expr) -> bool:
         """A lazy listing sees what its own loop removes and adds, and a sorted one does not."""
         statement = next(outer for outer in self._program.ancestors(listing) if isinstance(outer, ast.stmt))
-        called = (_method(node) or self._name(node).rpartition(".")[2] for node in ast.walk(statement))
+        called = (_method(node) or self._callee(node).rpartition(".")[2] for node in ast.walk(statement))
         return not _CHANGE_FOLDERS.isdisjoint(called)
 
     def _is_iterated(self, node: ast.expr, *, at_once: bool = False) -> bool:
@@ -214,11 +212,11 @@ class _Proof:
             case ast.comprehension(iter=items, is_async=0) if items is node:
                 if not isinstance(lazy := self._program.parent[parent], ast.GeneratorExp):
                     return True
-            case ast.Call(args=[_]) if self._name(parent) in ("list", "tuple"):
+            case ast.Call(args=[_]) if self._callee(parent) in ("list", "tuple"):
                 return True
-            case ast.Call(args=[items, *_]) if items is node and self._name(parent) == "enumerate":
+            case ast.Call(args=[items, *_]) if items is node and self._callee(parent) == "enumerate":
                 lazy = parent
-            case ast.Call(args=[_, items]) if items is node and self._name(parent) in ("map", "filter"):
+            case ast.Call(args=[_, items]) if items is node and self._callee(parent) in ("map", "filter"):
                 lazy = parent
             case ast.Call(func=ast.Attribute(value=owner, attr="extend"), args=[_]):
                 return self._kinds.is_a(owner, "list")

@@ -109,6 +109,9 @@ class Program:
         names = {self._imported_name(binding) for binding in variable.bindings}
         return names.pop() if len(names) == 1 else ""
 
+    def callee_name(self, node: ast.AST) -> str:
+        return self.outside_name(node.func) if isinstance(node, ast.Call) else ""
+
     def means_builtin(self, name: str, at: ast.AST) -> bool:
         file = self.file_of(at)
         scopes = list(self.ancestors(at))
