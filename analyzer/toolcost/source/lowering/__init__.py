@@ -1,4 +1,4 @@
-"""From a file's bytes to the IR. libcst can crash on hostile input, so this runs in worker processes."""
+"""All that uses libcst to turn a file's bytes into the IR. Hostile input can crash it, so it runs in workers."""
 
 import re
 from bisect import bisect_right
@@ -9,12 +9,9 @@ import libcst as cst
 from toolcost.source import ir
 from toolcost.source.ignores import read_ignore
 from toolcost.source.limits import Unreadable
-from toolcost.source.lowering import displays, expressions, signatures, strings
 from toolcost.source.lowering.reader import Reader
 from toolcost.source.lowering.statements import documented_block
 from toolcost.source.parsed import Parsed
-
-_LOWERERS = expressions.LOWERERS | strings.LOWERERS | displays.LOWERERS | signatures.LOWERERS
 
 
 def lower(path: str, content: bytes) -> Parsed:
@@ -35,7 +32,7 @@ def lower(path: str, content: bytes) -> Parsed:
 
 
 def _lower_text(path: str, text: str) -> Parsed:
-    reader = Reader(text, _LOWERERS)
+    reader = Reader(text)
     doc, body = documented_block(reader, cst.parse_module(text).body)
     reader.finish()
     line_starts = [0, *(newline.end() for newline in re.finditer("\n", text))]
@@ -44,5 +41,5 @@ def _lower_text(path: str, text: str) -> Parsed:
         line = bisect_right(line_starts, start)
         if ignore := read_ignore(text[start:end], path, line, start - line_starts[line - 1] + 1):
             ignores.append(ignore)
-    module = ir.Module(path, body, doc, frozenset(reader.scope.calls), frozenset(reader.scope.words), line_starts)
-    return Parsed(module, tuple(ignores))
+    calls, words = frozenset(reader.scope.calls), frozenset(reader.scope.words)
+    return Parsed(ir.Module(path, body, doc, calls, words, line_starts, reader.logical_lines), tuple(ignores))
