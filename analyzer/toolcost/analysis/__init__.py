@@ -22,12 +22,12 @@ from toolcost.source.project import Project
 from toolcost.source.root import common_folder, existing, find_root
 from toolcost.source.writing import note_inputs
 
-__all__ = ["Analysis", "Skipped", "analyse", "analyse_named", "find_root", "open_settings", "relative_paths"]
+__all__ = ["Analysis", "analyse", "analyse_named", "find_root", "open_settings", "relative_paths"]
 
 _PYTHON_SUFFIXES = (".py", ".pyi", ".pyw", "")
 
 
-class Skipped(NamedTuple):
+class UnreadFile(NamedTuple):
     path: str
     reason: str
 
@@ -36,7 +36,7 @@ class Skipped(NamedTuple):
 class Analysis:
     root: Path
     requests: tuple[Request, ...] = ()
-    skipped: tuple[Skipped, ...] = ()
+    skipped: tuple[UnreadFile, ...] = ()
     left_out: tuple[Unresolved, ...] = ()  # where the analysis itself stopped short
     ignores: tuple[Ignore, ...] = ()
     files: int = 0
@@ -139,7 +139,7 @@ def analyse_named(
     return Analysis(
         root=root,
         requests=requests,
-        skipped=tuple(map(Skipped._make, sorted((skipped | found.problems | broken).items()))),
+        skipped=tuple(map(UnreadFile._make, sorted((skipped | found.problems | broken).items()))),
         left_out=(*code.left_out, *failed),
         ignores=tuple(code.ignores),
         files=len(found.python) + len(tool_lists),

@@ -39,10 +39,10 @@ def protected_as(path: Path, inputs: Iterable[Path]) -> str | None:
 def _is_log(path: Path) -> bool:
     """Whether it starts with a request, as a gzipped log or a cassette of any name does."""
     from toolcost.traffic.log import read_logs
-    from toolcost.traffic.record import Record
+    from toolcost.traffic.record import LogEntry
 
     with suppress(ToolcostError, OSError):
-        return isinstance(next(read_logs([str(path.absolute())])), Record)
+        return isinstance(next(read_logs([str(path.absolute())])), LogEntry)
     return False
 
 

@@ -16,8 +16,8 @@ from toolcost.model.errors import ToolcostError
 from toolcost.model.paths import is_under
 from toolcost.model.request import Request
 from toolcost.providers.routes import on_model
-from toolcost.results.estimate import Estimate, EstimateResult, Group, Skipped
-from toolcost.results.place import shown_path
+from toolcost.results.estimate import Estimate, EstimateResult, Group
+from toolcost.results.place import Skipped, shown_path
 
 LARGEST_GRID = 1000
 
@@ -91,7 +91,7 @@ def report(
     result = EstimateResult(
         estimates=tuple(priced.estimate for row in agents for priced in row),
         totals=tuple(total(point, [priced.estimate for priced in column]) for point, column in columns),
-        skipped=tuple(Skipped(path=shown_path(file.path, root), reason=file.reason) for file in analysis.skipped),
+        skipped=Skipped.each(analysis.skipped, root),
         groups=tuple(
             Group(path=shown_path(file.folder, root), **dict(total(point, [row[at].estimate for row in rows])))
             for file in analysis.services

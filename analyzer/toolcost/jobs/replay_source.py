@@ -12,7 +12,7 @@ from toolcost.results.place import Location
 from toolcost.results.replay import Source
 from toolcost.traffic.difference import MissCause
 from toolcost.traffic.misses import Miss
-from toolcost.traffic.threads import Outline, Prefix
+from toolcost.traffic.threads import Prefix, PrefixSketch
 from toolcost_rules import RULES
 
 _BREAKPOINT_RULES = ("cache-not-enabled", "bad-breakpoint")
@@ -23,7 +23,7 @@ class SourceCode:
     def __init__(self, path: Path, root: Path, settings: Settings, *, use_cache: bool) -> None:
         self._root, self._settings = root, settings
         requests = analyse([path], root, settings, use_cache=use_cache).requests
-        self._requests = [(request, _outline(request)) for request in requests]
+        self._requests = [(request, _sketch(request)) for request in requests]
 
     def name_of(self, prefix: Prefix) -> str | None:
         return next((request.name for request in self._senders(prefix) if not request.catalogue_only), None)
@@ -43,8 +43,8 @@ class SourceCode:
 
     def _senders(self, prefix: Prefix) -> list[Request]:
         """The requests in the code that could have sent this prefix, likeliest first."""
-        recorded = prefix.outline()
-        scored = [(_fit(outline, recorded), request) for request, outline in self._requests]
+        recorded = prefix.sketch()
+        scored = [(_fit(sketch, recorded), request) for request, sketch in self._requests]
         best = max((score for score, _ in scored), default=0)
         if not best:  # nothing is known of them, which settles it only if there is no choice
             return [request for score, request in scored if score == 0] if len(scored) == 1 else []
@@ -66,13 +66,13 @@ class SourceCode:
         return Source(location=Location.of(place, self._root), rule=rule, message=message)
 
 
-def _outline(request: Request) -> Outline:
-    return Outline.of(
+def _sketch(request: Request) -> PrefixSketch:
+    return PrefixSketch.of(
         [tool.name for tool in request.tools if tool.name], "\n".join(block.text for block in request.system)
     )
 
 
-def _fit(known: Outline, recorded: Outline) -> float:
+def _fit(known: PrefixSketch, recorded: PrefixSketch) -> float:
     """Above 0 if much of what the code is known to send was sent, below if little; 0 if nothing is known."""
     pairs = ((known.tools, recorded.tools), (known.phrases, recorded.phrases))
     found = [len(ours & theirs) / min(len(ours), len(theirs)) for ours, theirs in pairs if ours and theirs]

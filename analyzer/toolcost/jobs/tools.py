@@ -21,8 +21,7 @@ from toolcost.model.request import Request, Tool
 from toolcost.providers.routes import on_model
 from toolcost.providers.tokens import tool_tokens
 from toolcost.results import tools as results
-from toolcost.results.check import Skipped
-from toolcost.results.place import Gap, Location, shown_path
+from toolcost.results.place import Gap, Location, Skipped
 
 # A projection's assumptions name the flags of `estimate`. Those that `tools` lacks are keys of the settings too.
 FOREIGN_FLAG = re.compile(r"--(?!model|steps|runs-per-day|(?:user|output|result)-tokens)([a-z-]+)")
@@ -49,7 +48,7 @@ def list_tools(paths: Sequence[Path], *, use_cache: bool = True, **flags: str | 
             for request in requests
             if (place := request.place) and (request.tools or request.tool_gaps or request.catalogue_only)
         ),
-        skipped=tuple(Skipped(path=shown_path(file.path, root), reason=file.reason) for file in analysis.skipped),
+        skipped=Skipped.each(analysis.skipped, root),
         notices=idle_settings(analysis, settings.model),
     )
 

@@ -2,17 +2,11 @@
 
 from typing import Literal, Self
 
-from pydantic import BaseModel
-
 from toolcost.model.cause import Varies
 from toolcost.model.fault import Severity
-from toolcost.results.place import Gap, Location
+from toolcost.results.place import Gap, Location, Part, Skipped
 
 RANK = {Severity.NOTE: 0, Severity.WARNING: 1, Severity.ERROR: 2}
-
-
-class Part(BaseModel, frozen=True, defer_build=True):
-    pass
 
 
 class TraceStep(Location, frozen=True):
@@ -47,11 +41,6 @@ class Agent(Part, frozen=True):
     complete: bool
     tool_tokens: int
     unresolved: tuple[Gap, ...]
-
-
-class Skipped(Part, frozen=True):
-    path: str
-    reason: str
 
 
 class Size(Part, frozen=True):

@@ -3,13 +3,7 @@
 from datetime import date
 from typing import Literal
 
-from pydantic import BaseModel
-
-from toolcost.results.place import Location
-
-
-class Part(BaseModel, frozen=True, defer_build=True):
-    pass
+from toolcost.results.place import Location, Part, Skipped
 
 
 class Figure(Part, frozen=True):
@@ -87,11 +81,6 @@ class Group(Total, frozen=True):
     """The agents under a settings file in a subfolder."""
 
     path: str
-
-
-class Skipped(Part, frozen=True):
-    path: str
-    reason: str
 
 
 class EstimateResult(Part, frozen=True):

@@ -1,6 +1,7 @@
-"""A place as reports give it: relative to the current folder."""
+"""What the results of all commands share. Their paths are relative to the current folder."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
@@ -15,6 +16,10 @@ def shown_path(path: str, root: Path) -> str:
         return Path(os.path.relpath(root / path)).as_posix()
     except ValueError:  # on another drive
         return (root / path).as_posix()
+
+
+class Part(BaseModel, frozen=True, defer_build=True):
+    pass
 
 
 class Location(BaseModel, frozen=True):
@@ -48,3 +53,12 @@ class Gap(BaseModel, frozen=True):
     @classmethod
     def of(cls, unresolved: Unresolved, root: Path) -> Self:
         return cls(reason=unresolved.reason, location=Location.of(unresolved.place, root))
+
+
+class Skipped(Part, frozen=True):
+    path: str
+    reason: str
+
+    @classmethod
+    def each(cls, files: Iterable[tuple[str, str]], root: Path) -> tuple[Self, ...]:
+        return tuple(cls(path=shown_path(path, root), reason=reason) for path, reason in files)

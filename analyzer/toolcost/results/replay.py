@@ -2,13 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel
-
-from toolcost.results.place import Location
-
-
-class Part(BaseModel, frozen=True, defer_build=True):
-    pass
+from toolcost.results.place import Location, Part
 
 
 class Tokens(Part, frozen=True):

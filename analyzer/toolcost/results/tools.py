@@ -2,8 +2,7 @@
 
 from typing import Any, Literal
 
-from toolcost.results.check import Part, Skipped
-from toolcost.results.place import Gap, Location
+from toolcost.results.place import Gap, Location, Part, Skipped
 
 
 class Dollars(Part, frozen=True):

@@ -11,7 +11,7 @@ from toolcost.config import AgentSettings
 from toolcost.cost.prices import Price, asked_tier, find_price
 from toolcost.cost.simulation import Usage
 from toolcost.providers.models import profile
-from toolcost.traffic.record import Record
+from toolcost.traffic.record import LogEntry
 
 _MOST_PRICES = 5000
 
@@ -45,7 +45,7 @@ class Bills:
         self._prices: dict[Hashable, Price | None] = {}
         self.last_listed: date | None = None  # the latest day for which a list price was used
 
-    def price(self, record: Record) -> Price | None:
+    def price(self, record: LogEntry) -> Price | None:
         moment = None if record.at is None else datetime.fromtimestamp(record.at, UTC)
         day = self._settings.prices_on or (moment.date() if moment else None)
         price = self._price(record, day, None)
@@ -55,7 +55,7 @@ class Bills:
                 return self._price(record, day, time(moment.hour, moment.minute))
         return price
 
-    def _price(self, record: Record, day: date | None, at: time | None) -> Price | None:
+    def _price(self, record: LogEntry, day: date | None, at: time | None) -> Price | None:
         request = replace(record.request, model=record.model, settings=record.request.settings | record.reply.tier)
         key = request.provider, request.host, request.model, asked_tier(request), day, at
         if key not in self._prices:
@@ -64,7 +64,7 @@ class Bills:
             self._prices[key] = find_price(request, self._settings.model_copy(update={"prices_on": day}), at)
         return self._prices[key]
 
-    def of(self, record: Record, predicted: Usage) -> Bill | None:
+    def of(self, record: LogEntry, predicted: Usage) -> Bill | None:
         if (price := self.price(record)) is None:
             return None
         usage, model = record.reply.billed or predicted, profile(record.request)

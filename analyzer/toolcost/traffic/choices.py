@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from toolcost.results.replay import Accuracy, Confusion, Routing
-from toolcost.traffic.record import Record
+from toolcost.traffic.record import LogEntry
 from toolcost.traffic.reply import called_tools
 from toolcost.traffic.routing import routing_budget
 from toolcost.traffic.threads import Step
@@ -18,7 +18,7 @@ class Choices:
         self._outcomes: Counter[tuple[str, str]] = Counter()  # expected, chosen
         self.unanswered = 0
 
-    def add(self, record: Record, step: Step) -> None:
+    def add(self, record: LogEntry, step: Step) -> None:
         """A later step that only repeats its conversation's labels is no new choice."""
         before = step.previous.labels if step.continues and step.previous else (None, None)
         if step.sent.labels in (before, (None, None)):

@@ -13,18 +13,18 @@ from typing import Any
 
 from toolcost.model.errors import ToolcostError
 from toolcost.traffic import cassette
-from toolcost.traffic.record import Damage, Record, read_record
+from toolcost.traffic.record import Damage, LogEntry, read_record
 
 LONGEST = 32_000_000  # characters in a line, or in a document that must be read whole
 _YAML_START = re.compile(r"---|#|%YAML|((http_)?interactions|version):")
 
 
-def read_logs(names: Sequence[str]) -> Iterator[Record | Damage]:
+def read_logs(names: Sequence[str]) -> Iterator[LogEntry | Damage]:
     """The logs one after the other, each in the order of its lines. "-" is standard input."""
     return chain.from_iterable(map(_read_log, dict.fromkeys(names)))
 
 
-def _read_log(name: str) -> Iterator[Record | Damage]:
+def _read_log(name: str) -> Iterator[LogEntry | Damage]:
     shown = "standard input" if name == "-" else name
     first_damage = None
     found = False
@@ -34,7 +34,7 @@ def _read_log(name: str) -> Iterator[Record | Damage]:
         unpacked = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
         text = opened.enter_context(TextIOWrapper(unpacked, encoding="utf-8-sig", errors="replace"))
         for item in _read_text(text, shown):
-            if isinstance(item, Record):
+            if isinstance(item, LogEntry):
                 found = True
             else:
                 first_damage = first_damage or item
@@ -46,7 +46,7 @@ def _read_log(name: str) -> Iterator[Record | Damage]:
         )
 
 
-def _read_text(text: TextIOWrapper, log: str) -> Iterator[Record | Damage]:
+def _read_text(text: TextIOWrapper, log: str) -> Iterator[LogEntry | Damage]:
     number = 0
     started = False
     try:
@@ -65,7 +65,7 @@ def _read_text(text: TextIOWrapper, log: str) -> Iterator[Record | Damage]:
         yield Damage(log, number + 1, "the gzip data is cut off or damaged from here on")
 
 
-def _read_line(line: str, log: str, number: int) -> Iterable[Record | Damage]:
+def _read_line(line: str, log: str, number: int) -> Iterable[LogEntry | Damage]:
     try:
         return _records(json.loads(line.lstrip("\ufeff")), log, number)
     except RecursionError:
@@ -74,7 +74,7 @@ def _read_line(line: str, log: str, number: int) -> Iterable[Record | Damage]:
         return [Damage(log, number, "not UTF-8 text" if "\0" in line else "not JSON, or cut off")]
 
 
-def _read_document(text: str, log: str) -> Iterable[Record | Damage]:
+def _read_document(text: str, log: str) -> Iterable[LogEntry | Damage]:
     import yaml
 
     if len(text) > LONGEST:
@@ -96,7 +96,7 @@ def _read_document(text: str, log: str) -> Iterable[Record | Damage]:
         ]
 
 
-def _records(value: Any, log: str, number: int) -> list[Record | Damage]:
+def _records(value: Any, log: str, number: int) -> list[LogEntry | Damage]:
     if (recorded := cassette.interactions(value)) is not None:
         lines = cassette.log_lines(recorded)
         return [read_record(entry, log, at, host=host, in_order=True) for at, host, entry in lines]

@@ -10,7 +10,7 @@ from toolcost.providers.layout import Segment
 from toolcost.providers.models import profile
 from toolcost.results.replay import Agent, ToolUse
 from toolcost.traffic.bill import Bill
-from toolcost.traffic.record import Record
+from toolcost.traffic.record import LogEntry
 from toolcost.traffic.reply import called_tools
 from toolcost.traffic.threads import Step
 
@@ -47,7 +47,7 @@ class Measures:
     tool_tokens: Counter[str] = field(default_factory=Counter)
     tool_dollars: dict[str, Decimal] = field(default_factory=dict)
 
-    def add(self, record: Record, step: Step, segments: list[Segment], predicted: Usage, bill: Bill | None) -> None:
+    def add(self, record: LogEntry, step: Step, segments: list[Segment], predicted: Usage, bill: Bill | None) -> None:
         self.requests += 1
         self.models.update(filter(None, [record.model]))
         self.sizes["system"].add(sum(segment.tokens for segment in segments if segment.section == "system"))
@@ -79,7 +79,7 @@ class Measures:
             replies_seen=self.replies_seen,
         )
 
-    def _starts_run(self, record: Record, step: Step) -> bool:
+    def _starts_run(self, record: LogEntry, step: Step) -> bool:
         if record.run is None:
             return not step.continues or not self.runs  # an agent may first appear when it is handed a conversation
         is_new = record.run not in self.recent_runs
@@ -89,14 +89,14 @@ class Measures:
             self.recent_runs.popitem(last=False)
         return is_new
 
-    def _add_run(self, record: Record, step: Step) -> None:
+    def _add_run(self, record: LogEntry, step: Step) -> None:
         self.runs += 1
         self.sizes["user"].add(sum(part.tokens for part in step.sent.messages))
         if record.at is not None:
             self.first_start, self.last_start = min(self.first_start, record.at), max(self.last_start, record.at)
             self.hours.add(int(record.at % _DAY // 3600))
 
-    def _add_turn(self, record: Record, step: Step) -> None:
+    def _add_turn(self, record: LogEntry, step: Step) -> None:
         """The model's turn is read from the response, or failing that, from the step that sends it back."""
         reply, sent = record.reply, step.sent
         if reply.blocks is not None:

@@ -18,7 +18,7 @@ _APIS: dict[str, Api] = {api.lower(): api for api in get_args(Api)}
 _LAST_SECOND = 10**11  # a larger number is in milliseconds
 
 
-class Record(Struct, frozen=True, kw_only=True):
+class LogEntry(Struct, frozen=True, kw_only=True):
     log: str
     line: int  # in a cassette, the number of the interaction
     request: Request
@@ -38,7 +38,7 @@ class Damage(Struct, frozen=True):
     reason: str  # never quotes the line
 
 
-def read_record(entry: Any, log: str, line: int, *, host: str = "", in_order: bool = False) -> Record | Damage:
+def read_record(entry: Any, log: str, line: int, *, host: str = "", in_order: bool = False) -> LogEntry | Damage:
     """The entry is a request body, or a dict that holds one under "request"."""
     about = entry if isinstance(entry, dict) and "request" in entry else {}
     body = about.get("request", entry)
@@ -60,7 +60,7 @@ def read_record(entry: Any, log: str, line: int, *, host: str = "", in_order: bo
     )
     reply = read_reply(about.get("response"), about.get("usage"))
     names_cache = "cachedContents/" in (reply.id or "") or get(body, "ttl", "expireTime") is not None
-    return Record(
+    return LogEntry(
         log=log,
         line=line,
         request=replace(request, host=host),

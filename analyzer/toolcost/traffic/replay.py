@@ -19,7 +19,7 @@ from toolcost.traffic.bill import Bills
 from toolcost.traffic.choices import Choices
 from toolcost.traffic.measures import Measures
 from toolcost.traffic.misses import Miss, cached_extent, find_miss
-from toolcost.traffic.record import Damage, Record
+from toolcost.traffic.record import Damage, LogEntry
 from toolcost.traffic.stored_history import StoredHistory
 from toolcost.traffic.threads import MOST_AGENTS, Prefix, Threads
 
@@ -67,7 +67,7 @@ class Replay:
         if len(self._damaged) < _DAMAGE_NAMED:
             self._damaged.append(results.Damaged(log=damage.log, line=damage.line, reason=damage.reason))
 
-    def add(self, record: Record) -> results.RequestRow:
+    def add(self, record: LogEntry) -> results.RequestRow:
         record = self._completed(record)
         request, billed = record.request, record.reply.billed
         model, segments = profile(request), layout(request)
@@ -138,7 +138,7 @@ class Replay:
             self._names[prefix.agent] = name or _numbered(prefix.agent)
         return self._names[prefix.agent]
 
-    def _completed(self, record: Record) -> Record:
+    def _completed(self, record: LogEntry) -> LogEntry:
         """With the model from the settings, if it names none, and the turns that the provider keeps."""
         request = self._history.restore(record)
         if request is None:
@@ -147,7 +147,7 @@ class Replay:
         model = record.model or self._settings.model
         return replace(record, model=model, request=on_alike(replace(request, model=model), self._settings))
 
-    def _create_cache(self, record: Record) -> Usage:
+    def _create_cache(self, record: LogEntry) -> Usage:
         before = self._cache.stored_token_hours
         usage = self._cache.create(record.request, record.reply.id)
         if price := self._bills.price(record):
@@ -164,7 +164,7 @@ class Replay:
             self._totals["billed"].update(_tokens(billed))
             self._totals["predicted where billed"].update(_tokens(predicted))
 
-    def _add_cautions(self, record: Record, segments: list[Segment], *, priced: bool) -> None:
+    def _add_cautions(self, record: LogEntry, segments: list[Segment], *, priced: bool) -> None:
         request, at = record.request, record.at
         model, name = profile(request), record.model or "an unnamed model"
         marked = sum(segment.breakpoint is not None and not segment.implicit for segment in segments)
@@ -180,7 +180,7 @@ class Replay:
         }
         self._cautions.update(text for text, applies in cautions.items() if applies)
 
-    def _add_miss(self, record: Record, prefix: Prefix, miss: Miss, lost: Decimal | None) -> results.Miss:
+    def _add_miss(self, record: LogEntry, prefix: Prefix, miss: Miss, lost: Decimal | None) -> results.Miss:
         key = self._name(prefix), miss.cause
         if key not in self._groups:
             source = self._code.source_of(prefix, miss) if self._code else None

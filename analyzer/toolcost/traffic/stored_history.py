@@ -5,7 +5,7 @@ from collections import OrderedDict
 from msgspec.structs import replace
 
 from toolcost.model.request import Block, Request
-from toolcost.traffic.record import Record
+from toolcost.traffic.record import LogEntry
 
 _MOST_CHARACTERS = 10_000_000
 _BLOCK_CHARACTERS = 300  # what a block weighs apart from its text
@@ -16,7 +16,7 @@ class StoredHistory:
         self._turns: OrderedDict[str, tuple[int, tuple[Block, ...], tuple[Block, ...]]] = OrderedDict()
         self._characters = 0
 
-    def restore(self, record: Record) -> Request | None:
+    def restore(self, record: LogEntry) -> Request | None:
         """The request with those turns put back, or None if the log does not show them."""
         request, reply = record.request, record.reply
         if request.settings.get("conversation"):

@@ -12,7 +12,7 @@ from toolcost.providers.identity import cache_settings
 from toolcost.providers.layout import Segment
 from toolcost.providers.models import Section
 from toolcost.traffic.difference import Part, parts_of
-from toolcost.traffic.record import Record
+from toolcost.traffic.record import LogEntry
 
 MOST_AGENTS = 100  # any more are counted as one
 _MEMORY = 40_000_000  # bytes for open conversations, and a quarter as much for prefixes; the stalest are forgotten
@@ -40,8 +40,8 @@ class Prefix:
     def size(self) -> int:
         return _size(self.tools + self.system)
 
-    def outline(self) -> "Outline":
-        return Outline.of([part.label for part in self.tools], "\n".join(part.text for part in self.system))
+    def sketch(self) -> "PrefixSketch":
+        return PrefixSketch.of([part.label for part in self.tools], "\n".join(part.text for part in self.system))
 
 
 @dataclass(eq=False)
@@ -78,17 +78,17 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Outline:
+class PrefixSketch:
     """Enough of a prefix to tell whether another is the same agent's."""
 
     tools: frozenset[str]
     phrases: frozenset[int]
 
     @classmethod
-    def of(cls, tools: list[str], system: str) -> "Outline":
+    def of(cls, tools: list[str], system: str) -> "PrefixSketch":
         return cls(frozenset(tools), frozenset(map(hash, pairwise(["", *_WORD.findall(system[:20_000])]))))
 
-    def likeness(self, other: "Outline") -> float:
+    def likeness(self, other: "PrefixSketch") -> float:
         """From 0, for another agent, to 2."""
         tools, phrases = _shared(self.tools, other.tools), _shared(self.phrases, other.phrases)
         return tools + phrases if tools > 0.25 and phrases >= 0.5 else 0
@@ -96,13 +96,13 @@ class Outline:
 
 class Threads:
     def __init__(self) -> None:
-        self._agents: list[tuple[Outline, dict[str, Sent]]] = []  # each with its latest request to each model
+        self._agents: list[tuple[PrefixSketch, dict[str, Sent]]] = []  # each with its latest request to each model
         self._prefixes: OrderedDict[Hashable, Sent] = OrderedDict()  # the latest request of each
         self._open: OrderedDict[Sent, list[Hashable]] = OrderedDict()  # the latest request of each conversation
         self._index: dict[Hashable, dict[Sent, None]] = {}
         self._open_bytes = self._prefix_bytes = 0
 
-    def follow(self, record: Record, segments: list[Segment], cached: int) -> Step:
+    def follow(self, record: LogEntry, segments: list[Segment], cached: int) -> Step:
         parts = parts_of(segment for segment in segments if segment.cacheable)
         tools, system, messages = (
             [part for part in parts if part.section == name] for name in ("tools", "system", "messages")
@@ -129,14 +129,14 @@ class Threads:
         if before and any(_same(before.section(name), sent.section(name)) for name in ("tools", "system")):
             prefix.agent = before.prefix.agent
             return before
-        outline = prefix.outline()
-        scores = [outline.likeness(known) for known, _ in self._agents]
+        sketch = prefix.sketch()
+        scores = [sketch.likeness(known) for known, _ in self._agents]
         if any(scores):
             prefix.agent = scores.index(max(scores))
             latest = self._agents[prefix.agent][1]
             return latest.get(prefix.model) or next(iter(latest.values()))
         if len(self._agents) <= MOST_AGENTS:
-            self._agents.append((outline, {}))
+            self._agents.append((sketch, {}))
         prefix.agent = len(self._agents) - 1
         return None
 

@@ -10,7 +10,7 @@ from typing import Self
 from msgspec.structs import replace
 
 from toolcost.model.errors import ToolcostError
-from toolcost.traffic.record import Damage, Record
+from toolcost.traffic.record import Damage, LogEntry
 
 _SCHEMA = """
 CREATE TABLE bodies (number INTEGER PRIMARY KEY, log INTEGER, line INTEGER, record BLOB);
@@ -51,7 +51,7 @@ class Timeline:
                 f"cannot sort the log in the temporary folder: {error}. TMPDIR names another."
             ) from error
 
-    def add(self, record: Record) -> Damage | None:
+    def add(self, record: LogEntry) -> Damage | None:
         try:
             stored = pickle.dumps(replace(record, log="", line=0))
         except RecursionError:
@@ -70,7 +70,7 @@ class Timeline:
         self._store.execute("INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?)", (self._count, at, *turn))
         return None
 
-    def __iter__(self) -> Iterator[Record]:
+    def __iter__(self) -> Iterator[LogEntry]:
         self._store.executescript(_CHAINS)
         logs = list(self._logs)
         for (number,) in self._store.execute("SELECT number FROM turns ORDER BY at, depth IS NULL, depth, tie, number"):
@@ -79,7 +79,7 @@ class Timeline:
             yield replace(pickle.loads(stored), log=logs[log], line=line)
 
 
-def _tie_breaker(record: Record, stored: bytes) -> bytes:
+def _tie_breaker(record: LogEntry, stored: bytes) -> bytes:
     """Orders requests of one moment by their content: a cache is made before it is read, and a conversation grows."""
     read = record.reply.billed.cache_read_tokens if record.reply.billed else 0
     numbers = not record.creates_cache, len(record.request.messages), read

@@ -28,10 +28,9 @@ from toolcost.results.check import (
     ReportedAgent,
     ReportedFinding,
     Size,
-    Skipped,
     TraceStep,
 )
-from toolcost.results.place import Gap, Location, shown_path
+from toolcost.results.place import Gap, Location, Skipped, shown_path
 from toolcost.source.masking import masked
 
 
@@ -52,7 +51,7 @@ def report(
     return Report(
         findings=tuple(_finding(issue, *issues[issue], analysis) for issue in ordered),
         agents=tuple(_agent(request, settings, analysis.root) for request in agents_of(analysis)),
-        skipped=skipped(analysis),
+        skipped=Skipped.each(analysis.skipped, analysis.root),
         base=base,
         groups=tuple(_group(file, agents, analysis.root, compared=bool(base)) for file in analysis.services),
         notices=tuple(
@@ -63,10 +62,6 @@ def report(
         root=str(analysis.root),
         fails=any(issue.fails(settings) for issue in issues),
     )
-
-
-def skipped(analysis: Analysis) -> tuple[Skipped, ...]:
-    return tuple(Skipped(path=shown_path(path, analysis.root), reason=reason) for path, reason in analysis.skipped)
 
 
 def change(agent: AgentChange, root: Path) -> Change:

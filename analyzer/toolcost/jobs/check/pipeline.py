@@ -17,6 +17,7 @@ from toolcost.model.fault import Severity
 from toolcost.model.paths import parent
 from toolcost.model.request import Request
 from toolcost.results.check import RANK, Comparison, Report
+from toolcost.results.place import Skipped
 
 
 def make_report(now: Revision, ref: str | None, *, use_cache: bool) -> Report:
@@ -68,7 +69,7 @@ def _compared(now: Revision, base: Base) -> Report:
         existing=len(current) - len(new) + len(issues_of(_standing(old_budgets, now), now)),
         mended=len(former) - len(pairs),
         agents=tuple(assemble.change(agent, root) for agent in agents if key_of(agent.request) in named),
-        skipped=assemble.skipped(then.analysis),
+        skipped=Skipped.each(then.analysis.skipped, then.analysis.root),
         settings=tuple(settings_changes(now, base)),
     )
     shown = {

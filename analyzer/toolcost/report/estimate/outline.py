@@ -41,13 +41,13 @@ class Section:
 
 
 @dataclass(frozen=True)
-class Outline:
+class Document:
     sections: list[Section]
     assumptions: list[str]  # those that hold throughout
     key: str  # what the figures' names mean
 
 
-def outline(report: Report) -> Outline:
+def outline(report: Report) -> Document:
     result = report.result
     priced = [estimate for estimate in result.estimates if estimate.cached]
     shared = (
@@ -66,7 +66,7 @@ def outline(report: Report) -> Outline:
     if result.notices:
         sections.append(Section(title="Settings that did not apply", warnings=list(result.notices)))
     key = "; ".join(f"{FIGURES[name]} = {MEANINGS[name]}" for name in shown_figures(priced))
-    return Outline(sections, shared, f"Figures: {key}." if key else "")
+    return Document(sections, shared, f"Figures: {key}." if key else "")
 
 
 def label(row: Row, among: Sequence[Row]) -> str:
