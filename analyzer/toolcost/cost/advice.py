@@ -20,7 +20,7 @@ from toolcost.cost.spend import Spend, run_cost, run_spend
 from toolcost.cost.stakes import stake
 from toolcost.cost.workload import Workload, as_it_runs, forced_steps
 from toolcost.providers.routes import route_of
-from toolcost.results.wording import dollars
+from toolcost.results.wording import recurring
 
 WORTH_SAYING = Decimal("0.01")  # of the cost
 PART_NAMES = {
@@ -36,7 +36,7 @@ def advice(projection: Projection) -> list[str]:
     work, price = projection.work, projection.price
     if price is None or projection.cached is None or not projection.cached.per_run:
         return []
-    found = [*_mending(projection, price), *_where_it_goes(projection), *_tiers(work, price)]
+    found = [*_saving_from_fixes(projection, price), *_where_it_goes(projection), *_tiers(work, price)]
     if work.model.caching != "none" and static_tokens(work) + work.late_system >= work.model.minimum:
         found += [*_break_even(work, price), *_lifetimes(work, price), *_explicit_cache(projection, price)]
     return found
@@ -68,7 +68,7 @@ def break_even_runs(work: Workload, price: Price) -> Decimal | None:
     return high
 
 
-def _mending(projection: Projection, price: Price) -> Iterator[str]:
+def _saving_from_fixes(projection: Projection, price: Price) -> Iterator[str]:
     work, written = projection.work, projection.written
     if not (written and projection.as_written and projection.cached) or written.explicit:
         return
@@ -91,7 +91,7 @@ def _mending(projection: Projection, price: Price) -> Iterator[str]:
         reasons.append("a forced tool call keeps the loop going")
     uncached = run_cost(as_it_runs(work), UNCACHED, price)
     yield (
-        f"Mending the code would save {_sum(saving, work)} ({saving / paid:.0%})"
+        f"Mending the code would save {_recurring(saving, work)} ({saving / paid:.0%})"
         + (f": {' and '.join(reasons)}." if reasons else ".")
         + (" As written, it costs more than no caching at all." if paid > uncached * (1 + WORTH_SAYING) else "")
     )
@@ -147,7 +147,7 @@ def _lifetimes(work: Workload, price: Price) -> Iterator[str]:
     best = min(costs, key=costs.__getitem__)
     saving = costs[chosen] - costs[best]
     if saving > costs[chosen] * WORTH_SAYING:
-        yield f"The cheapest cache lifetime is {best.name}: it saves {_sum(saving, work)} against {chosen.name}."
+        yield f"The cheapest cache lifetime is {best.name}: it saves {_recurring(saving, work)} against {chosen.name}."
     elif saving or costs[chosen] * (1 + WORTH_SAYING) > max(costs.values()):
         yield "At this traffic the cache's lifetime hardly matters."
     else:
@@ -164,11 +164,10 @@ def _explicit_cache(projection: Projection, price: Price) -> Iterator[str]:
     storage = f"with storage at ${price.storage:,.2f} per million tokens an hour (--storage-price)"
     if saving > implicit * WORTH_SAYING:
         subject = "The explicit cache saves" if in_use else "An explicit cache would save"
-        yield f"{subject} {_sum(saving, work)} against implicit caching, {storage}."
+        yield f"{subject} {_recurring(saving, work)} against implicit caching, {storage}."
     elif in_use and -saving > implicit * WORTH_SAYING:
-        yield f"The explicit cache costs {_sum(-saving, work)} more than implicit caching would, {storage}."
+        yield f"The explicit cache costs {_recurring(-saving, work)} more than implicit caching would, {storage}."
 
 
-def _sum(per_run: Decimal, work: Workload) -> str:
-    per_month = money(per_run, work).per_month
-    return f"{dollars(per_run * 1000)} per 1,000 runs" if per_month is None else f"{dollars(per_month)} a month"
+def _recurring(per_run: Decimal, work: Workload) -> str:
+    return recurring(per_run, money(per_run, work).per_month)

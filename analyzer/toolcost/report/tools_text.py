@@ -9,7 +9,7 @@ from click import style
 from toolcost.report.escape import terminal
 from toolcost.report.wrapping import wrapped
 from toolcost.results.tools import Architecture, Catalogue, Dollars, ListedTool, Selection, ToolsResult, TrimItem
-from toolcost.results.wording import counted, dollars
+from toolcost.results.wording import counted, dollars, first_few, recurring
 
 T = TypeVar("T")
 
@@ -93,8 +93,7 @@ def _look_alikes(catalogue: Catalogue, everything: bool) -> Iterator[str]:
     found = f"{counted(len(catalogue.overlaps), 'look-alike pair')} in {counted(len(catalogue.groups), 'group')}"
     yield _heading("Merge or reword", f"{found}, judged from their text; tokens saved if one stays")
     for group in _top(catalogue.groups, everything):
-        named = group.tools if everything or len(group.tools) <= TOP else group.tools[:2]
-        names = ", ".join(named) + (f" and {more:,} more" if (more := len(group.tools) - len(named)) else "")
+        names = first_few(group.tools, len(group.tools) if everything or len(group.tools) <= TOP else 2)
         yield _wrapped(names, f"{group.tokens:>8,}  ")
         yield _wrapped(f"{group.reason}: {group.remedy}", " " * 12)
     if everything:
@@ -111,10 +110,10 @@ def _trim(catalogue: Catalogue, everything: bool) -> Iterator[str]:
         f"{counted(len(trim.items), 'cut')} for {counted(trim.tokens, 'token')} ({trim.tokens / catalogue.tokens:.0%})"
     )
     if trim.saving and trim.saving.per_run >= 0:
-        saved += f", or {_amount(trim.saving)} {_period(trim.saving)}"
+        saved += f", or {recurring(trim.saving.per_run, trim.saving.per_month)}"
     yield _heading("Shrink", saved)
     if trim.saving and trim.saving.per_run < 0:
-        rise = f"{_amount(trim.saving).lstrip('-')} {_period(trim.saving)}"
+        rise = recurring(-trim.saving.per_run, trim.saving.per_month and -trim.saving.per_month)
         yield _wrapped(f"All together they take the prefix under the cache's minimum, which costs {rise} more.", "  ")
     for item in _top(trim.items, everything):
         lead = f"{item.tokens:>8,}  " + (f"{_amount(item.saving):>7}  " if item.saving else "")
@@ -126,10 +125,7 @@ def _trim(catalogue: Catalogue, everything: bool) -> Iterator[str]:
 def _places(item: TrimItem, everything: bool) -> list[str]:
     places = [f"{target.tool}  {target.location or ''}".rstrip() for target in item.targets]
     if everything:
-        return [
-            f"{place}  {target.paths[0]}" + (f" and {more:,} more" if (more := len(target.paths) - 1) else "")
-            for place, target in zip(places, item.targets, strict=True)
-        ]
+        return [f"{place}  {first_few(target.paths, 1)}" for place, target in zip(places, item.targets, strict=True)]
     return [places[0] + (f"  and {counted(len(places) - 1, 'more tool')}" if places[1:] else "")]
 
 
@@ -138,13 +134,13 @@ def _architectures(catalogue: Catalogue, everything: bool) -> Iterator[str]:
         if catalogue.model:
             yield from (_wrapped(line) for line in catalogue.assumptions if "price unknown" in line)
         return
-    whole = catalogue.architectures[0].cost
+    period = "per 1,000 runs" if catalogue.architectures[0].cost.per_month is None else "a month"
     scope = (
         "; prefix only, as no message sizes are given"
         if any(line.startswith("Prefix only") for line in catalogue.assumptions)
         else ""
     )
-    yield _heading("Move", f"the cost {_period(whole)} at {counted(catalogue.steps, 'step')} a run{scope}")
+    yield _heading("Move", f"the cost {period} at {counted(catalogue.steps, 'step')} a run{scope}")
     width = max(len(design.name) for design in catalogue.architectures)
     for design in catalogue.architectures:
         trips = f", +{counted(design.extra_steps, 'step')}" if design.extra_steps else ""
@@ -180,10 +176,6 @@ def _selection(models: Selection) -> Iterator[str]:
 
 def _amount(money: Dollars) -> str:
     return dollars(money.per_run * 1000 if money.per_month is None else money.per_month)
-
-
-def _period(money: Dollars) -> str:
-    return "per 1,000 runs" if money.per_month is None else "a month"
 
 
 def _top(entries: Sequence[T], everything: bool) -> Sequence[T]:

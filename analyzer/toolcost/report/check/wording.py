@@ -7,7 +7,7 @@ from toolcost.model.cause import Varies
 from toolcost.model.fault import Severity
 from toolcost.results.check import Change, Comparison, Group, Notice, Report, ReportedFinding, SettingChange, Size
 from toolcost.results.place import Location
-from toolcost.results.wording import counted, dollars
+from toolcost.results.wording import counted, dollars, recurring
 
 HOW_OFTEN = {
     Varies.STEP: "on every step",
@@ -24,10 +24,8 @@ def price(finding: ReportedFinding) -> str:
     if finding.rule == "over-budget":
         return ""  # its message holds the figures
     parts = []
-    if cost.per_month:
-        parts.append(f"{dollars(cost.per_month)} a month")
-    elif cost.per_run:
-        parts.append(f"{dollars(cost.per_run * 1000)} per 1,000 runs")
+    if cost.per_month or cost.per_run:
+        parts.append(recurring(cost.per_run or 0, cost.per_month or None))
     elif cost.tokens and finding.price_unknown:
         parts.append("price unknown")
     if finding.cold_start:
@@ -170,10 +168,8 @@ def _sizes(changes: list[Change]) -> list[Size | None]:
 
 
 def cost_change(change: Change) -> str:
-    if change.per_month is not None:
-        return f"{dollars(change.per_month, signed=True)} a month"
-    if change.per_run is not None:
-        return f"{dollars(change.per_run * 1000, signed=True)} per 1,000 runs"
+    if change.per_month is not None or change.per_run is not None:
+        return recurring(change.per_run or 0, change.per_month, signed=True)
     return "change in cost unknown" if _is_incomparable(change) else "price unknown"
 
 

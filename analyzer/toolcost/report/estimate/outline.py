@@ -19,7 +19,7 @@ from toolcost.report.estimate.tables import (
     shown_figures,
 )
 from toolcost.results.estimate import Estimate, Group, Total
-from toolcost.results.wording import counted
+from toolcost.results.wording import counted, first_few
 
 MOST_NAMED = 8
 ALL_AGENTS = "All agents"
@@ -101,9 +101,9 @@ def _agent(row: Sequence[Priced], shared: list[str]) -> Section:
 
 def _all_agents(estimates: Sequence[Estimate], totals: Sequence[Total]) -> Section:
     def left_out(total: Total) -> list[str]:
-        lines = [f"Left out, as not priced: {_names(total.unpriced)}."] if total.unpriced else []
+        lines = [f"Left out, as not priced: {first_few(total.unpriced, MOST_NAMED)}."] if total.unpriced else []
         if total.without_traffic and len(total.without_traffic) < total.agents:
-            lines.append(f"Left out, as their traffic is unknown: {_names(total.without_traffic)}.")
+            lines.append(f"Left out, as their traffic is unknown: {first_few(total.without_traffic, MOST_NAMED)}.")
         return lines
 
     table = grid_table(totals) if len(totals) > 1 else agents_table(estimates, totals[0])
@@ -181,11 +181,6 @@ def _scope(held: Sequence[Row], rows: Sequence[Row]) -> str:
     if sum(all(axis(row) in some for axis, some in narrowed) for row in rows) == len(held):
         return ", ".join(" or ".join(some) for _, some in narrowed)
     return "; ".join(label(row, rows) for row in held)
-
-
-def _names(names: Sequence[str]) -> str:
-    more = len(names) - MOST_NAMED
-    return ", ".join(names[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def _looked_for(files: int) -> str:

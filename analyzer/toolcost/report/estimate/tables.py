@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 
 from toolcost.results.estimate import Estimate, Figure, Figures, Group, Month, Total
-from toolcost.results.wording import counted
+from toolcost.results.wording import counted, dollars
 
 FIGURES = {"uncached": "uncached", "cached_cold": "cached cold", "cached": "cached", "as_written": "as written"}
 MEANINGS = {
@@ -26,15 +25,7 @@ class Table:
 
 
 def money(amount: float | None) -> str:
-    """Four significant digits under a dollar, then cents, then whole dollars."""
-    if amount is None:
-        return "-"
-    if amount >= 1e15:
-        return f"${amount:.2e}"
-    if amount >= 999.995:
-        return f"${amount:,.0f}"
-    digits = Decimal(f"{amount:.4g}")
-    return f"${amount:.2f}" if digits >= 1 or digits == round(digits, 2) else f"${digits:f}"
+    return "-" if amount is None else dollars(amount, precise=True)
 
 
 def number(amount: float | None) -> str:
