@@ -1,4 +1,7 @@
-"""What a projection rests on, and what it leaves out, in sentences."""
+"""What a projection rests on, and what it leaves out, in sentences.
+
+A flag that both `estimate` and `tools` have is plain text. Any other setting is an `Option`.
+"""
 
 from collections.abc import Iterator
 from decimal import Decimal
@@ -16,12 +19,12 @@ from toolcost.cost.workload import USUAL_RUNS, USUAL_STEPS, USUAL_WORKERS, Workl
 from toolcost.model.cause import Origin, Varies
 from toolcost.model.request import TIER_SETTINGS, Request
 from toolcost.providers.routes import route_of
-from toolcost.results.wording import counted
+from toolcost.results.wording import Option, Sentence, counted
 
 MOST_NAMED = 3
 
 
-def assumptions(work: Workload, written: Plan | None) -> list[str]:
+def assumptions(work: Workload, written: Plan | None) -> list[Sentence]:
     found = [*omissions(work), *_sizes(work)]
     if work.price and has_size(work):
         found += [
@@ -33,15 +36,13 @@ def assumptions(work: Workload, written: Plan | None) -> list[str]:
     return found
 
 
-def omissions(work: Workload) -> Iterator[str]:
+def omissions(work: Workload) -> Iterator[Sentence]:
     """What makes the figures too low, or missing."""
     request, settings = work.request, work.settings
-    if work.price is None and request.model:
-        yield f"{request.model}: price unknown. {why_unknown(request, request.model)}"
-    elif work.price is None:
-        yield "No model is known, so: price unknown. Give --model or --input-price."
+    if work.price is None:
+        yield missing_price(request)
     elif settings.output_tokens and work.price.tiers[0].output is None:
-        yield "Output is uncounted, as its price is unknown. Give --output-price."
+        yield "Output is uncounted, as its price is unknown. Give ", Option("output-price"), "."
     if hosted := hosted_names(request):
         yield f"Uncounted: {counted(len(hosted), 'provider-defined tool')} ({', '.join(hosted)})."
     if request.tool_gaps:
@@ -50,16 +51,23 @@ def omissions(work: Workload) -> Iterator[str]:
         yield f"Uncounted: unknown parts of {counted(len(partial), 'tool')} ({_some(partial)})."
     holes = [hole.reason for block in request.system for hole in block.unresolved]
     if holes and settings.system_tokens is None:
-        yield f"Uncounted: unknown parts of the system text ({_some(holes)}). Give its size with --system-tokens."
+        unknown = f"Uncounted: unknown parts of the system text ({_some(holes)})."
+        yield f"{unknown} Give its size with ", Option("system-tokens"), "."
     if not has_size(work):
-        yield "No size is known, so nothing is priced. Give --system-tokens or --user-tokens."
+        yield "No size is known, so nothing is priced. Give ", Option("system-tokens"), " or --user-tokens."
+
+
+def missing_price(request: Request) -> Sentence:
+    if request.model:
+        return f"{request.model}: price unknown. ", *why_unknown(request, request.model)
+    return "No model is known, so: price unknown. Give --model or ", Option("input-price"), "."
 
 
 def hosted_names(request: Request) -> list[str]:
     return [tool.name or str(tool.extras.get("type") or "unnamed") for tool in request.tools if tool.hosted]
 
 
-def _sizes(work: Workload) -> Iterator[str]:
+def _sizes(work: Workload) -> Iterator[Sentence]:
     request, settings = work.request, work.settings
     if settings.steps is None:
         if work.steps == USUAL_STEPS:
@@ -76,14 +84,14 @@ def _sizes(work: Workload) -> Iterator[str]:
             "(--user-tokens, --output-tokens, --result-tokens)."
         )
     else:
-        sizes = {
-            "the user's message": settings.user_tokens,
-            "output a step": settings.output_tokens,
-            "tool results a step": settings.result_tokens,
-        }
-        known = [f"{what} {size:,}" for what, size in sizes.items() if size is not None]
+        sizes = [
+            ("the user's message", "", settings.user_tokens),
+            ("output", " a step", settings.output_tokens),
+            ("tool results", " a step", settings.result_tokens),
+        ]
+        known = [f"{what}{per} {size:,}" for what, per, size in sizes if size is not None]
         known += [f"messages in the source {work.message_text:,}"] if work.message_text else []
-        missing = [what.removesuffix(" a step") for what, size in sizes.items() if size is None]
+        missing = [what for what, _, size in sizes if size is None]
         yield f"Tokens: {', '.join(known)}." + (f" Not counted: {', '.join(missing)}." if missing else "")
     if optional := sum(tool.optional for tool in request.tools):
         yield f"Counted as always sent: {counted(optional, 'tool')} that only some paths offer."
@@ -97,14 +105,14 @@ def _sizes(work: Workload) -> Iterator[str]:
         yield "Token counts are estimates, fitted to this provider's bills."
 
 
-def _traffic(work: Workload) -> Iterator[str]:
+def _traffic(work: Workload) -> Iterator[Sentence]:
     hours = _plain(work.active_seconds / 3600)
     if work.settings.runs_per_day is None:
         yield f"The cache is as warm as at {USUAL_RUNS:,} runs a day (--runs-per-day)."
-    yield f"Runs arrive at random over {hours} hours a day (--active-hours). A month is 30 days."
+    yield f"Runs arrive at random over {hours} hours a day (", Option("active-hours"), "). A month is 30 days."
 
 
-def _cache(work: Workload) -> Iterator[str]:
+def _cache(work: Workload) -> Iterator[Sentence]:
     model, wanted = work.model, work.settings.ttl
     if model.caching == "none":
         yield "This model has no prompt cache."
@@ -112,7 +120,8 @@ def _cache(work: Workload) -> Iterator[str]:
     lifetime = chosen_lifetime(work)
     chance = "is always found" if hit_rate(work) == 1 else f"is found {_plain(hit_rate(work) * 100)}% of the time"
     renewal = "its last use" if lifetime.renewed else "it is written"
-    yield f"A cache entry lasts {duration(lifetime.seconds)} after {renewal} (--ttl) and {chance} (--hit-rate)."
+    lasts = f"A cache entry lasts {duration(lifetime.seconds)} after {renewal}"
+    yield f"{lasts} (", Option("ttl"), f") and {chance} (", Option("hit-rate"), ")."
     if wanted and wanted != lifetime.seconds:
         yield f"This model offers no {duration(wanted)} lifetime, so {lifetime.name} is priced."
     if static_tokens(work) + work.late_system < model.minimum:
@@ -128,13 +137,11 @@ def _cache(work: Workload) -> Iterator[str]:
         yield "The cache's rules for this model are unconfirmed, and borrowed from similar models."
 
 
-def _code(work: Workload, written: Plan) -> Iterator[str]:
+def _code(work: Workload, written: Plan) -> Iterator[Sentence]:
     settings = work.settings
     if written.explicit and work.price:
-        yield (
-            f"As written: one explicit cache, kept through the active hours at {_rate(work.price.storage)} "
-            "per million tokens an hour (--storage-price)."
-        )
+        kept = f"kept through the active hours at {_rate(work.price.storage)} per million tokens an hour"
+        yield f"As written: one explicit cache, {kept} (", Option("storage-price"), ")."
     if assumes_breakpoints(work):
         yield "As written: the source does not show the breakpoints, so they are taken to be well placed."
     if limit := forced_steps(work):
@@ -143,17 +150,17 @@ def _code(work: Workload, written: Plan) -> Iterator[str]:
     varies = {often for entry in shared for often in entry.varies}
     if varies & {Varies.PROCESS, Varies.HOST}:
         workers = counted(settings.workers or USUAL_WORKERS, "worker")
-        yield f"As written: the traffic is split between the prefixes of {workers} (--workers)."
+        yield f"As written: the traffic is split between the prefixes of {workers} (", Option("workers"), ")."
     if Varies.USER in varies:
         users = f"{settings.users_per_day:,} users a day" if settings.users_per_day else "a new user in each run"
-        yield f"As written: each user has a prefix of their own, with {users} (--users-per-day)."
+        yield f"As written: each user has a prefix of their own, with {users} (", Option("users-per-day"), ")."
     if any(entry and entry.switches for entry in (*written.entries, written.history)):
         yield "As written: what is picked anew between steps changes once in each run, halfway."
     if work.growth and any(cause.origin in (Origin.WINDOW, Origin.EDIT) for cause in work.request.history_causes):
         yield "As written: the history is priced in full, although the code drops or shortens parts of it."
 
 
-def _prices(work: Workload, price: Price) -> Iterator[str]:
+def _prices(work: Workload, price: Price) -> Iterator[Sentence]:
     base, listing = price.tiers[0], price.listing
     rates = [f"input {_rate(base.input)}"]
     if work.model.caching != "none":

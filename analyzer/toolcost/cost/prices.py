@@ -15,6 +15,7 @@ from toolcost.model.request import TIER_SETTINGS, UNKNOWN_HOST, Request
 from toolcost.providers.models import Lifetime, identify, profile, provider_at
 from toolcost.providers.routes import MAKERS
 from toolcost.providers.wire.parts import get
+from toolcost.results.wording import Option
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, ModelPrice
@@ -201,20 +202,21 @@ def table_notes(day: date | None) -> list[str]:
     return notes
 
 
-def why_unknown(request: Request, model: str) -> str:
+def why_unknown(request: Request, model: str) -> tuple[str | Option, ...]:
     """Why the model has no price, and the setting that supplies one."""
-    today, table = datetime.now(UTC).date(), f'[prices."{model}"] in the settings'
-    rates = f"Give --input-price and --output-price, or the same keys under {table}."
+    today = datetime.now(UTC).date()
+    give = ("Give ", Option("input-price", where=""), " and ", Option("output-price", where=""))
+    rates = (*give, f', or the same keys under [prices."{model}"] in the settings.')
     if (asked := asked_tier(request)) and find_listing(request.provider, request.host, model, today):
-        return f"None is listed for {', '.join(f'{name}={value}' for name, value in asked)}. {rates}"
+        return f"None is listed for {', '.join(f'{name}={value}' for name, value in asked)}. ", *rates
     if request.host and not provider_at(request.host):
         where = "an address that is not known" if request.host == UNKNOWN_HOST else request.host
-        return f'It is sent to {where}. {rates} If that host charges list prices, write like = "{model}" there.'
+        return f"It is sent to {where}. ", *rates, f' If that host charges list prices, write like = "{model}" there.'
     if request.provider and request.provider not in MAKERS and find_listing(None, "", model, today):
-        return f"None is listed for it on {request.provider}. {rates}"
+        return f"None is listed for it on {request.provider}. ", *rates
     nearest = nearest_models(model)
     names = f"The nearest known names: {', '.join(nearest)}. " if nearest else ""
-    return f"{names}Give --input-price and --output-price, or a `like` under [prices] in the settings."
+    return names, *give, ", or a `like` under [prices] in the settings."
 
 
 def nearest_models(model: str) -> list[str]:

@@ -12,6 +12,7 @@ from toolcost.cost.prices import Price
 from toolcost.cost.spend import run_cost
 from toolcost.cost.workload import Workload, as_it_runs, has_size, plain_workload, usual_steps, workload
 from toolcost.model.request import Request
+from toolcost.results.wording import Sentence
 
 DAYS_A_MONTH = 30
 
@@ -48,7 +49,7 @@ class Projection(Struct, frozen=True, kw_only=True):
         return self.as_written or self.cached
 
     @property
-    def assumptions(self) -> list[str]:
+    def assumptions(self) -> list[Sentence]:
         return assumptions(self.work, self.written)
 
 

@@ -16,6 +16,7 @@ from toolcost.cost.workload import Workload
 from toolcost.model.request import Request
 from toolcost.results.estimate import Context, Estimate, Figure, Month, Tokens, Total
 from toolcost.results.place import Location
+from toolcost.results.wording import worded
 
 
 def describe(projection: Projection, source: Request | None, root: Path) -> Estimate:
@@ -45,9 +46,9 @@ def describe(projection: Projection, source: Request | None, root: Path) -> Esti
         context=context,
         spend={part: _number(cost) for part, cost in expected_spend(projection).items()},
         uncounted=tuple(hosted_names(work.request)),
-        warnings=(*omissions(work), *_warnings(work, context, months)),
+        warnings=(*map(worded, omissions(work)), *_warnings(work, context, months)),
         advice=tuple(advice(projection)),
-        assumptions=(*projection.assumptions, *_further_assumptions(projection, source, months)),
+        assumptions=(*map(worded, projection.assumptions), *_further_assumptions(projection, source, months)),
     )
 
 

@@ -1,6 +1,5 @@
 """`toolcost tools`: each catalogue's sizes, its look-alikes, and what to trim."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
@@ -14,6 +13,7 @@ from toolcost.catalogue.architectures import price_architectures
 from toolcost.catalogue.look_alikes import LookAlike, find_look_alikes, group, members
 from toolcost.catalogue.trim import Saving, plan_trim
 from toolcost.config import AgentSettings
+from toolcost.cost.assumptions import missing_price
 from toolcost.cost.projection import Projection, money, project
 from toolcost.jobs.idle_settings import idle_settings
 from toolcost.model.cause import Place
@@ -22,10 +22,8 @@ from toolcost.providers.routes import on_model
 from toolcost.providers.tokens import tool_tokens
 from toolcost.results import tools as results
 from toolcost.results.place import Gap, Location, Skipped
+from toolcost.results.wording import worded
 
-# A projection's assumptions name the flags of `estimate`. Those that `tools` lacks are keys of the settings too.
-FOREIGN_FLAG = re.compile(r"--(?!model|steps|runs-per-day|(?:user|output|result)-tokens)([a-z-]+)")
-REPEATED_PLACE = re.compile(r" in the settings(?=[^.()]* in the settings)")
 SELECTION_ASSUMPTIONS = (
     f"Luce's choice rule is an illustration with assumed margins: the right tool leads an unrelated one by "
     f"{selection.MARGIN} and a look-alike by {selection.LOOK_ALIKE_MARGIN}. Each tool is needed equally often.",
@@ -93,9 +91,9 @@ def _catalogue(
             )
             for priced in price_architectures(request, settings)
         ),
-        assumptions=tuple(
-            REPEATED_PLACE.sub("", FOREIGN_FLAG.sub(r"`\1` in the settings", line)) for line in projection.assumptions
-        ),
+        assumptions=tuple(worded(sentence, as_flags=False) for sentence in projection.assumptions),
+        prefix_only=projection.work.prefix_only,
+        why_unpriced="" if projection.price else worded(missing_price(projection.work.request), as_flags=False),
     )
 
 

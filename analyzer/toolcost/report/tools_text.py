@@ -131,15 +131,11 @@ def _places(item: TrimItem, everything: bool) -> list[str]:
 
 def _architectures(catalogue: Catalogue, everything: bool) -> Iterator[str]:
     if not catalogue.architectures:
-        if catalogue.model:
-            yield from (_wrapped(line) for line in catalogue.assumptions if "price unknown" in line)
+        if catalogue.model and catalogue.why_unpriced:
+            yield _wrapped(catalogue.why_unpriced)
         return
     period = "per 1,000 runs" if catalogue.architectures[0].cost.per_month is None else "a month"
-    scope = (
-        "; prefix only, as no message sizes are given"
-        if any(line.startswith("Prefix only") for line in catalogue.assumptions)
-        else ""
-    )
+    scope = "; prefix only, as no message sizes are given" if catalogue.prefix_only else ""
     yield _heading("Move", f"the cost {period} at {counted(catalogue.steps, 'step')} a run{scope}")
     width = max(len(design.name) for design in catalogue.architectures)
     for design in catalogue.architectures:

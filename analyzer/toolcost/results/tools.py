@@ -2,6 +2,8 @@
 
 from typing import Any, Literal
 
+from pydantic import Field
+
 from toolcost.results.place import Gap, Location, Part, Skipped
 
 
@@ -103,6 +105,8 @@ class Catalogue(Part, frozen=True):
     trim: Trim
     architectures: tuple[Architecture, ...]
     assumptions: tuple[str, ...]
+    prefix_only: bool = Field(exclude=True)  # the JSON has these two among the assumptions
+    why_unpriced: str = Field(exclude=True)
 
 
 class ToolsResult(Part, frozen=True):

@@ -1,7 +1,25 @@
-"""Figures as they stand in a sentence."""
+"""Figures, lists and settings as they stand in a sentence."""
 
 from collections.abc import Sequence
 from decimal import Decimal
+from typing import NamedTuple
+
+
+class Option(NamedTuple):
+    """A setting that a sentence names. `estimate` has a flag for it; elsewhere it is a key of the settings."""
+
+    key: str
+    where: str = " in the settings"  # empty if the sentence goes on to say so
+
+
+Sentence = str | tuple[str | Option, ...]
+
+
+def worded(sentence: Sentence, *, as_flags: bool = True) -> str:
+    def named(option: Option) -> str:
+        return f"--{option.key}" if as_flags else f"`{option.key}`{option.where}"
+
+    return "".join(part if isinstance(part, str) else named(part) for part in sentence)
 
 
 def dollars(amount: Decimal | float, *, signed: bool = False, precise: bool = False) -> str:
