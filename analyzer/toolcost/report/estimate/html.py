@@ -7,7 +7,7 @@ import jinja2
 from toolcost.jobs.estimate import Report
 from toolcost.report.escape import visible
 from toolcost.report.estimate.charts import Chart, charts, months_chart
-from toolcost.report.estimate.outline import ALL_AGENTS, Section, label, outline
+from toolcost.report.estimate.outline import Section, label, outline
 from toolcost.report.estimate.tables import money
 
 MOST_CHARTED = 12  # points of one agent's grid
@@ -29,18 +29,18 @@ def render(report: Report) -> str:
         said=said,
         headline=_headline(report),
         caveats=_caveats(report),
-        sections=[(section, _charts(section, report)) for section in sections],
+        sections=[(section, _charts(section)) for section in sections],
         most_charted=MOST_CHARTED,
     )
 
 
-def _charts(section: Section, report: Report) -> list[tuple[str, list[Chart]]]:
+def _charts(section: Section) -> list[tuple[str, list[Chart]]]:
     """The charts of each point of the grid, with its label."""
     if section.priced:
         estimates = [priced.estimate for priced in section.priced]
         found = [(label(priced.estimate, estimates), charts(priced)) for priced in section.priced[:MOST_CHARTED]]
     else:
-        totals = report.result.totals if section.title == ALL_AGENTS else ()
+        totals = section.totals
         found = [(label(total, totals), months_chart(total.months)) for total in totals[:MOST_CHARTED]]
     return [(name, drawn) for name, drawn in found if drawn]
 

@@ -8,23 +8,22 @@ from toolcost.report.estimate.tables import Table
 
 def render(report: Report) -> str:
     said = outline(report)
-    alone = len(said.sections) == 1
     blocks = ["# Cost estimate"]
-    blocks += [block for section in said.sections for block in _section(section, said.assumptions if alone else [])]
-    if said.assumptions and not alone:
+    blocks += [block for section in said.sections for block in _section(section)]
+    if said.assumptions:
         blocks += ["## Assumptions throughout", _bullets(said.assumptions)]
     return "\n\n".join(filter(None, [*blocks, markdown(said.key)]))
 
 
-def _section(section: Section, shared: list[str]) -> Iterator[str]:
-    if section.title != "Estimate" or section.where:
+def _section(section: Section) -> Iterator[str]:
+    if not section.priced or section.priced[0].estimate.agent is not None:
         yield f"## {markdown(section.title)}"
     yield _bullets([*filter(None, [section.where]), *section.facts])
     yield from (f"> {markdown(warning)}" for warning in section.warnings)
     for table in section.tables:
         yield f"**{markdown(table.caption)}**" if table.caption else ""
         yield _table(table)
-    for heading, lines in (("Advice", section.advice), ("Assumptions", shared + section.assumptions)):
+    for heading, lines in (("Advice", section.advice), ("Assumptions", section.assumptions)):
         yield f"**{heading}**\n\n{_bullets(lines)}" if lines else ""
 
 

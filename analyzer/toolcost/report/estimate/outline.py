@@ -1,7 +1,7 @@
 """What text, Markdown and HTML all say, in order. It holds users' text as it is: each format escapes it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from toolcost.jobs.estimate import Priced, Report
@@ -22,7 +22,6 @@ from toolcost.results.estimate import Estimate, Group, Total
 from toolcost.results.wording import counted, first_few
 
 MOST_NAMED = 8
-ALL_AGENTS = "All agents"
 
 Row = Estimate | Total
 R = TypeVar("R", bound=Row)
@@ -38,12 +37,13 @@ class Section:
     advice: list[str] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
     priced: Sequence[Priced] = ()
+    totals: Sequence[Total] = ()
 
 
 @dataclass(frozen=True)
 class Document:
     sections: list[Section]
-    assumptions: list[str]  # those that hold throughout
+    assumptions: list[str]  # those that hold throughout, if there are several sections
     key: str  # what the figures' names mean
 
 
@@ -65,6 +65,8 @@ def outline(report: Report) -> Document:
         sections.append(Section(title="Skipped, so any agent in them is missing", warnings=skipped))
     if result.notices:
         sections.append(Section(title="Settings that did not apply", warnings=list(result.notices)))
+    if len(sections) == 1:
+        sections, shared = [replace(sections[0], assumptions=shared + sections[0].assumptions)], []
     key = "; ".join(f"{FIGURES[name]} = {MEANINGS[name]}" for name in shown_figures(priced))
     return Document(sections, shared, f"Figures: {key}." if key else "")
 
@@ -84,6 +86,7 @@ AXES: list[Callable[[Row], str]] = [
 def _agent(row: Sequence[Priced], shared: list[str]) -> Section:
     estimates = [priced.estimate for priced in row]
     first = estimates[0]
+    unpriced = {priced.projection.work.request.model for priced in row if priced.projection.price is None}
     tables = []
     if any(estimate.cached for estimate in estimates):
         tables = [grid_table(estimates) if len(row) > 1 else figures_table(first)]
@@ -91,7 +94,7 @@ def _agent(row: Sequence[Priced], shared: list[str]) -> Section:
         title=first.agent or ("Estimate" if first.agent is None else "(unnamed)"),
         where=str(first.location or ""),
         facts=[*filter(None, [_scenario(row)]), *_scoped(estimates, _sizes)],
-        warnings=_scoped(estimates, lambda estimate: estimate.warnings),
+        warnings=_scoped(estimates, lambda estimate: estimate.warnings, self_named=unpriced),
         tables=tables + _months(estimates),
         advice=_scoped(estimates, lambda estimate: estimate.advice),
         assumptions=_scoped(estimates, lambda estimate: [line for line in _assumed(estimate) if line not in shared]),
@@ -116,7 +119,8 @@ def _all_agents(estimates: Sequence[Estimate], totals: Sequence[Total]) -> Secti
             "Every agent is taken to have the traffic of --runs-per-day; the settings can give each its own."
         )
     return Section(
-        title=ALL_AGENTS,
+        title="All agents",
+        totals=totals,
         warnings=_scoped(totals, left_out),
         tables=[table, *_months(totals)],
         assumptions=assumptions,
@@ -161,7 +165,9 @@ def _assumed(estimate: Estimate) -> list[str]:
     return [line for line in estimate.assumptions if estimate.cached and line not in estimate.warnings]
 
 
-def _scoped(rows: Sequence[R], lines_of: Callable[[R], Sequence[str]]) -> list[str]:
+def _scoped(
+    rows: Sequence[R], lines_of: Callable[[R], Sequence[str]], self_named: Container[str | None] = ()
+) -> list[str]:
     """Each line once. One that holds for a part of the grid says which part, and follows those that hold for all."""
     holders: dict[str, list[R]] = {}
     for row in rows:
@@ -172,7 +178,7 @@ def _scoped(rows: Sequence[R], lines_of: Callable[[R], Sequence[str]]) -> list[s
     for line, held in holders.items():
         if len(held) < len(rows):
             by_scope.setdefault(_scope(held, rows), []).append(line)
-    return general + [f"{scope}: {' '.join(lines).removeprefix(f'{scope}: ')}" for scope, lines in by_scope.items()]
+    return general + [f"{scope}: " * (scope not in self_named) + " ".join(lines) for scope, lines in by_scope.items()]
 
 
 def _scope(held: Sequence[Row], rows: Sequence[Row]) -> str:

@@ -22,6 +22,7 @@ class Table:
     rows: list[list[str]]
     labels: int = 1  # how many columns hold text; the others hold numbers
     footer: list[str] | None = None
+    grouped: bool = False  # rows that follow each other may share their first cell, which a terminal shows once
 
 
 def money(amount: float | None) -> str:
@@ -61,7 +62,8 @@ def grid_table(rows: Sequence[Estimate] | Sequence[Total]) -> Table:
     axes = {name: values for name, values in axes.items() if len(set(values)) > 1}
     names = shown_figures(rows)
     cells = [[*(values[at] for values in axes.values()), *_in_unit(row, names, monthly)] for at, row in enumerate(rows)]
-    return Table(_unit(monthly), [*axes, *map(FIGURES.__getitem__, names)], cells, labels=int("model" in axes))
+    header = [*axes, *map(FIGURES.__getitem__, names)]
+    return Table(_unit(monthly), header, cells, labels=int("model" in axes), grouped="model" in axes)
 
 
 def agents_table(estimates: Sequence[Estimate], total: Total) -> Table:

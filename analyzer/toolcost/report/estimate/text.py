@@ -12,22 +12,21 @@ from toolcost.report.wrapping import WIDTH, wrapped
 
 def render(report: Report) -> str:
     said = outline(report)
-    alone = len(said.sections) == 1
-    blocks = [block for section in said.sections for block in _section(section, said.assumptions if alone else [])]
-    if said.assumptions and not alone:
+    blocks = [block for section in said.sections for block in _section(section)]
+    if said.assumptions:
         blocks.append([style("Assumptions throughout", bold=True), *_bullets(said.assumptions)])
     blocks.append([wrapped(said.key)] if said.key else [])
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def _section(section: Section, shared: list[str]) -> Iterator[list[str]]:
+def _section(section: Section) -> Iterator[list[str]]:
     yield [
         f"{style(terminal(section.title), bold=True)}  {terminal(section.where)}".rstrip(),
         *(wrapped(fact, "  ", indent=4) for fact in section.facts),
         *(style(wrapped(warning, "  ! "), fg="yellow") for warning in section.warnings),
     ]
     yield from map(_table, section.tables)
-    for heading, lines in (("Advice", section.advice), ("Assumptions", shared + section.assumptions)):
+    for heading, lines in (("Advice", section.advice), ("Assumptions", section.assumptions)):
         yield [f"  {heading}", *_bullets(lines)] if lines else []
 
 
@@ -46,7 +45,7 @@ def _table(table: Table) -> list[str]:
         cells = [
             cell + pad if i < table.labels else pad + cell for i, (cell, pad) in enumerate(zip(row, pads, strict=True))
         ]
-        repeated = at > 1 and table.labels and table.header[0] == "model" and row[0] == rows[at - 1][0]
+        repeated = at > 1 and table.grouped and row[0] == rows[at - 1][0]
         if stacked and at and not repeated:
             lines.append(f"  {row[0]}")
         if stacked or repeated:
