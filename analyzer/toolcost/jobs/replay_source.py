@@ -91,7 +91,7 @@ def _suspects(request: Request, prefix: Prefix, miss: Miss) -> Iterator[Cause]:
     match miss.cause:
         case MissCause.TOOLS_REORDERED:
             yield from sorted(request.tool_causes, key=lambda cause: cause.origin != Origin.ORDER)
-        case MissCause.TOOLS_CHANGED if "." in miss.where:
+        case MissCause.TOOLS_CHANGED if miss.inside_tool:
             name = prefix.tools[miss.index].label
             yield from (cause for tool in request.tools if tool.name in (name, "") for cause in tool.causes)
             yield from request.tool_causes

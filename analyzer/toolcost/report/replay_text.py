@@ -1,12 +1,12 @@
 import json
-import re
-import textwrap
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
 
 from click import style
 
 from toolcost.report.escape import terminal
-from toolcost.report.wrapping import WIDTH
+from toolcost.report.wrapping import aligned, wrapped
 from toolcost.results.replay import Accuracy, Agent, Cause, RequestRow, Routing, Summary, Tokens, Totals
 from toolcost.results.wording import counted, dollars
 
@@ -27,6 +27,8 @@ _MEANINGS = {
     "unexplained": "The prefix was the same, yet the provider did not read it. Automatic caches miss now and then.",
 }
 
+_wrapped = partial(wrapped, lead="  ")
+
 
 def render(summary: Summary, first_rows: Sequence[RequestRow]) -> str:
     sections = [
@@ -46,19 +48,13 @@ def _heading(text: str) -> str:
     return style(terminal(text), bold=True)
 
 
-def _wrapped(text: str, lead: str = "  ") -> str:
-    return textwrap.fill(
-        terminal(text), WIDTH, initial_indent=lead, subsequent_indent=" " * len(lead), break_on_hyphens=False
-    )
-
-
 def _more(items: Sequence[object]) -> list[str]:
     return [f"  and {len(items) - _MOST_ITEMS:,} more, in --format json"] * (len(items) > _MOST_ITEMS)
 
 
-def _columns(tokens: Tokens | None, width: int) -> str:
+def _counts(tokens: Tokens | None) -> list[str]:
     counts = (tokens.input_tokens, tokens.cache_read_tokens, tokens.cache_write_tokens) if tokens else ()
-    return "".join(f" {count:>{width},}" for count in counts)
+    return [f"{count:,}" for count in counts]
 
 
 def _requests(rows: Sequence[RequestRow], totals: Totals) -> Iterator[str]:
@@ -70,20 +66,23 @@ def _requests(rows: Sequence[RequestRow], totals: Totals) -> Iterator[str]:
     for row in rows:
         if row.log != log and any(other.log != row.log for other in rows):
             yield f"  {terminal(log := row.log)}"
-        figures = "".join(f" {_columns(tokens, 7):24}" for tokens in (row.predicted, row.billed)[: len(groups)])
+        usages = ("".join(f" {count:>7}" for count in _counts(tokens)) for tokens in (row.predicted, row.billed))
+        figures = "".join(f" {usage:24}" for usage in islice(usages, len(groups)))
         yield f"{row.line:>6}{figures}  {row.miss.cause if row.miss else ''}".rstrip()
 
 
 def _totals(totals: Totals) -> Iterator[str]:
     yield _heading(f"Totals of {counted(totals.requests, 'request')}")
-    yield f"{'input':>38}{'read':>14}{'written':>14}{'% read':>8}"
     lines = {"predicted": totals.predicted}
     if totals.billed and totals.predicted_where_billed:
         if totals.billed_requests < totals.requests:
             lines["predicted, where billed"] = totals.predicted_where_billed
         lines["billed"] = totals.billed
-    for name, tokens in lines.items():
-        yield f"  {name:22}{_columns(tokens, 13)}{tokens.cache_read_tokens / max(tokens.input_tokens, 1):>8.0%}"
+    rows = (
+        [name, *_counts(tokens), f"{tokens.cache_read_tokens / max(tokens.input_tokens, 1):.0%}"]
+        for name, tokens in lines.items()
+    )
+    yield from aligned([["", "input", "read", "written", "% read"], *rows])
     if totals.input_dollars is not None:
         yield f"  The input cost {dollars(totals.input_dollars)}."
 
@@ -105,14 +104,14 @@ def _cause(cause: Cause, *, several_agents: bool) -> Iterator[str]:
     agent = f" of {terminal(cause.agent)}" * several_agents
     extent = f"{counted(cause.tokens, 'token')} in {counted(cause.requests, 'request')}"
     yield f"  {style(cause.cause, fg='yellow', bold=True)}: {price}, {extent}{agent}"
-    yield _wrapped(_MEANINGS[cause.cause], "    ")
+    yield wrapped(_MEANINGS[cause.cause], "    ")
     yield f"    first   {terminal(f'{cause.log}:{cause.line}, at {cause.where}')}"
     for label, quote in (("before", cause.before), ("after", cause.after)):
         if quote is not None:
             yield f"    {label:8}{terminal(quote) or '(nothing)'}"
     if source := cause.source:
         yield f"    source  {terminal(str(source.location))}" + (f" [{source.rule}]" if source.rule else "")
-        yield _wrapped(source.message, " " * 12)
+        yield wrapped(source.message, " " * 12)
 
 
 def _tool_use(agent: Agent) -> Iterator[str]:
@@ -161,11 +160,10 @@ def _settings(agents: Sequence[Agent]) -> Iterator[str]:
         return
     yield _heading("Measured settings, for pyproject.toml")
     for agent in sorted(agents, key=lambda agent: -agent.requests)[:_MOST_ITEMS]:
-        nameless = re.fullmatch(r"agent-\d+|other-agents", agent.name)
-        if nameless and len(agents) == 1:
+        if agent.unnamed and len(agents) == 1:
             yield "[tool.toolcost]"
         else:
-            yield f"[tool.toolcost.agents.{_toml(agent.name)}]" + "  # put its name in the code here" * bool(nameless)
+            yield f"[tool.toolcost.agents.{_toml(agent.name)}]" + "  # put its name in the code here" * agent.unnamed
         yield f"# from {counted(agent.requests, 'request')} in {counted(agent.runs, 'run')}"
         for key, value in agent.settings.items():
             scaled = key == "runs-per-day" and "active-hours" not in agent.settings
@@ -182,8 +180,6 @@ def _notes(summary: Summary) -> Iterator[str]:
         yield _heading("Notes")
     if damaged:
         yield f"  Skipped {counted(damaged, 'damaged line')}:"
-        yield from (
-            _wrapped(f"{line.log}:{line.line}: {line.reason}", "    ") for line in summary.damaged[:_MOST_ITEMS]
-        )
+        yield from (wrapped(f"{line.log}:{line.line}: {line.reason}", "    ") for line in summary.damaged[:_MOST_ITEMS])
         yield from _more(summary.damaged)
     yield from map(_wrapped, summary.notes)

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from toolcost.results.place import Location, Part
 
 
@@ -61,6 +63,7 @@ class Agent(Part, frozen=True):
     settings: dict[str, int | float | str]  # measured, under the keys of the settings file
     tools: tuple[ToolUse, ...]
     replies_seen: int  # turns of the model that the log shows; with none, nothing is known of the calls
+    unnamed: bool = Field(exclude=True)  # its name is made up here, and not from the code
 
 
 class Routing(Part, frozen=True):

@@ -51,10 +51,11 @@ class Part(NamedTuple):
 class Difference(Struct, frozen=True):
     cause: MissCause
     where: str
-    before: str
-    after: str
+    before: str | None = None
+    after: str | None = None
     index: int = 0  # of the part, in its section
     share: float = 0  # of that part, that comes ahead of the difference
+    inside_tool: bool = False  # a field of one tool differs, and not which tools there are
 
 
 def parts_of(segments: Iterable[Segment]) -> list[Part]:
@@ -83,7 +84,9 @@ def first_difference(section: Section, earlier: Sequence[Part], later: Sequence[
                 cause = MissCause.TOOLS_REORDERED if reordered else MissCause.TOOLS_CHANGED
                 return Difference(cause, where, old.label if old else "", new.label if new else "", index)
             path, before, after = _within(json.loads(old.content), json.loads(new.content))
-            return Difference(MissCause.TOOLS_CHANGED, where + path, *quotes(before, after), index)
+            return Difference(
+                MissCause.TOOLS_CHANGED, where + path, *quotes(before, after), index, inside_tool=bool(path)
+            )
         before, after = (part.text if part else "" for part in (old, new))
         share = same_ends(before, after)[0] / max(len(after), 1)
         if old and new and before == after:  # the role or the call's id

@@ -59,7 +59,7 @@ class Measures:
             self.hits.add(billed.cache_read_tokens > 0)
         self._add_tools(segments, bill)
 
-    def result(self, name: str) -> Agent:
+    def result(self, name: str, *, unnamed: bool) -> Agent:
         tools = [
             ToolUse(
                 name=tool,
@@ -71,6 +71,7 @@ class Measures:
         ]
         return Agent(
             name=name,
+            unnamed=unnamed,
             models=tuple(model for model, _ in self.models.most_common()),
             requests=self.requests,
             runs=self.runs,

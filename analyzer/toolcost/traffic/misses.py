@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import takewhile
 
-from msgspec import Struct
+from msgspec.structs import asdict
 
 from toolcost.cost.simulation import Usage
 from toolcost.providers.layout import Segment
@@ -16,14 +16,8 @@ _COUNTING_ERROR = 0.1  # of what should have been read, allowed for when our cou
 _SETTING_CAUSES = {"model": MissCause.MODEL_CHANGED, "prompt_cache_key": MissCause.CACHE_KEY_CHANGED}
 
 
-class Miss(Struct, frozen=True):
-    cause: MissCause
-    where: str
+class Miss(Difference, frozen=True, kw_only=True):
     tokens: int  # sent before, yet not read from the cache
-    before: str | None = None
-    after: str | None = None
-    index: int = 0  # of the tool or block that differs, in its section
-    share: float = 0  # of it, that comes ahead of the difference
 
 
 def cached_extent(segments: list[Segment], model: ModelProfile) -> int:
@@ -60,19 +54,19 @@ def find_miss(step: Step, model: ModelProfile, predicted: Usage, billed: Usage |
     lost = round(max(readable - read, 0) * scale)
 
     if max(resent, stable) < model.minimum:
-        return Miss(MissCause.UNDER_MINIMUM, parts[0].where, lost)
+        return Miss(MissCause.UNDER_MINIMUM, parts[0].where, tokens=lost)
     if predicted.expired_tokens > lost / 2:
-        return Miss(MissCause.EXPIRED, _where(parts, read), lost)
+        return Miss(MissCause.EXPIRED, _where(parts, read), tokens=lost)
     if change:
         # Runs differ in their question, which is not to blame for sharing a cache entry with what comes before it.
         is_question = change.cause == MissCause.HISTORY_REWRITTEN and not step.continues
         if (spoils and not is_question) or resent - stable > max(stable - read, _NEGLIGIBLE):
-            return Miss(change.cause, change.where, lost, change.before, change.after, change.index, change.share)
+            return Miss(tokens=lost, **asdict(change))
     if 0 < (offered := min(sent.cached, previous.cached)) < model.minimum:
-        return Miss(MissCause.UNDER_MINIMUM, _where(parts, offered - 1), lost)
+        return Miss(MissCause.UNDER_MINIMUM, _where(parts, offered - 1), tokens=lost)
     if model.max_breakpoints and resent - predicted.cache_read_tokens > _NEGLIGIBLE:
-        return Miss(MissCause.NO_BREAKPOINT, _where(parts, predicted.cache_read_tokens), lost)
-    return Miss(MissCause.UNEXPLAINED, _where(parts, read), lost) if billed else None
+        return Miss(MissCause.NO_BREAKPOINT, _where(parts, predicted.cache_read_tokens), tokens=lost)
+    return Miss(MissCause.UNEXPLAINED, _where(parts, read), tokens=lost) if billed else None
 
 
 def _is_a_fault(step: Step, previous: Sent, change: Difference) -> bool:

@@ -23,7 +23,8 @@ from toolcost.traffic.record import Damage, LogEntry
 from toolcost.traffic.stored_history import StoredHistory
 from toolcost.traffic.threads import MOST_AGENTS, Prefix, Threads
 
-_DAMAGE_NAMED = 1000
+_MOST_DAMAGED_LINES = 1000
+OTHER_AGENTS = "other-agents"
 
 
 class Code(Protocol):
@@ -51,6 +52,7 @@ class Replay:
     def __init__(self, settings: AgentSettings, code: Code | None = None) -> None:
         self._settings, self._code = settings, code
         self._names: dict[int, str] = {}
+        self._unnamed: list[str] = []  # the names made up for agents that no code was matched with
         self._cache, self._threads, self._history = PromptCache(), Threads(), StoredHistory()
         self._bills, self._choices = Bills(settings), Choices()
         self._agents: defaultdict[str, Measures] = defaultdict(Measures)
@@ -64,7 +66,7 @@ class Replay:
 
     def skip(self, damage: Damage) -> None:
         self._counts["damaged"] += 1
-        if len(self._damaged) < _DAMAGE_NAMED:
+        if len(self._damaged) < _MOST_DAMAGED_LINES:
             self._damaged.append(results.Damaged(log=damage.log, line=damage.line, reason=damage.reason))
 
     def add(self, record: LogEntry) -> results.RequestRow:
@@ -111,6 +113,7 @@ class Replay:
             )
             for (agent, _), group in self._groups.items()
         ]
+        unnamed = {OTHER_AGENTS, *self._unnamed}
         return results.Summary(
             totals=results.Totals(
                 requests=self._counts["requests"],
@@ -123,7 +126,7 @@ class Replay:
                 damaged_lines=self._counts["damaged"],
             ),
             causes=tuple(sorted(causes, key=lambda cause: (-(cause.dollars or 0), -cause.tokens))),
-            agents=tuple(measures.result(agent) for agent, measures in self._agents.items()),
+            agents=tuple(each.result(name, unnamed=name in unnamed) for name, each in self._agents.items()),
             routing=self._choices.routing(),
             accuracy=self._choices.accuracy(),
             damaged=tuple(self._damaged),
@@ -132,10 +135,12 @@ class Replay:
 
     def _name(self, prefix: Prefix) -> str:
         if prefix.agent >= MOST_AGENTS:
-            return "other-agents"
+            return OTHER_AGENTS
         if prefix.agent not in self._names:
             name = self._code.name_of(prefix) if self._code else None
-            self._names[prefix.agent] = name or _numbered(prefix.agent)
+            self._names[prefix.agent] = name or f"agent-{prefix.agent + 1}"
+            if not name:
+                self._unnamed.append(self._names[prefix.agent])
         return self._names[prefix.agent]
 
     def _completed(self, record: LogEntry) -> LogEntry:
@@ -200,17 +205,11 @@ class Replay:
             notes.append(
                 f"`task` and `expected_tool` count only beside a `response` ({counted(unanswered, 'request')} without)."
             )
-        if self._code and (unmatched := [name for agent, name in self._names.items() if name == _numbered(agent)]):
-            notes.append(
-                f"--source: no code was found for {', '.join(unmatched)}. `toolcost check` lists what it sees."
-            )
+        if self._code and (unmatched := ", ".join(self._unnamed)):
+            notes.append(f"--source: no code was found for {unmatched}. `toolcost check` lists what it sees.")
         if self._storage:
             notes.append(f"Storing the explicit caches for their whole lifetime adds {dollars(self._storage)}.")
         return notes
-
-
-def _numbered(agent: int) -> str:
-    return f"agent-{agent + 1}"
 
 
 def _tokens(usage: Usage) -> dict[str, int]:

@@ -168,7 +168,10 @@ def _assumed(estimate: Estimate) -> list[str]:
 def _scoped(
     rows: Sequence[R], lines_of: Callable[[R], Sequence[str]], self_named: Container[str | None] = ()
 ) -> list[str]:
-    """Each line once. One that holds for a part of the grid says which part, and follows those that hold for all."""
+    """Each line once. One that holds for a part of the grid says which part, and follows those that hold for all.
+
+    The lines of a `self_named` part start with its name already.
+    """
     holders: dict[str, list[R]] = {}
     for row in rows:
         for line in lines_of(row):

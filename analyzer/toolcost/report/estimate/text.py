@@ -7,7 +7,7 @@ from toolcost.jobs.estimate import Report
 from toolcost.report.escape import terminal
 from toolcost.report.estimate.outline import Section, outline
 from toolcost.report.estimate.tables import Table
-from toolcost.report.wrapping import WIDTH, wrapped
+from toolcost.report.wrapping import WIDTH, aligned, wrapped
 
 
 def render(report: Report) -> str:
@@ -25,7 +25,7 @@ def _section(section: Section) -> Iterator[list[str]]:
         *(wrapped(fact, "  ", indent=4) for fact in section.facts),
         *(style(wrapped(warning, "  ! "), fg="yellow") for warning in section.warnings),
     ]
-    yield from map(_table, section.tables)
+    yield from (list(_table(table)) for table in section.tables)
     for heading, lines in (("Advice", section.advice), ("Assumptions", section.assumptions)):
         yield [f"  {heading}", *_bullets(lines)] if lines else []
 
@@ -34,22 +34,17 @@ def _bullets(lines: list[str]) -> list[str]:
     return [wrapped(line, "  - ") for line in lines]
 
 
-def _table(table: Table) -> list[str]:
+def _table(table: Table) -> Iterator[str]:
     rows = [[terminal(cell) for cell in row] for row in (table.header, *table.rows, *filter(None, [table.footer]))]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    repeats = [table.grouped and at > 1 and row[0] == rows[at - 1][0] for at, row in enumerate(rows)]
+    names = ["" if repeat else row[0] for row, repeat in zip(rows, repeats, strict=True)]
+    lines = aligned([[name, *row[1:]] for name, row in zip(names, rows, strict=True)], table.labels)
     # Names that would push the figures past the edge go on lines of their own.
-    stacked = table.labels and sum(widths) + 2 * len(widths) > WIDTH
-    lines = [wrapped(table.caption, "  ", indent=4)] if table.caption else []
-    for at, row in enumerate(rows):
-        pads = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        cells = [
-            cell + pad if i < table.labels else pad + cell for i, (cell, pad) in enumerate(zip(row, pads, strict=True))
-        ]
-        repeated = at > 1 and table.grouped and row[0] == rows[at - 1][0]
-        if stacked and at and not repeated:
-            lines.append(f"  {row[0]}")
-        if stacked or repeated:
-            cells[0] = "" if stacked else " " * widths[0]
-        line = "  " + "  ".join(cells).rstrip()
-        lines.append(style(line, bold=True) if at == 0 or at > len(table.rows) else line)
-    return lines
+    if stacked := table.labels and cell_len(lines[0]) > WIDTH:
+        lines = [f"  {line}" for line in aligned([row[1:] for row in rows], labels=0)]
+    if table.caption:
+        yield wrapped(table.caption, "  ", indent=4)
+    for at, line in enumerate(lines):
+        if stacked and at and not repeats[at]:
+            yield f"  {names[at]}"
+        yield style(line, bold=True) if at == 0 or at > len(table.rows) else line
