@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 from pydantic import BaseModel
 
-from toolcost.catalogue.schema import edited
+from toolcost.catalogue.cuts import edited
 from toolcost.catalogue.trim import plan_trim
 from toolcost.model.request import Request, Tool
 from toolcost.providers.tokens import catalogue_tokens

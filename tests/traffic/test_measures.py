@@ -5,7 +5,7 @@ import pytest
 
 from tests.traffic.logs import claude, gpt, jsonl
 from toolcost.config import load_settings
-from toolcost.traffic.routing import routing_budget
+from toolcost.traffic.choices import routing_budget
 
 
 def test_the_settings_block_can_be_pasted(project, run):

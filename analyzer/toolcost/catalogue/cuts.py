@@ -5,20 +5,30 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
+from operator import getitem
 from typing import Any
 
-from toolcost.catalogue.schema import DEFINITIONS, Edit, Keys, Schema, schemas
+from msgspec.structs import replace
+
 from toolcost.model.request import Tool
+
+Keys = tuple[str | int, ...]  # from the tool: ("description",) or ("parameters", "properties", "city")
+Schema = dict[str, Any]
+
+DEFINITIONS = ("$defs", "definitions")
+BY_NAME = ("properties", "patternProperties", *DEFINITIONS)
+NESTED = ("items", "prefixItems", "additionalProperties", "anyOf", "any_of", "oneOf", "allOf", "not")
 
 Tools = dict[int, Tool]  # by index in the catalogue; it holds the earlier cuts whenever a finder resumes
 
 LONG_ENUM = 20  # values
-DEEP = 3  # objects within objects, below the parameters themselves
+DEEP_NESTING = 3  # objects within objects, below the parameters themselves
 LONG_TEXT = 40  # characters; a shorter sentence is a label, which each tool needs
 LONG_EXAMPLE = 150  # characters
 LARGE_SCHEMA = 200  # characters of JSON
-REPEATS = 3  # tools
+FEWEST_SHARING_TOOLS = 3  # for a schema or a sentence to count as repeated
 
 REFERENCE = re.compile(r'"\$\w*[rR]ef": "(?!#"|#/properties/)(?:#/(?:\$defs|definitions)/)?([^/"]*)')
 SENTENCE = re.compile(r"(\S.*?(?:(?<!e\.g)(?<!i\.e)[.!?](?=\s+[A-Z]|\s*$)|$))\s?", re.MULTILINE)
@@ -27,6 +37,49 @@ EXAMPLE = re.compile(
     r"|^[ \t#*]*(?:usage )?examples?(?: \w+)?[*:]*(?::|[ \t]*$)\s*(?:```.*?```|.*?(?=\n\s*\n|\Z))",
     re.IGNORECASE | re.MULTILINE | re.DOTALL,
 )
+
+
+@dataclass(frozen=True)
+class Edit:
+    tool: int  # its index in the catalogue
+    keys: Keys
+    value: Any = None  # None removes the key
+
+
+def schemas(schema: Any, keys: Keys = ("parameters",)) -> Iterator[tuple[Keys, Schema]]:
+    """This schema and each one within it, outermost first. A default or an example is data, and is not entered.
+
+    References are never followed, so recursive ones end.
+    """
+    if not isinstance(schema, dict):
+        return
+    yield keys, schema
+    for keyword, value in schema.items():
+        if keyword in BY_NAME and isinstance(value, dict):
+            for name, child in value.items():
+                yield from schemas(child, (*keys, keyword, name))
+        elif keyword in NESTED and isinstance(value, list):
+            for index, child in enumerate(value):
+                yield from schemas(child, (*keys, keyword, index))
+        elif keyword in NESTED:
+            yield from schemas(value, (*keys, keyword))
+
+
+def edited(tool: Tool, edit: Edit) -> Tool:
+    field, *keys = edit.keys
+    return replace(tool, **{str(field): _with_value(getattr(tool, str(field)), keys, edit.value)})
+
+
+def _with_value(holder: Any, keys: list[str | int], value: Any) -> Any:
+    if not keys:
+        return value
+    key, *rest = keys
+    copy = holder.copy()
+    if rest or value is not None:
+        copy[key] = _with_value(holder[key], rest, value) if rest else value
+    else:
+        del copy[key]
+    return copy
 
 
 @dataclass(frozen=True)
@@ -49,9 +102,11 @@ def unused_definitions(tools: Tools) -> Iterator[Cut]:
 
 
 def generated_fields(tools: Tools) -> Iterator[Cut]:
-    titles = [Edit(at, (*keys, "title")) for at, keys, schema in _schemas(tools) if _has_generated_title(keys, schema)]
+    titles = [
+        Edit(at, (*keys, "title")) for at, keys, schema in _all_schemas(tools) if _has_generated_title(keys, schema)
+    ]
     yield Cut("titles", "drop the generated `title` fields", titles, mechanical=True)
-    dialects = [Edit(at, (*keys, "$schema")) for at, keys, schema in _schemas(tools) if "$schema" in schema]
+    dialects = [Edit(at, (*keys, "$schema")) for at, keys, schema in _all_schemas(tools) if "$schema" in schema]
     yield Cut("dialect", "drop the `$schema` address", dialects, mechanical=True)
 
 
@@ -71,7 +126,7 @@ def schemas_repeated_in_a_tool(tools: Tools) -> Iterator[Cut]:
 
 def long_enums(tools: Tools) -> Iterator[Cut]:
     sites = defaultdict(list)
-    for at, keys, schema in _schemas(tools):
+    for at, keys, schema in _all_schemas(tools):
         if isinstance(values := schema.get("enum"), list) and len(values) > LONG_ENUM:
             sites[len(values), _json(values)].append(Edit(at, (*keys, "enum")))
     for (count, _), edits in sites.items():
@@ -80,7 +135,7 @@ def long_enums(tools: Tools) -> Iterator[Cut]:
 
 
 def schemas_repeated_across_tools(tools: Tools) -> Iterator[Cut]:
-    for _, sites in _copies(tools, tools, lambda sites: len({at for at, _ in sites}) >= REPEATS):
+    for _, sites in _copies(tools, tools, lambda sites: len({at for at, _ in sites}) >= FEWEST_SHARING_TOOLS):
         advice = f"spell out the fields of `{_name(sites[0][1])}` in one tool, and take a plain object in the rest"
         yield Cut("repeated-schema", advice, [Edit(at, keys, {"type": "object"}) for at, keys in sites[1:]])
 
@@ -88,10 +143,10 @@ def schemas_repeated_across_tools(tools: Tools) -> Iterator[Cut]:
 def deep_schemas(tools: Tools) -> Iterator[Cut]:
     for at, tool in tools.items():
         deep = [(keys, schema) for keys, schema in schemas(tool.parameters) if "properties" in schema]
-        deep = [(keys, schema) for keys, schema in deep if keys.count("properties") == DEEP]
+        deep = [(keys, schema) for keys, schema in deep if keys.count("properties") == DEEP_NESTING]
         if deep:
-            edits = [Edit(at, keys, {"type": "object"} | _only(schema, "description")) for keys, schema in deep]
-            advice = f"take a plain object for `{_name(deep[0][0])}` and all else {DEEP} levels down"
+            edits = [Edit(at, keys, {"type": "object"} | _only_keyword(schema, "description")) for keys, schema in deep]
+            advice = f"take a plain object for `{_name(deep[0][0])}` and all else {DEEP_NESTING} levels down"
             yield Cut("deep-schema", advice, edits[::-1])
 
 
@@ -121,10 +176,12 @@ def repeated_text(tools: Tools) -> Iterator[Cut]:
                     sites[sentence][at, keys] = None
     passages = defaultdict(list)
     for sentence, found in sites.items():
-        if len({at for at, _ in found}) >= REPEATS:
+        if len({at for at, _ in found}) >= FEWEST_SHARING_TOOLS:
             passages[tuple(found)].append(sentence)
     for copies, passage in passages.items():
-        edits = [Edit(at, keys, _without(set(passage), _value(tools[at], keys))) for at, keys in copies[1:]]
+        edits = [
+            Edit(at, keys, _without_sentences(set(passage), _value_at(tools[at], keys))) for at, keys in copies[1:]
+        ]
         yield Cut("repeated-text", f'say once, not {len(copies):,} times: "{" ".join(passage)}"', edits)
 
 
@@ -141,7 +198,7 @@ FINDERS = (
 )
 
 
-def _schemas(tools: Tools) -> Iterator[tuple[int, Keys, Schema]]:
+def _all_schemas(tools: Tools) -> Iterator[tuple[int, Keys, Schema]]:
     return ((at, keys, schema) for at, tool in tools.items() for keys, schema in schemas(tool.parameters))
 
 
@@ -157,7 +214,7 @@ def _copies(
 ) -> Iterator[tuple[Schema, list[tuple[int, Keys]]]]:
     """Large object schemas that occur often enough, largest first, and never one within another."""
     sites = defaultdict(list)
-    for at, keys, schema in _schemas({at: tools[at] for at in among}):
+    for at, keys, schema in _all_schemas({at: tools[at] for at in among}):
         if len(keys) > 1 and "properties" in schema and len(text := _json(schema)) >= LARGE_SCHEMA:
             sites[text].append((at, keys))
     taken: set[tuple[int, Keys]] = set()
@@ -198,18 +255,15 @@ def _name(keys: Keys) -> str:
     return str(named[-1] if named else keys[-1])
 
 
-def _value(tool: Tool, keys: Keys) -> Any:
-    value = getattr(tool, str(keys[0]))
-    for key in keys[1:]:
-        value = value[key]
-    return value
+def _value_at(tool: Tool, keys: Keys) -> Any:
+    return reduce(getitem, keys[1:], getattr(tool, str(keys[0])))
 
 
-def _without(passage: set[str], text: str) -> str:
+def _without_sentences(passage: set[str], text: str) -> str:
     return SENTENCE.sub(lambda found: "" if found[1] in passage else found[0], text).strip()
 
 
-def _only(schema: Schema, keyword: str) -> Schema:
+def _only_keyword(schema: Schema, keyword: str) -> Schema:
     return {keyword: schema[keyword]} if keyword in schema else {}
 
 

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from toolcost.catalogue.cuts import FINDERS, Cut
-from toolcost.catalogue.schema import edited
+from toolcost.catalogue.cuts import FINDERS, Cut, edited
 from toolcost.model.request import Request
 from toolcost.providers.tokens import tool_tokens
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from toolcost.model.fault import Severity
 from toolcost.report.check import wording
-from toolcost.report.check.repository import repository_path
 from toolcost.report.escape import terminal, visible
 from toolcost.results.check import Report
 from toolcost.results.place import Location
@@ -48,7 +47,7 @@ def _annotations(report: Report) -> Iterator[tuple[str, str, Location, str]]:
 
 
 def _command(level: str, title: str, at: Location, message: str, report: Report) -> str:
-    path = repository_path(at.path, report)
+    path = wording.repository_path(at.path, report)
     # A long span would put the annotation under its last line.
     columns = f",col={at.column},endColumn={at.end_column}" if at.line == at.end_line else ""
     # The log shows the message without its properties.

@@ -5,7 +5,6 @@ from hashlib import sha256
 
 from toolcost.model.fault import Severity
 from toolcost.report.check import wording
-from toolcost.report.check.repository import repository_path
 from toolcost.report.escape import visible
 from toolcost.results.check import Report
 from toolcost.results.place import Location
@@ -20,7 +19,7 @@ def render(report: Report) -> str:
             "check_name": check,
             "fingerprint": fingerprint,
             "severity": SEVERITIES[severity],
-            "location": {"path": repository_path(at.path, report), "lines": {"begin": at.line}},
+            "location": {"path": wording.repository_path(at.path, report), "lines": {"begin": at.line}},
         }
 
     items = [

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from toolcost.report.check import wording
-from toolcost.report.check.repository import repository_path
 from toolcost.report.escape import markdown
 from toolcost.results.check import Report
 from toolcost.results.place import Location
@@ -15,7 +14,7 @@ LONGEST_CELL = 600
 
 def render(report: Report) -> str:
     def where(at: Location) -> str:
-        return f"{repository_path(at.path, report)}:{at.line}"
+        return f"{wording.repository_path(at.path, report)}:{at.line}"
 
     parts = ["## toolcost"]
     if report.base and (headline := wording.headline(report.base)):
@@ -23,7 +22,8 @@ def render(report: Report) -> str:
     parts.append(" ".join(markdown(sentence[:LONGEST_CELL]) for sentence in wording.summary(report)))
     parts.append(_table(["To know"], ([notice.message] for notice in wording.notices(report)), SHORT_TABLE))
     subtotals = (
-        [repository_path(group.path, report), f"{group.agents:,}", *wording.subtotal(group)] for group in report.groups
+        [wording.repository_path(group.path, report), f"{group.agents:,}", *wording.subtotal(group)]
+        for group in report.groups
     )
     headings = ["Folder", "Agents", "A month", "Budget", *(["Change"] if report.base else [])]
     parts.append(_table(headings, (row[: len(headings)] for row in subtotals), SHORT_TABLE))

@@ -7,7 +7,6 @@ from typing import Any
 from urllib.parse import quote
 
 from toolcost.report.check import wording
-from toolcost.report.check.repository import repository_path
 from toolcost.report.escape import visible
 from toolcost.results.check import Report, ReportedFinding
 from toolcost.results.place import Location
@@ -53,7 +52,7 @@ def _result(finding: ReportedFinding, report: Report) -> dict[str, Any]:
 
 
 def _location(at: Location, report: Report) -> dict[str, Any]:
-    uri = quote(os.fsencode(repository_path(at.path, report)))
+    uri = quote(os.fsencode(wording.repository_path(at.path, report)))
     # A pull request shows an alert only if all its lines were changed, so a span is cut to its first line.
     end_column = at.end_column if at.line == at.end_line else at.column
     region = {

@@ -1,13 +1,16 @@
-"""The sentences that the formats share. They hold users' text as it is: each format escapes them."""
+"""The sentences and paths that the formats share. They hold users' text as it is: each format escapes them."""
 
+import os
 from collections import Counter
 from itertools import groupby
+from pathlib import Path
 
 from toolcost.model.cause import Varies
 from toolcost.model.fault import Severity
 from toolcost.results.check import Change, Comparison, Group, Notice, Report, ReportedFinding, SettingChange, Size
 from toolcost.results.place import Location
 from toolcost.results.wording import counted, dollars, recurring
+from toolcost.source.git import repository_of
 
 HOW_OFTEN = {
     Varies.STEP: "on every step",
@@ -202,3 +205,9 @@ def change_sentence(change: Change, *, alone: bool = False) -> str:
     if alone and change.per_month:
         return f"This change adds {dollars(change.per_month)} a month to {name_of(change)}: {sizes}."
     return f"{name_of(change)}: {cost_change(change)}; {sizes}."
+
+
+def repository_path(path: str, report: Report) -> str:
+    """A report's path as a code host wants it: from the top of the repository, if there is one."""
+    top = repository_of(Path(report.root))
+    return Path(os.path.relpath(Path(path).resolve(), top)).as_posix() if top else path
