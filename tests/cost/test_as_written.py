@@ -126,8 +126,8 @@ def test_an_unknown_price_leaves_only_the_tokens():
     ],
 )
 def test_steps_follow_the_code_unless_given(fields, steps):
-    assert project(agent(system(10), **fields), settings()).steps == steps
-    assert project(agent(system(10), **fields), settings(steps=7)).steps == 7
+    assert project(agent(system(10), **fields), settings()).work.steps == steps
+    assert project(agent(system(10), **fields), settings(steps=7)).work.steps == 7
 
 
 def test_a_given_size_stands_in_for_unknown_system_text():

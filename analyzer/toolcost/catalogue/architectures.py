@@ -46,15 +46,13 @@ class Runs:
 
     def cost(self, tools: int, steps: int, *, carried: int = 0, among: int = 1, cache: str = "warm") -> Decimal:
         """`carried` tokens of conversation come first, and the traffic is split `among` this many prefixes."""
-        settings = self.work.settings
-        given = {"user_tokens": (settings.user_tokens or 0) + carried, "runs_per_day": self.work.runs / among}
+        user_tokens, runs = (self.work.settings.user_tokens or 0) + carried, self.work.runs / among
         sizes = tuple(tools if segment.tool else size for segment, size in self.work.sized())
-        work = replace(self.work, sizes=sizes, steps=steps, settings=settings.model_copy(update=given))
+        work = replace(self.work.under(user_tokens=user_tokens, runs_per_day=runs), sizes=sizes, steps=steps)
         return run_cost(work, UNCACHED if cache == "off" else stable_plan(work), self.price, cold=cache == "cold")
 
     def with_results(self, tokens: int) -> "Runs":
-        work = replace(self.work, settings=self.work.settings.model_copy(update={"result_tokens": tokens}))
-        return Runs(work, self.price, self.count, self.whole, self.index)
+        return Runs(self.work.under(result_tokens=tokens), self.price, self.count, self.whole, self.index)
 
 
 @dataclass(frozen=True)

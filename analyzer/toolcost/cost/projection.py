@@ -40,10 +40,6 @@ class Projection(Struct, frozen=True, kw_only=True):
         return self.work.price
 
     @property
-    def steps(self) -> int:
-        return self.work.steps
-
-    @property
     def expected(self) -> Money | None:
         """What the bill should come to."""
         return self.as_written or self.cached

@@ -69,7 +69,7 @@ class Workload(Struct, frozen=True, kw_only=True):
         return (self.settings.active_hours or Decimal(24)) * 3600
 
     def under(self, **settings: object) -> "Workload":
-        """The same run under other settings for traffic or dates."""
+        """The same run under other settings for traffic, dates or the sizes of messages."""
         return replace(self, settings=self.settings.model_copy(update=settings))
 
     def sized(self) -> list[tuple[Segment, int]]:

@@ -55,19 +55,13 @@ def estimate(
     return report(*paths, agent=agent, tools=tools, tokens_per_tool=tokens_per_tool, cache=cache, **flags).result
 
 
-def report(
-    *paths: str | PathLike[str],
-    agent: str | Sequence[str] = (),
-    tools: Number | None = None,
-    tokens_per_tool: Number | None = None,
-    cache: bool = True,
-    **flags: object,
-) -> Report:
+def report(*paths: str | PathLike[str], agent: str | Sequence[str], cache: bool, **flags: object) -> Report:
     from toolcost.analysis import analyse, open_settings
     from toolcost.jobs.idle_settings import idle_settings
 
     named = [Path(path) for path in paths] or [Path()]
     root, settings = open_settings(named)
+    tools, tokens_per_tool = flags.pop("tools"), flags.pop("tokens_per_tool")
     axes = _axes({name: flags.pop(name, None) for name in GRID})
     points = [dict(zip(GRID, values, strict=True)) for values in product(*axes)]
     grid = [settings.with_flags(**flags, **point) for point in points]
@@ -116,7 +110,7 @@ def _axes(flags: dict[str, object]) -> list[list[object]]:
     ]
 
 
-def _catalogue_size(tools: Number | None, tokens_per_tool: Number | None) -> int:
+def _catalogue_size(tools: object, tokens_per_tool: object) -> int:
     if tools is None or tokens_per_tool is None:
         raise ToolcostError("--tools and --tokens-per-tool go together; give both")
     try:

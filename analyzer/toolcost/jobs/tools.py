@@ -63,7 +63,7 @@ def _catalogue(
         name=request.name,
         location=Location.of(place, root),
         model=request.model,
-        steps=projection.steps,
+        steps=projection.work.steps,
         complete=request.complete,
         tokens=total,
         tools=tuple(_listed(tool, tokens, total, root) for tool, tokens in sized),

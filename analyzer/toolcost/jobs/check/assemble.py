@@ -18,18 +18,7 @@ from toolcost.model.cause import Place
 from toolcost.model.paths import is_under
 from toolcost.model.request import Request
 from toolcost.providers.tokens import catalogue_tokens
-from toolcost.results.check import (
-    Change,
-    Comparison,
-    Cost,
-    Group,
-    Notice,
-    Report,
-    ReportedAgent,
-    ReportedFinding,
-    Size,
-    TraceStep,
-)
+from toolcost.results import check as results
 from toolcost.results.place import Gap, Location, Skipped, shown_path
 from toolcost.source.masking import masked
 
@@ -38,9 +27,9 @@ def report(
     revision: Revision,
     issues: dict[Issue, tuple[Fingerprints, Place]],
     agents: Sequence[AgentChange],
-    base: Comparison | None = None,
+    base: results.Comparison | None = None,
     notices: Iterable[tuple[Place, str]] = (),
-) -> Report:
+) -> results.Report:
     """Each issue comes with its fingerprints and the place to annotate."""
     analysis, settings = revision.analysis, revision.settings
     by_place = sorted(issues, key=lambda issue: (issue.fault.place, issue.rule, issue.fault.subject))
@@ -48,14 +37,14 @@ def report(
     is_priced = any(x.price.per_run or x.price.cold_start for x in issues) or any(
         x.after and x.after.per_run for x in agents
     )
-    return Report(
+    return results.Report(
         findings=tuple(_finding(issue, *issues[issue], analysis) for issue in ordered),
         agents=tuple(_agent(request, settings, analysis.root) for request in agents_of(analysis)),
         skipped=Skipped.each(analysis.skipped, analysis.root),
         base=base,
         groups=tuple(_group(file, agents, analysis.root, compared=bool(base)) for file in analysis.services),
         notices=tuple(
-            Notice(message=message, location=Location.of(place, analysis.root)) for place, message in notices
+            results.Notice(message=message, location=Location.of(place, analysis.root)) for place, message in notices
         ),
         price_notes=tuple(table_notes(settings.prices_on)) if is_priced else (),
         files=analysis.files,
@@ -64,8 +53,8 @@ def report(
     )
 
 
-def change(agent: AgentChange, root: Path) -> Change:
-    return Change(
+def change(agent: AgentChange, root: Path) -> results.Change:
+    return results.Change(
         name=agent.request.name,
         path=shown_path(place_of(agent.request).path, root),
         location=Location.of(agent.place, root) if agent.after else None,
@@ -76,17 +65,19 @@ def change(agent: AgentChange, root: Path) -> Change:
     )
 
 
-def _size(measure: Measure) -> Size:
+def _size(measure: Measure) -> results.Size:
     money = {"per_run": _number(measure.per_run), "per_month": _number(measure.per_month)}
-    return Size.model_validate(vars(measure) | money | {"lacks": [*dict.fromkeys(x.key for x in measure.lacks)]})
+    return results.Size.model_validate(
+        vars(measure) | money | {"lacks": [*dict.fromkeys(x.key for x in measure.lacks)]}
+    )
 
 
-def _group(file: SettingsFile, agents: Sequence[AgentChange], root: Path, *, compared: bool) -> Group:
+def _group(file: SettingsFile, agents: Sequence[AgentChange], root: Path, *, compared: bool) -> results.Group:
     own = [agent for agent in agents if is_under(key_of(agent.request)[1], file.folder)]
     sizes = [agent.after for agent in own if agent.after]
     costs = [size.per_month for size in sizes if size.per_month is not None]
     rises = [agent.rise("per_month") if agent.is_comparable else None for agent in own]
-    return Group(
+    return results.Group(
         path=shown_path(file.folder, root),
         agents=len(sizes),
         per_month=_number(sum(costs, Decimal())) if costs else None,
@@ -96,20 +87,20 @@ def _group(file: SettingsFile, agents: Sequence[AgentChange], root: Path, *, com
     )
 
 
-def _finding(issue: Issue, prints: Fingerprints, annotate_at: Place, analysis: Analysis) -> ReportedFinding:
+def _finding(issue: Issue, prints: Fingerprints, annotate_at: Place, analysis: Analysis) -> results.ReportedFinding:
     fault, price, root = issue.fault, issue.price, analysis.root
     whole_file = fault.place == Place(fault.place.path)
-    return ReportedFinding(
+    return results.ReportedFinding(
         rule=issue.rule,
         severity=fault.severity,
         message=fault.message,
         help=fault.help,
         location=Location.of(fault.place, root),
-        trace=tuple(TraceStep.of(hop.place, root, note=hop.note) for hop in fault.trace),
+        trace=tuple(results.TraceStep.of(hop.place, root, note=hop.note) for hop in fault.trace),
         varies=fault.varies,
         fingerprint=prints.by_place,
         fingerprint_by_age=prints.by_age,
-        cost=Cost(tokens=price.tokens, per_run=_number(price.per_run), per_month=_number(price.per_month)),
+        cost=results.Cost(tokens=price.tokens, per_run=_number(price.per_run), per_month=_number(price.per_month)),
         source_line="" if whole_file else masked(analysis.source_line(fault.place)),
         annotate_at=Location.of(annotate_at, root),
         price_unknown=price.price_unknown,
@@ -117,8 +108,8 @@ def _finding(issue: Issue, prints: Fingerprints, annotate_at: Place, analysis: A
     )
 
 
-def _agent(request: Request, settings: Settings, root: Path) -> ReportedAgent:
-    return ReportedAgent(
+def _agent(request: Request, settings: Settings, root: Path) -> results.ReportedAgent:
+    return results.ReportedAgent(
         name=request.name,
         location=Location.of(place_of(request), root),
         library=request.library,
