@@ -1,4 +1,4 @@
-"""The rules, a file each."""
+"""The rules, a file each, which see Requests and never syntax, and the remedies that they share."""
 
 from toolcost_rules import (
     bad_breakpoint,

@@ -58,11 +58,11 @@ def cache_faults(
             continue
         offered, at = prefix(request), stake(request, cause)
         rewrites = cause in request.history_causes
-        severity = _weigh_rewrite(offered, cause) if rewrites else _weigh(request, offered, cause, at)
+        severity = _rewrite_severity(offered, cause) if rewrites else _severity(request, offered, cause, at)
         if severity is None:
             continue
         reported.add(cause.place)
-        value = _value_changed(cause, at, faults)
+        value = _value_key(cause, at, faults)
         if first := faults.get(value):
             besides = Hop(cause.used_at or cause.place, f"{cause.what} changes it too")
             faults[value] = replace(first, trace=(*first.trace[:-1], besides, *first.trace[-1:]))
@@ -84,7 +84,7 @@ def cache_faults(
     yield from faults.values()
 
 
-def _value_changed(cause: Cause, at: Stake, reported: Iterable[_Value]) -> _Value:
+def _value_key(cause: Cause, at: Stake, reported: Iterable[_Value]) -> _Value:
     """All that goes into one value in a text is one fault. So are the choices in a text that changes as often."""
     block = at.segment and at.segment.block
     variation = next((x for x in block.variations if x.cause == cause), None) if block else None
@@ -103,7 +103,7 @@ def mildest(*severities: Severity) -> Severity:
     return max(severities, key=list(Severity).index)
 
 
-def _weigh(request: Request, offered: Prefix, cause: Cause, at: Stake) -> Severity | None:
+def _severity(request: Request, offered: Prefix, cause: Cause, at: Stake) -> Severity | None:
     if not at.cached:
         return None
     minimum = offered.model.minimum
@@ -113,13 +113,13 @@ def _weigh(request: Request, offered: Prefix, cause: Cause, at: Stake) -> Severi
     if at.segment and at.segment.section == "messages":
         if per_step and at.history and cause.origin in (Origin.CLOCK, Origin.RANDOM, Origin.COUNTER):
             return severity
-        if cause.origin is Origin.ORDER and _is_scripted(request, at):
+        if cause.origin is Origin.ORDER and _has_scripted_answer(request, at):
             return severity
         if at.behind < minimum:
             return None
         return Severity.NOTE if cause.origin in PAYLOAD else severity
 
-    if cause.origin is Origin.CHOICE and _is_in_the_dark(at):  # its alternatives may well be one text
+    if cause.origin is Origin.CHOICE and _is_block_unknown(at):  # its alternatives may well be one text
         return Severity.NOTE
     if per_step and at.history:
         return severity
@@ -130,12 +130,12 @@ def _weigh(request: Request, offered: Prefix, cause: Cause, at: Stake) -> Severi
         return Severity.NOTE if sizeable or at.unknown else None
     # Behind a start that is long enough to cache, unknown text is more likely a small detail than the prompt.
     placed_late = at.kept >= minimum
-    if at.tools or sizeable or (at.unknown and not placed_late and not _is_guesswork(request, cause, at)):
+    if at.tools or sizeable or (at.unknown and not placed_late and not _is_doubly_uncertain(request, cause, at)):
         return severity
     return Severity.NOTE if at.unknown or request.prompt_only or not placed_late else None
 
 
-def _is_scripted(request: Request, at: Stake) -> bool:
+def _has_scripted_answer(request: Request, at: Stake) -> bool:
     """Whether the message is of unknown size, and the code itself writes the answer: then it is part of the prompt."""
     block = at.segment.block if at.segment else None
     if block is None or not block.unresolved or block not in request.messages:
@@ -144,21 +144,21 @@ def _is_scripted(request: Request, at: Stake) -> bool:
     return any(x.role == "assistant" and x.text and not (x.history or x.variations) for x in answer)
 
 
-def _is_guesswork(request: Request, cause: Cause, at: Stake) -> bool:
+def _is_doubly_uncertain(request: Request, cause: Cause, at: Stake) -> bool:
     """With only unknown text at stake, a second doubt is one too many."""
     block = at.segment.block if at.segment else None
     is_afterthought = block is not None and block.optional and block in request.system[1:]
     is_rare = cause.varies not in (Varies.STEP, Varies.RUN)
-    return _is_in_the_dark(at) or (is_rare and (request.prompt_only or is_afterthought))
+    return _is_block_unknown(at) or (is_rare and (request.prompt_only or is_afterthought))
 
 
-def _is_in_the_dark(at: Stake) -> bool:
+def _is_block_unknown(at: Stake) -> bool:
     """Whether no word is known of the block that holds the cause, nor that it is sent at all."""
     block = at.segment.block if at.segment else None
     return block is not None and block.optional and not block.text.strip()
 
 
-def _weigh_rewrite(offered: Prefix, cause: Cause) -> Severity | None:
+def _rewrite_severity(offered: Prefix, cause: Cause) -> Severity | None:
     if offered.model.caching == "none":
         return None
     if not offered.history_cached:

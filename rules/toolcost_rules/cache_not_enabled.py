@@ -47,7 +47,7 @@ def _missing_breakpoint(request: Request, work: Workload) -> Iterator[Fault]:
     static = shared_tokens(stable) - work.late_system
     unshared = static - shared_tokens(marked)
     # What a changing value spoils is reported under that value's rule.
-    lacks_static = static >= work.model.minimum and unshared >= LITTLE and not _is_spoiled(work)
+    lacks_static = static >= work.model.minimum and unshared >= LITTLE and not _loses_static_text(work)
     lacks_history = stable.history is not None and not offered.history_cached
     remedy = remedies.switch_on(request, static=lacks_static, history=lacks_history)
     if lacks_history:
@@ -65,7 +65,7 @@ def _missing_breakpoint(request: Request, work: Workload) -> Iterator[Fault]:
             yield replace(fault, subject="static text")
 
 
-def _is_spoiled(work: Workload) -> bool:
+def _loses_static_text(work: Workload) -> bool:
     causes = (cause for cause in causes_in(work) if cause.varies in (Varies.STEP, Varies.RUN))
     return any(stake(work.request, cause).lost >= LITTLE for cause in causes)
 

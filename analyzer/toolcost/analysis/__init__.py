@@ -1,4 +1,4 @@
-"""From paths to the requests that the code there sends."""
+"""Runs the walks on several cores and caches them, to get from paths to the requests that the code sends."""
 
 import functools
 from collections.abc import Iterable, Sequence

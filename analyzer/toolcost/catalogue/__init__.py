@@ -1,1 +1,1 @@
-"""What a tool list holds that could be merged, reworded or cut."""
+"""What could be merged, reworded, cut or moved in a list of tools, and what that would save."""

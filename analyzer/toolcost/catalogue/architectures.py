@@ -18,7 +18,7 @@ from toolcost.providers.tokens import text_tokens, tool_tokens
 from toolcost.results.wording import counted
 
 PARTS = 3  # phases, or sub-agents
-NEEDED = 5  # tools that are picked for a run or retrieved for a step
+TOOLS_NEEDED = 5  # tools that are picked for a run or retrieved for a step
 RESULT_SIZES = (100, 200, 500, 1000, 2000, 5000)  # tokens a step, tried where the real size is not given
 
 
@@ -42,7 +42,7 @@ class Runs:
 
     @property
     def needed(self) -> int:
-        return min(NEEDED, self.count // PARTS)
+        return min(TOOLS_NEEDED, self.count // PARTS)
 
     def cost(self, tools: int, steps: int, *, carried: int = 0, among: int = 1, cache: str = "warm") -> Decimal:
         """`carried` tokens of conversation come first, and the traffic is split `among` this many prefixes."""

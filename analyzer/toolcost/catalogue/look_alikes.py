@@ -13,8 +13,8 @@ from toolcost.model.request import Tool
 # The weights in this file were set on model-labelled catalogues; docs/tools.md gives the method and the figures.
 THRESHOLD = 0.65
 COUNTERPART_BONUS = 0.45  # for two tools that are each other's closest match under two prefixes
-OTHER_THING = 0.7  # what is left of a likeness when the names point at different things
-WINDOW = 40  # a tool is compared with this many others for each word that they share, which keeps the work linear
+OTHER_OBJECT_FACTOR = 0.7  # what is left of a likeness when the names point at different things
+MOST_COMPARED = 40  # other tools for each word that a tool shares with them, which keeps the work linear
 READS = {"read", "list", "search", "download"}
 RETIRED = re.compile(r"\b(?:deprecated|legacy|obsolete)\b", re.IGNORECASE)
 
@@ -83,7 +83,7 @@ def _candidates(signed: list[Signature]) -> set[tuple[int, int]]:
         (min(i, j), max(i, j))
         for bucket in buckets.values()
         for start, i in enumerate(bucket, 1)
-        for j in bucket[start : start + WINDOW]
+        for j in bucket[start : start + MOST_COMPARED]
     }
 
 
@@ -91,7 +91,7 @@ def _judge(a: Signature, b: Signature, likeness: float, counterparts: bool) -> L
     if a.description and a.description == b.description:
         return LookAlike(a.tool, b.tool, 1, "identical descriptions", "describe what sets each apart", identical=True)
     score, reason, remedy = max(_verdicts(a, b, likeness, counterparts))
-    if score < THRESHOLD or (score := score * min(_credit(a, b), _credit(b, a))) < THRESHOLD:
+    if score < THRESHOLD or (score := score * min(_caveat_factor(a, b), _caveat_factor(b, a))) < THRESHOLD:
         return None
     return LookAlike(a.tool, b.tool, round(score, 2), reason, remedy)
 
@@ -113,10 +113,10 @@ def _verdicts(a: Signature, b: Signature, likeness: float, counterparts: bool) -
 def _likeness(a: Signature, b: Signature) -> float:
     if not (agreement := _agreement(a, b)):
         return 0
-    low, high = sorted([_echo(a, b), _echo(b, a)])
+    low, high = sorted([_name_overlap(a, b), _name_overlap(b, a)])
     blend = 0.3 * low + 0.25 * high + 0.25 * cosine(a.summary, b.summary) + 0.2 * cosine(a.parameters, b.parameters)
     if a.server != b.server:
-        if _own_thing(a, b) and _own_thing(b, a):
+        if _needs_own_servers_object(a, b) and _needs_own_servers_object(b, a):
             return 0
         same_thing = a.head in b.summary and b.head in a.summary
     else:
@@ -124,10 +124,10 @@ def _likeness(a: Signature, b: Signature) -> float:
         siblings = a.objects.keys() - b.summary.keys() and b.objects.keys() - a.summary.keys()
         one_and_all = a.action not in READS and a.says_all != b.says_all
         same_thing = a.head == b.head and not siblings and not one_and_all
-    return agreement * blend * (1 if same_thing else OTHER_THING)
+    return agreement * blend * (1 if same_thing else OTHER_OBJECT_FACTOR)
 
 
-def _own_thing(tool: Signature, other: Signature) -> bool:
+def _needs_own_servers_object(tool: Signature, other: Signature) -> bool:
     """Whether it must be given a kind of thing that its own server deals in and the other's does not."""
     given = (tool.required & tool.summary.keys()) - other.vocabulary
     return bool((given & tool.server_things) - other.server_things)
@@ -155,7 +155,7 @@ def _writes_like(general: Signature, other: Signature) -> bool:
     return other.action in ("create", "update", "")
 
 
-def _echo(named: Signature, other: Signature) -> float:
+def _name_overlap(named: Signature, other: Signature) -> float:
     """How much of one tool's name the other's definition repeats, counting more where it is more prominent."""
     return sum(
         weight**2 * (1 if word in other.objects else 0.8 if word in other.summary else 0.5 * (word in other.vocabulary))
@@ -180,7 +180,7 @@ def _covers(broad: Signature, narrow: Signature) -> float:
     return sqrt(sum(weight**2 for word, weight in narrow.parameters.items() if word in broad.parameters))
 
 
-def _credit(tool: Signature, other: Signature) -> float:
+def _caveat_factor(tool: Signature, other: Signature) -> float:
     """What is left of a score once the tool's description has said when not to use it."""
     if (tool.versioned or other.versioned) and RETIRED.search(tool.tool.description):
         return 1  # there is no time to use a retired twin

@@ -40,7 +40,7 @@ class Output:
         self.write_files(render)
         rendered = render(self.format)
         if self.format == "text" and isinstance(rendered, str):
-            show(_finished(rendered, self.format))
+            show(_ready_to_write(rendered, self.format))
         else:
             for piece in _encoded(rendered, self.format):
                 show(piece)
@@ -59,11 +59,11 @@ class Output:
 def _encoded(rendered: Rendered, format_name: str) -> Iterable[bytes]:
     if not isinstance(rendered, str):
         return (piece.encode() for piece in rendered())
-    text = _finished(click.unstyle(rendered) if format_name == "text" else rendered, format_name)
+    text = _ready_to_write(click.unstyle(rendered) if format_name == "text" else rendered, format_name)
     return [text.encode(errors="backslashreplace")]
 
 
-def _finished(text: str, format_name: str) -> str:
+def _ready_to_write(text: str, format_name: str) -> str:
     return (json_text(text) if format_name in JSON_FORMATS else text).rstrip("\n") + "\n"
 
 

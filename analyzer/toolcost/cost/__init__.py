@@ -1,1 +1,1 @@
-"""Prices, the cache model and projections."""
+"""Prices, the cache model, and what a run, a month or a fault costs under them."""

@@ -42,7 +42,7 @@ def _idle_agents(file: SettingsFile, analysis: Analysis) -> Iterator[IdleTable]:
     for key in file.unmatched_tables(analysis.agent_keys):
         budgeted = file.top.agents[key].has_budget
         agents = [x for x in analysis.requests if x.place and is_under(x.place.path, file.folder)]
-        nearest = [x.name for x in agents if _is_on_its_way(key, x)] or get_close_matches(
+        nearest = [x.name for x in agents if _names_sending_code(key, x)] or get_close_matches(
             key, [x.name for x in agents], 1
         )
         yield IdleTable(
@@ -54,7 +54,7 @@ def _idle_agents(file: SettingsFile, analysis: Analysis) -> Iterator[IdleTable]:
         )
 
 
-def _is_on_its_way(key: str, agent: Request) -> bool:
+def _names_sending_code(key: str, agent: Request) -> bool:
     """A table may be named for the code that sends the request, where the agent is named for what gives its prompt."""
     path, _, name = key.rpartition("::")
     hops = [(hop.place.path, hop.note) for hop in agent.route]

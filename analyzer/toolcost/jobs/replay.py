@@ -11,7 +11,7 @@ from toolcost.traffic.record import Damage
 from toolcost.traffic.replay import Replay
 from toolcost.traffic.timeline import Timeline
 
-_MOST_HELD = 10_000  # rows of one moment that wait to be put back in the order of their lines
+_MOST_WAITING_ROWS = 10_000  # rows of one moment that wait to be put back in the order of their lines
 
 
 def replay(
@@ -31,7 +31,7 @@ def replay(
             if damage := item if isinstance(item, Damage) else timeline.add(item):
                 traffic.skip(damage)
         for _, records in groupby(timeline, key=lambda record: record.at):
-            while rows := [traffic.add(record) for record in islice(records, _MOST_HELD)]:
+            while rows := [traffic.add(record) for record in islice(records, _MOST_WAITING_ROWS)]:
                 for row in sorted(rows, key=lambda row: (positions.get(row.log, 0), row.line)):
                     on_request(row)
     return traffic.summary()

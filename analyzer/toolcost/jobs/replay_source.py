@@ -31,20 +31,20 @@ class SourceCode:
     def source_of(self, prefix: Prefix, miss: Miss) -> Source | None:
         """A finding that explains the miss; else a changing value in that part; else the line that builds it."""
         senders = [] if miss.cause in _NOT_FROM_CODE else self._senders(prefix)
-        suspects = [(request, list(_suspects(request, prefix, miss))) for request in senders]
+        suspects = [(request, list(_likely_causes(request, prefix, miss))) for request in senders]
         for request, causes in suspects:
             if found := self._finding(request, causes, miss):
                 return found
         for _, causes in suspects:
             if causes:
                 return self._source(causes[0].place, None, f"This part of the request depends on {causes[0].what}.")
-        place = next(filter(None, (_builder(request, prefix, miss) for request in senders)), None)
+        place = next(filter(None, (_where_built(request, prefix, miss) for request in senders)), None)
         return self._source(place, None, "This builds that part of the request.") if place else None
 
     def _senders(self, prefix: Prefix) -> list[Request]:
         """The requests in the code that could have sent this prefix, likeliest first."""
         recorded = prefix.sketch()
-        scored = [(_fit(sketch, recorded), request) for request, sketch in self._requests]
+        scored = [(_match_score(sketch, recorded), request) for request, sketch in self._requests]
         best = max((score for score, _ in scored), default=0)
         if not best:  # nothing is known of them, which settles it only if there is no choice
             return [request for score, request in scored if score == 0] if len(scored) == 1 else []
@@ -72,7 +72,7 @@ def _sketch(request: Request) -> PrefixSketch:
     )
 
 
-def _fit(known: PrefixSketch, recorded: PrefixSketch) -> float:
+def _match_score(known: PrefixSketch, recorded: PrefixSketch) -> float:
     """Above 0 if much of what the code is known to send was sent, below if little; 0 if nothing is known."""
     pairs = ((known.tools, recorded.tools), (known.phrases, recorded.phrases))
     found = [len(ours & theirs) / min(len(ours), len(theirs)) for ours, theirs in pairs if ours and theirs]
@@ -85,7 +85,7 @@ def _stems_from(fault: Fault, cause: Cause) -> bool:
     return isinstance(fault.waste, CacheLost) and fault.waste.cause.place == cause.place
 
 
-def _suspects(request: Request, prefix: Prefix, miss: Miss) -> Iterator[Cause]:
+def _likely_causes(request: Request, prefix: Prefix, miss: Miss) -> Iterator[Cause]:
     """The changing values in the part that differs, nearest first."""
     in_messages = [found.cause for block in request.messages for found in block.variations]
     match miss.cause:
@@ -112,7 +112,7 @@ def _suspects(request: Request, prefix: Prefix, miss: Miss) -> Iterator[Cause]:
             yield from request.setting_causes.get(miss.where, ())
 
 
-def _builder(request: Request, prefix: Prefix, miss: Miss) -> Place | None:
+def _where_built(request: Request, prefix: Prefix, miss: Miss) -> Place | None:
     place = None
     if miss.cause == MissCause.TOOLS_CHANGED and miss.index < len(prefix.tools):
         place = next((tool.place for tool in request.tools if tool.name == prefix.tools[miss.index].label), None)

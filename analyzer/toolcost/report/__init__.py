@@ -1,1 +1,1 @@
-"""Renders results, a file a format."""
+"""Turns results into text, a file for each format."""

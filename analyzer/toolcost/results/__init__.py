@@ -1,1 +1,1 @@
-"""The pydantic models behind the JSON output."""
+"""The pydantic models behind the JSON output, and the wording of figures that sentences share."""

@@ -83,7 +83,7 @@ def first_difference(section: Section, earlier: Sequence[Part], later: Sequence[
             if not (old and new and old.label == new.label):
                 cause = MissCause.TOOLS_REORDERED if reordered else MissCause.TOOLS_CHANGED
                 return Difference(cause, where, old.label if old else "", new.label if new else "", index)
-            path, before, after = _within(json.loads(old.content), json.loads(new.content))
+            path, before, after = _innermost_difference(json.loads(old.content), json.loads(new.content))
             return Difference(
                 MissCause.TOOLS_CHANGED, where + path, *quotes(before, after), index, inside_tool=bool(path)
             )
@@ -115,14 +115,14 @@ def quotes(before: str, after: str) -> tuple[str, str]:
     return quote(before), quote(after)
 
 
-def _within(old: Any, new: Any) -> tuple[str, str, str]:
+def _innermost_difference(old: Any, new: Any) -> tuple[str, str, str]:
     """The path to the innermost value that differs, and both sides of it."""
     if isinstance(old, dict) and isinstance(new, dict):
         if old.keys() == new.keys() and list(old) != list(new):
             return "", f"keys {', '.join(old)}", f"keys {', '.join(new)}"
         for key in old | new:
             if json.dumps(old.get(key)) != json.dumps(new.get(key)):
-                path, before, after = _within(old.get(key), new.get(key))
+                path, before, after = _innermost_difference(old.get(key), new.get(key))
                 return f".{key}{path}", before, after
     before, after = (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False) for value in (old, new))
     return "", before, after

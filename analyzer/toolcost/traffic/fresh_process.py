@@ -20,7 +20,7 @@ from typing import Any
 from toolcost.traffic.arguments import request_body
 
 PROCESSES = 8  # a set of two strings keeps its order through all of them once in 128 sets
-_LATER = 3 * 3600 + 37 * 60 + 11  # seconds between their clocks: the last is over a day ahead
+_CLOCK_OFFSET = 3 * 3600 + 37 * 60 + 11  # seconds between their clocks: the last is over a day ahead
 _TIMEOUT = 300
 _NOT_IMPORTED = 3  # an exit code
 
@@ -36,7 +36,7 @@ def build_in_fresh_processes(build: Callable[[], object]) -> Iterator[Any]:
             f"cannot import {build!r} in a fresh process: pass a function that is defined at the top level of a "
             "module, not its result, a lambda, a partial, a method or a nested function"
         )
-    later = _LATER
+    later = _CLOCK_OFFSET
     for seed in range(PROCESSES):
         try:
             yield _build(module, file, name, seed, seed * later)

@@ -39,7 +39,7 @@ def find_miss(step: Step, model: ModelProfile, predicted: Usage, billed: Usage |
     parts = [part for name in (*sections, "messages") for part in sent.section(name)]
     if not parts:
         return None
-    resent = _resent(step, previous, parts)
+    resent = _tokens_sent_before(step, previous, parts)
     readable, read, slack = resent - resent % model.granularity, predicted.cache_read_tokens, _NEGLIGIBLE
     scale = 1.0
     if billed and billed.input_tokens and predicted.input_tokens:
@@ -107,7 +107,7 @@ def _first_change(step: Step, previous: Sent, sections: list[Section], read: int
     return None, end
 
 
-def _resent(step: Step, previous: Sent, parts: list[Part]) -> int:
+def _tokens_sent_before(step: Step, previous: Sent, parts: list[Part]) -> int:
     """The tokens that the earlier request also sent, wherever they stood."""
     sent = step.sent
     messages = sent.messages

@@ -104,7 +104,7 @@ class Replay:
         totals = {name: results.Tokens(**counts) for name, counts in self._totals.items()}
         causes = [
             results.Cause(
-                **dict(_shown(replace(group.first, tokens=group.tokens), group.dollars)),
+                **dict(_miss_result(replace(group.first, tokens=group.tokens), group.dollars)),
                 agent=agent,
                 requests=group.requests,
                 log=group.log,
@@ -195,7 +195,7 @@ class Replay:
         group.tokens += miss.tokens
         if lost is not None:
             group.dollars = (group.dollars or 0) + lost
-        return _shown(miss, lost)
+        return _miss_result(miss, lost)
 
     def _notes(self) -> list[str]:
         notes = [f"{text} ({counted(count, 'request')})." for text, count in self._cautions.items()]
@@ -216,7 +216,7 @@ def _tokens(usage: Usage) -> dict[str, int]:
     return {name: getattr(usage, name) for name in ("input_tokens", "cache_read_tokens", "cache_write_tokens")}
 
 
-def _shown(miss: Miss, lost: Decimal | None) -> results.Miss:
+def _miss_result(miss: Miss, lost: Decimal | None) -> results.Miss:
     return results.Miss(
         cause=miss.cause.value,
         where=miss.where,

@@ -15,9 +15,9 @@ from toolcost.traffic.difference import Part, parts_of
 from toolcost.traffic.record import LogEntry
 
 MOST_AGENTS = 100  # any more are counted as one
-_MEMORY = 40_000_000  # bytes for open conversations, and a quarter as much for prefixes; the stalest are forgotten
+_MOST_BYTES = 40_000_000  # for open conversations, and a quarter as much for prefixes; the stalest are forgotten
 _PART_BYTES = 400
-_NEAR = 8  # how many last messages identify a conversation, and how many conversations one message may suggest
+_LAST_FEW = 8  # how many last messages identify a conversation, and how many conversations one message may suggest
 _WORD = re.compile(r"(?<!\w)[^\W\d]+(?!\w)")  # not the ones with digits, which are times and ids
 
 
@@ -143,8 +143,8 @@ class Threads:
     def _step_before(self, sent: Sent) -> Sent | None:
         turn = sent.newest_turn
         earlier = sent.contents[:turn]
-        keys = [earlier, sent.contents[:-1], *earlier[-2 * _NEAR :]] if turn else []
-        found = (other for key in keys for other in islice(reversed(self._index.get((sent.run, key), {})), _NEAR))
+        keys = [earlier, sent.contents[:-1], *earlier[-2 * _LAST_FEW :]] if turn else []
+        found = (other for key in keys for other in islice(reversed(self._index.get((sent.run, key), {})), _LAST_FEW))
         counts = Counter(earlier)
 
         def is_sibling(other: Sent) -> bool:
@@ -159,19 +159,21 @@ class Threads:
         return max((other for other in dict.fromkeys(found) if not is_sibling(other)), key=fit, default=None)
 
     def _remember(self, sent: Sent) -> None:
-        marks = (part.content for part in sent.messages[-_NEAR:] if (part.label, part.kind) != ("assistant", "text"))
+        marks = (
+            part.content for part in sent.messages[-_LAST_FEW:] if (part.label, part.kind) != ("assistant", "text")
+        )
         self._open[sent] = [(sent.run, key) for key in dict.fromkeys([sent.contents, *marks])]
         for key in self._open[sent]:
             self._index.setdefault(key, {})[sent] = None
         self._open_bytes += sent.size
-        while self._open_bytes > _MEMORY:
+        while self._open_bytes > _MOST_BYTES:
             self._close(next(iter(self._open)))
 
         if replaced := self._prefixes.pop(sent.prefix.key, None):
             self._prefix_bytes -= replaced.size + replaced.prefix.size
         self._prefixes[sent.prefix.key] = sent
         self._prefix_bytes += sent.size + sent.prefix.size
-        while self._prefix_bytes > _MEMORY / 4:
+        while self._prefix_bytes > _MOST_BYTES / 4:
             _, stalest = self._prefixes.popitem(last=False)
             self._prefix_bytes -= stalest.size + stalest.prefix.size
 

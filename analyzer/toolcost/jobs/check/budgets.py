@@ -53,7 +53,7 @@ class Verdict:
 def verdicts(agents: Sequence[AgentChange], revision: Revision, key: str) -> Iterator[Verdict]:
     """On each budget that bears on the paths named. The agents are those of the revision as a whole."""
     analysis, named = revision.analysis, set(revision.analysis.agent_keys)
-    groups = _groups(agents, revision, key)
+    groups = _agents_by_budget(agents, revision, key)
     namesakes = Counter(name for name, _ in set(revision.whole.agent_keys))
     for budget, group in groups.items():
         keys = [key_of(agent.request) for agent in group]
@@ -99,7 +99,7 @@ def silenced_from_below(found: Sequence[Verdict], revision: Revision) -> Iterato
                 yield verdict.budget.place, f"An ignore comment silences a budget in {file.path}. {issue.fault.message}"
 
 
-def _groups(agents: Sequence[AgentChange], revision: Revision, key: str) -> dict[Budget, list[AgentChange]]:
+def _agents_by_budget(agents: Sequence[AgentChange], revision: Revision, key: str) -> dict[Budget, list[AgentChange]]:
     """The agents that each budget covers. A file further down cannot switch off the budget of one above."""
     settings = revision.settings
     groups: dict[Budget, list[AgentChange]] = {
@@ -128,19 +128,19 @@ class _Judge:
         limit, folder = self.budget.limit, self.budget.file.folder
         sizes = {agent: agent.after for agent in self.group if agent.after}
         costs = {agent: size.per_month or Decimal() for agent, size in sizes.items()}
-        blind = [why for path, why in unseen.items() if self.budget.table is None and is_under(path, folder)]
+        unseen_reasons = [why for path, why in unseen.items() if self.budget.table is None and is_under(path, folder)]
         if (total := sum(costs.values(), Decimal())) > limit:
-            floor = "at least " if blind or any(size.lacks for size in sizes.values()) else ""
+            floor = "at least " if unseen_reasons or any(size.lacks for size in sizes.values()) else ""
             message = (
                 f"The projected cost of {self._who} is {floor}{dollars(total)} a month, "
                 f"over the budget of {dollars(limit)}."
             )
-            chief = max(costs, key=lambda agent: (agent.proven_rise, costs[agent]))
-            yield self._broken(chief, message, total - limit)
+            blamed = max(costs, key=lambda agent: (agent.proven_rise, costs[agent]))
+            yield self._broken(blamed, message, total - limit)
             return
-        if blind:
+        if unseen_reasons:
             remedy = "Check out or mend what was not seen, or list it under `exclude`."
-            yield self._unfounded(f"it may cover agents that were not seen: {blind[0].rstrip('.')}", remedy)
+            yield self._unfounded(f"it may cover agents that were not seen: {unseen_reasons[0].rstrip('.')}", remedy)
         elif not sizes:
             remedy = "Check `exclude`, describe the function that sends requests under `wrappers`, or remove it."
             yield self._unfounded("it covers no agent", remedy)
@@ -156,7 +156,7 @@ class _Judge:
     def increase(self) -> Iterator[Verdict]:
         limit, rise = self.budget.limit, self._rise
         # Of the two prices of the base's code, the lower gives the share that the change truly adds.
-        before = sum((_least(agent) for agent in self.group), Decimal())
+        before = sum((_lower_base_cost(agent) for agent in self.group), Decimal())
         allowed = limit.amount * before if limit.relative else limit.amount
         if rise > allowed:
             share = f" ({rise / before:.1%})" if limit.relative and before else ""
@@ -194,9 +194,9 @@ class _Judge:
         name, path = key_of(agent.request)
         return f"{name} in {path}" if self.namesakes[name] > 1 else name
 
-    def _broken(self, chief: AgentChange, message: str, per_month: Decimal) -> Verdict:
+    def _broken(self, blamed: AgentChange, message: str, per_month: Decimal) -> Verdict:
         remedy = f"Mend what loses the cache, trim what `toolcost tools` suggests, or raise `{self.budget.key}`."
-        issue = self._issue(chief, Severity.ERROR, message, remedy, WastePrice(per_month=per_month))
+        issue = self._issue(blamed, Severity.ERROR, message, remedy, WastePrice(per_month=per_month))
         return Verdict(issue, self.budget, self.budget.agent, self._may_rise)
 
     def _unknown(self, agent: AgentChange, lacks: list[Lack], when: str = "") -> Verdict:
@@ -226,7 +226,7 @@ def _changed(agent: AgentChange) -> bool:
     return agent.after is not None and agent.after != agent.before
 
 
-def _least(agent: AgentChange) -> Decimal:
+def _lower_base_cost(agent: AgentChange) -> Decimal:
     costs = [size.per_month for size in (agent.before, agent.repriced) if size and size.per_month is not None]
     return min(costs, default=Decimal())
 

@@ -56,18 +56,18 @@ def unite(issues: Iterable[Issue]) -> list[Issue]:
     alike: dict[tuple[str, Place, str], list[Issue]] = defaultdict(list)
     for issue in issues:
         alike[issue.rule, issue.fault.place, issue.fault.subject].append(issue)
-    return list(map(_united, alike.values()))
+    return list(map(_merged_into_worst, alike.values()))
 
 
 def _issues_of_agent(agent: Request, settings: Settings) -> Iterator[Issue]:
     key, judged = key_of(agent), set[Hashable]()
     for request in agent.as_sent:
         issues = list(_issues_of(request, key, settings.for_agent(*key)))
-        yield from (issue for issue in issues if _matter(issue, request) not in judged)
-        judged.update(_matter(issue, request) for issue in issues)
+        yield from (issue for issue in issues if _fix_key(issue, request) not in judged)
+        judged.update(_fix_key(issue, request) for issue in issues)
 
 
-def _matter(issue: Issue, request: Request) -> Hashable:
+def _fix_key(issue: Issue, request: Request) -> Hashable:
     """What one change fixes for all of an agent's variants: its tools, or the calls that one file makes."""
     fault = issue.fault
     if RULE_NAMED[issue.rule].is_about_tools:
@@ -85,7 +85,7 @@ def _issues_of(request: Request, key: AgentKey, settings: AgentSettings) -> Iter
                 yield Issue(rule.name, fault, price_waste(request, fault, settings), (key,))
 
 
-def _united(issues: list[Issue]) -> Issue:
+def _merged_into_worst(issues: list[Issue]) -> Issue:
     worst = max(issues, key=lambda issue: issue.weight)
     return replace(
         worst,

@@ -62,7 +62,7 @@ def _compared(now: Revision, base: Base) -> Report:
     }
     current, former = _identified(now, []), _identified(then, [])
     pairs = novelty.pair_issues(current, former, base.edits, former_agents)
-    new = [issue for issue in current if issue not in pairs or _counts_again(issue, pairs[issue], now, base)]
+    new = [issue for issue in current if issue not in pairs or _is_reported_again(issue, pairs[issue], now, base)]
 
     visible, notices = _still_visible(agents_of(then.whole), now, base)
     agents = changes.changes(agents_of(now.whole), visible, now.settings, then.settings, base.edits, new)
@@ -87,7 +87,7 @@ def _compared(now: Revision, base: Base) -> Report:
     return assemble.report(now, shown, agents, comparison, [*said, *silenced_from_below(new_budgets, now)])
 
 
-def _counts_again(issue: Issue, old: Issue, now: Revision, base: Base) -> bool:
+def _is_reported_again(issue: Issue, old: Issue, now: Revision, base: Base) -> bool:
     """Whether an old fault is reported all the same."""
     place = issue.fault.place
     is_dead_budget = issue.fault.severity is Severity.WARNING and any(
@@ -119,7 +119,7 @@ def _budget_verdicts(agents: list[AgentChange], now: Revision, base: Base) -> tu
     """Those that the change brings or adds to, and the others."""
     then = base.revision
 
-    def matter(verdict: Verdict, is_now: bool) -> Hashable:
+    def identity(verdict: Verdict, is_now: bool) -> Hashable:
         budget, about = verdict.budget, verdict.about
         request = about and (about.former if is_now else about.request)
         file = former_file(budget.file, base) if is_now else budget.file
@@ -127,10 +127,10 @@ def _budget_verdicts(agents: list[AgentChange], now: Revision, base: Base) -> tu
 
     judged = [*verdicts(_measured(then), then, BUDGET)]
     standing = still_reported(judged, then)
-    reported, former = ({matter(each, False): each for each in found} for found in (standing, judged))
+    reported, former = ({identity(each, False): each for each in found} for found in (standing, judged))
 
     def is_new(verdict: Verdict, among: dict[Hashable, Verdict]) -> bool:
-        old = among.get(matter(verdict, True))
+        old = among.get(identity(verdict, True))
         if old is None or verdict.worsened or verdict.budget.limit < old.budget.limit:
             return True
         return verdict.issue.fails(now.settings) and not old.issue.fails(then.settings)

@@ -1,4 +1,4 @@
-"""The formats of `estimate`."""
+"""The formats of `estimate`, a file each, and the outline, tables and charts that they share."""
 
 from importlib import import_module
 

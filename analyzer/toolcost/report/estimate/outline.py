@@ -59,7 +59,7 @@ def outline(report: Report) -> Document:
     if any(group.cached for group in result.groups):
         sections.append(_subtotals(result.groups))
     if not sections:
-        sections.append(Section(title="No agent was found", facts=[_looked_for(report.files)]))
+        sections.append(Section(title="No agent was found", facts=[_what_was_searched(report.files)]))
     if result.skipped:
         skipped = [f"{file.path}: {file.reason}" for file in result.skipped]
         sections.append(Section(title="Skipped, so any agent in them is missing", warnings=skipped))
@@ -192,7 +192,7 @@ def _scope(held: Sequence[Row], rows: Sequence[Row]) -> str:
     return "; ".join(label(row, rows) for row in held)
 
 
-def _looked_for(files: int) -> str:
+def _what_was_searched(files: int) -> str:
     return (
         f"toolcost looked in {counted(files, 'file')} for calls to LLM SDKs, agent frameworks, MCP servers and system "
         "messages. Name a JSON tool list as PATH, describe your own wrapper under `wrappers` in the settings, "
