@@ -4,31 +4,23 @@ from datetime import date, timedelta
 from decimal import Decimal
 from itertools import pairwise
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from toolcost.cost.prices import find_price
 from toolcost.cost.projection import DAYS_A_MONTH, Projection, project_workload
 from toolcost.cost.workload import Workload
+from toolcost.results.estimate import Month, rounded
 
 USUAL_MONTHS = 12
 
 
-class MonthCost(Struct, frozen=True):
-    start: date
-    runs_per_day: Decimal
-    uncached: Decimal
-    cached: Decimal
-    as_written: Decimal | None
-
-
-def months_ahead(projection: Projection, months: int) -> list[MonthCost]:
+def months_ahead(projection: Projection, months: int) -> list[Month]:
     """Months of 30 days from the day of the prices. Traffic grows between months; a price changes on its own day."""
     work, price = projection.work, projection.price
     if price is None or projection.cached is None:
         return []
     changes = price.listing.changes if price.listing else ()
-    found: list[MonthCost] = []
+    found: list[Month] = []
     for month in range(months):
         start = price.day + timedelta(DAYS_A_MONTH * month)
         end = start + timedelta(DAYS_A_MONTH)
@@ -42,7 +34,15 @@ def months_ahead(projection: Projection, months: int) -> list[MonthCost]:
             uncached += stretch.uncached.per_run * runs
             cached += stretch.cached.per_run * runs
             as_written += stretch.expected.per_run * runs
-        found.append(MonthCost(start, grown.runs, uncached, cached, as_written if projection.written else None))
+        found.append(
+            Month(
+                start=start,
+                runs_per_day=rounded(grown.runs),
+                uncached=rounded(uncached),
+                cached=rounded(cached),
+                as_written=rounded(as_written) if projection.written else None,
+            )
+        )
     return found
 
 

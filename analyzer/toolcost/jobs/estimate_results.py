@@ -8,13 +8,13 @@ from pathlib import Path
 from toolcost.config import Settings
 from toolcost.cost.advice import advice, expected_spend
 from toolcost.cost.assumptions import hosted_names, omissions
-from toolcost.cost.outlook import USUAL_MONTHS, MonthCost, context_window, first_step_over, months_ahead
+from toolcost.cost.outlook import USUAL_MONTHS, context_window, first_step_over, months_ahead
 from toolcost.cost.plans import hit_rate, stable_plan
 from toolcost.cost.projection import Money, Projection
 from toolcost.cost.spend import warm_chance
 from toolcost.cost.workload import Workload
 from toolcost.model.request import Request
-from toolcost.results.estimate import Context, Estimate, Figure, Month, Tokens, Total
+from toolcost.results.estimate import Context, Estimate, Figure, Month, Tokens, Total, rounded
 from toolcost.results.place import Location
 from toolcost.results.wording import worded
 
@@ -41,24 +41,14 @@ def describe(projection: Projection, source: Request | None, root: Path) -> Esti
         cached_cold=_figure(projection.cached_cold),
         cached=_figure(projection.cached),
         as_written=_figure(projection.as_written),
-        months=() if settings.runs_per_day is None else tuple(map(month, months_ahead(projection, months))),
+        months=() if settings.runs_per_day is None else tuple(months_ahead(projection, months)),
         warm_start=_warm_start(work) if projection.cached else None,
         context=context,
-        spend={part: _number(cost) for part, cost in expected_spend(projection).items()},
+        spend={part: rounded(cost) for part, cost in expected_spend(projection).items()},
         uncounted=tuple(hosted_names(work.request)),
         warnings=(*map(worded, omissions(work)), *_warnings(work, context, months)),
         advice=tuple(advice(projection)),
         assumptions=(*map(worded, projection.assumptions), *_further_assumptions(projection, source, months)),
-    )
-
-
-def month(cost: MonthCost) -> Month:
-    return Month(
-        start=cost.start,
-        runs_per_day=_number(cost.runs_per_day),
-        uncached=_number(cost.uncached),
-        cached=_number(cost.cached),
-        as_written=None if cost.as_written is None else _number(cost.as_written),
     )
 
 
@@ -85,12 +75,12 @@ def sum_of_months(agents: Sequence[Sequence[Month]]) -> tuple[Month, ...]:
     return tuple(
         Month(
             start=months[0].start,
-            runs_per_day=_number(fsum(each.runs_per_day for each in months)),
-            uncached=_number(fsum(each.uncached for each in months)),
-            cached=_number(fsum(each.cached for each in months)),
+            runs_per_day=rounded(fsum(each.runs_per_day for each in months)),
+            uncached=rounded(fsum(each.uncached for each in months)),
+            cached=rounded(fsum(each.cached for each in months)),
             as_written=None
             if all(each.as_written is None for each in months)
-            else _number(fsum(each.cached if each.as_written is None else each.as_written for each in months)),
+            else rounded(fsum(each.cached if each.as_written is None else each.as_written for each in months)),
         )
         for months in zip(*agents, strict=False)
     )
@@ -131,12 +121,12 @@ def _further_assumptions(projection: Projection, source: Request | None, months:
 def _sum(figures: Sequence[Figure | None]) -> Figure | None:
     def add(amounts: list[float | None]) -> float | None:
         known = [amount for amount in amounts if amount is not None]
-        return _number(fsum(known)) if known else None
+        return rounded(fsum(known)) if known else None
 
     if not (known := [figure for figure in figures if figure]):
         return None
     return Figure(
-        per_run=_number(fsum(figure.per_run for figure in known)),
+        per_run=rounded(fsum(figure.per_run for figure in known)),
         per_day=add([figure.per_day for figure in known]),
         per_month=add([figure.per_month for figure in known]),
     )
@@ -145,13 +135,8 @@ def _sum(figures: Sequence[Figure | None]) -> Figure | None:
 def _figure(money: Money | None) -> Figure | None:
     if money is None:
         return None
-    per_day, per_month = (None if amount is None else _number(amount) for amount in (money.per_day, money.per_month))
-    return Figure(per_run=_number(money.per_run), per_day=per_day, per_month=per_month)
-
-
-def _number(amount: Decimal | float) -> float:
-    """Twelve digits, so that $0.02808 is not followed by the traces of a chance of 10^-15."""
-    return float(f"{amount:.12g}")
+    per_day, per_month = (None if amount is None else rounded(amount) for amount in (money.per_day, money.per_month))
+    return Figure(per_run=rounded(money.per_run), per_day=per_day, per_month=per_month)
 
 
 def _count(amount: Decimal | None) -> int | float | None:

@@ -5,9 +5,8 @@ from itertools import groupby, islice
 from pathlib import Path
 
 from toolcost.analysis import open_settings
-from toolcost.results.replay import RequestRow, Summary
+from toolcost.results.replay import Damage, RequestRow, Summary
 from toolcost.traffic.log import read_logs
-from toolcost.traffic.record import Damage
 from toolcost.traffic.replay import Replay
 from toolcost.traffic.timeline import Timeline
 

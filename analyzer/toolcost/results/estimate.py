@@ -1,9 +1,15 @@
 """What `estimate` projects. Money is in dollars."""
 
 from datetime import date
+from decimal import Decimal
 from typing import Literal
 
 from toolcost.results.place import Location, Part, Skipped
+
+
+def rounded(amount: Decimal | float) -> float:
+    """Twelve digits, so that $0.02808 is not followed by the traces of a chance of 10^-15."""
+    return float(f"{amount:.12g}")
 
 
 class Figure(Part, frozen=True):

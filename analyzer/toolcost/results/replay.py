@@ -1,5 +1,6 @@
 """What `replay` finds. The rows of `requests` are written as they come, so the summary does not hold them."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import Field
@@ -90,10 +91,11 @@ class Accuracy(Part, frozen=True):
     confused: tuple[Confusion, ...]
 
 
-class Damaged(Part, frozen=True):
+@dataclass(frozen=True)
+class Damage:
     log: str
     line: int
-    reason: str
+    reason: str  # never quotes the line
 
 
 class Totals(Part, frozen=True):
@@ -114,5 +116,5 @@ class Summary(Part, frozen=True):
     agents: tuple[Agent, ...]
     routing: Routing | None
     accuracy: Accuracy | None
-    damaged: tuple[Damaged, ...]  # the first of them
+    damaged: tuple[Damage, ...]  # the first of them
     notes: tuple[str, ...]

@@ -12,8 +12,9 @@ from itertools import chain
 from typing import Any
 
 from toolcost.model.errors import ToolcostError
+from toolcost.results.replay import Damage
 from toolcost.traffic import cassette
-from toolcost.traffic.record import Damage, LogEntry, read_record
+from toolcost.traffic.record import LogEntry, read_record
 
 LONGEST = 32_000_000  # characters in a line, or in a document that must be read whole
 _YAML_START = re.compile(r"---|#|%YAML|((http_)?interactions|version):")

@@ -12,6 +12,7 @@ from toolcost.model.request import Api, Request
 from toolcost.providers.models import provider_named
 from toolcost.providers.wire import read_request
 from toolcost.providers.wire.parts import get
+from toolcost.results.replay import Damage
 from toolcost.traffic.reply import Reply, read_reply
 
 _APIS: dict[str, Api] = {api.lower(): api for api in get_args(Api)}
@@ -30,12 +31,6 @@ class LogEntry(Struct, frozen=True, kw_only=True):
     expected_tool: str | None
     creates_cache: bool  # a Gemini explicit cache, rather than a reply
     in_order: bool  # the log is known to list requests of one moment as they were sent
-
-
-class Damage(Struct, frozen=True):
-    log: str
-    line: int
-    reason: str  # never quotes the line
 
 
 def read_record(entry: Any, log: str, line: int, *, host: str = "", in_order: bool = False) -> LogEntry | Damage:

@@ -19,7 +19,7 @@ from toolcost.traffic.bill import Bills
 from toolcost.traffic.choices import Choices
 from toolcost.traffic.measures import Measures
 from toolcost.traffic.misses import Miss, cached_extent, find_miss
-from toolcost.traffic.record import Damage, LogEntry
+from toolcost.traffic.record import LogEntry
 from toolcost.traffic.stored_history import StoredHistory
 from toolcost.traffic.threads import MOST_AGENTS, Prefix, Threads
 
@@ -59,15 +59,15 @@ class Replay:
         self._totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._dollars: Decimal | None = None
         self._storage = Decimal(0)
-        self._damaged: list[results.Damaged] = []
+        self._damaged: list[results.Damage] = []
         self._counts: Counter[str] = Counter()
         self._cautions: Counter[str] = Counter()
         self._groups: dict[tuple[str, str], MissGroup] = {}
 
-    def skip(self, damage: Damage) -> None:
+    def skip(self, damage: results.Damage) -> None:
         self._counts["damaged"] += 1
         if len(self._damaged) < _MOST_DAMAGED_LINES:
-            self._damaged.append(results.Damaged(log=damage.log, line=damage.line, reason=damage.reason))
+            self._damaged.append(damage)
 
     def add(self, record: LogEntry) -> results.RequestRow:
         record = self._completed(record)

@@ -10,7 +10,8 @@ from typing import Self
 from msgspec.structs import replace
 
 from toolcost.model.errors import ToolcostError
-from toolcost.traffic.record import Damage, LogEntry
+from toolcost.results.replay import Damage
+from toolcost.traffic.record import LogEntry
 
 _SCHEMA = """
 CREATE TABLE bodies (number INTEGER PRIMARY KEY, log INTEGER, line INTEGER, record BLOB);

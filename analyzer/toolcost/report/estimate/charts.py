@@ -10,7 +10,6 @@ import leather
 from toolcost.cost.advice import PART_NAMES
 from toolcost.cost.outlook import USUAL_MONTHS, at_depth, months_ahead
 from toolcost.jobs.estimate import Priced
-from toolcost.jobs.estimate_results import month
 from toolcost.report.estimate.tables import FIGURES, money, number, runs_a_day
 from toolcost.results.estimate import Month
 from toolcost.results.wording import counted
@@ -40,7 +39,7 @@ def charts(priced: Priced) -> list[Chart]:
     estimate, projection = priced.estimate, priced.projection
     if not estimate.spend:
         return []
-    months = estimate.months or [month(cost) for cost in months_ahead(projection, USUAL_MONTHS)]
+    months = estimate.months or months_ahead(projection, USUAL_MONTHS)
     assumed = ", which is assumed" if estimate.runs_per_day is None else ""
     return [_depth(priced), _spend(priced), *months_chart(months, assumed)]
 
