@@ -16,7 +16,7 @@ SERVER = re.compile(r"(.+)(?:__|[.:/])(?=.)")
 VERSION = re.compile(r"\b(?:v \d+|legacy|deprecated|^old|(?:2|old|new|alt)$)\b")
 PREPOSITION = re.compile(r"\b(?:by|to|from|for|with|in|of|on|at|as)\b")
 CAVEAT = re.compile(r"\b(?:(?:not|n.t|never|avoid) (?:be )?(?:us|call|for\b)|instead|rather than|prefer\b)", re.I)
-FEWEST_WITH_PREFIX = 3  # tools that must share a first word before it counts as a server's prefix
+MIN_SHARING = 3  # tools that must share a first word before it counts as a server's prefix
 
 
 @dataclass(frozen=True)
@@ -112,9 +112,7 @@ def _servers(tools: Sequence[Tool]) -> list[str]:
         first = name[0]
         if (explicit := SERVER.match(tool.name)) and ("__" in tool.name or 2 * common[first] <= leading[first]):
             return explicit[1]
-        shared = len(name) > 1 and leading[first] >= max(
-            FEWEST_WITH_PREFIX, 4 * elsewhere[stem(first)], 2 * common[first]
-        )
+        shared = len(name) > 1 and leading[first] >= max(MIN_SHARING, 4 * elsewhere[stem(first)], 2 * common[first])
         return first if shared and stem(first) not in ACTION_OF else ""
 
     return [server(tool, name) for tool, name in zip(tools, words, strict=True)]

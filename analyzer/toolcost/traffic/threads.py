@@ -17,7 +17,7 @@ from toolcost.traffic.record import LogEntry
 MOST_AGENTS = 100  # any more are counted as one
 _MOST_BYTES = 40_000_000  # for open conversations, and a quarter as much for prefixes; the stalest are forgotten
 _PART_BYTES = 400
-_LAST_FEW = 8  # how many last messages identify a conversation, and how many conversations one message may suggest
+_RECENT = 8  # how many last messages identify a conversation, and how many conversations one message may suggest
 _WORD = re.compile(r"(?<!\w)[^\W\d]+(?!\w)")  # not the ones with digits, which are times and ids
 
 
@@ -143,8 +143,8 @@ class Threads:
     def _step_before(self, sent: Sent) -> Sent | None:
         turn = sent.newest_turn
         earlier = sent.contents[:turn]
-        keys = [earlier, sent.contents[:-1], *earlier[-2 * _LAST_FEW :]] if turn else []
-        found = (other for key in keys for other in islice(reversed(self._index.get((sent.run, key), {})), _LAST_FEW))
+        keys = [earlier, sent.contents[:-1], *earlier[-2 * _RECENT :]] if turn else []
+        found = (other for key in keys for other in islice(reversed(self._index.get((sent.run, key), {})), _RECENT))
         counts = Counter(earlier)
 
         def is_sibling(other: Sent) -> bool:
@@ -159,9 +159,7 @@ class Threads:
         return max((other for other in dict.fromkeys(found) if not is_sibling(other)), key=fit, default=None)
 
     def _remember(self, sent: Sent) -> None:
-        marks = (
-            part.content for part in sent.messages[-_LAST_FEW:] if (part.label, part.kind) != ("assistant", "text")
-        )
+        marks = (part.content for part in sent.messages[-_RECENT:] if (part.label, part.kind) != ("assistant", "text"))
         self._open[sent] = [(sent.run, key) for key in dict.fromkeys([sent.contents, *marks])]
         for key in self._open[sent]:
             self._index.setdefault(key, {})[sent] = None

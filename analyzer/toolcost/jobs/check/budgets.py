@@ -82,14 +82,15 @@ def issues_of(found: Iterable[Verdict], revision: Revision) -> list[Issue]:
     return [issue for alike in apart.values() for issue in unite(alike)]
 
 
-def still_reported(found: Sequence[Verdict], revision: Revision) -> list[Verdict]:
+def standing(found: Sequence[Verdict], revision: Revision) -> list[Verdict]:
+    """Those that no ignore comment silences."""
     kept = set(unsilenced([verdict.issue for verdict in found], revision))
     return [verdict for verdict in found if verdict.issue in kept]
 
 
 def silenced_from_below(found: Sequence[Verdict], revision: Revision) -> Iterator[tuple[Place, str]]:
     """A notice for each budget that a comment in a service has silenced, as its owner may not know of that."""
-    kept = set(still_reported(found, revision))
+    kept = set(standing(found, revision))
     for verdict in found:
         issue, file = verdict.issue, verdict.budget.file
         if verdict in kept or not issue.fails(revision.settings):

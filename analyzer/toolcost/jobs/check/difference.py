@@ -14,7 +14,7 @@ from toolcost.model.paths import join
 from toolcost.source import git
 from toolcost.source.files import View
 
-FETCH_HISTORY = "Run `git fetch --unshallow`, or check out with full history (`fetch-depth: 0`, `GIT_DEPTH: 0`)."
+DEEPEN = "Run `git fetch --unshallow`, or check out with full history (`fetch-depth: 0`, `GIT_DEPTH: 0`)."
 ABSENT, LINK = "000000", "120000"  # modes
 
 
@@ -25,12 +25,10 @@ def merge_base(root: Path, ref: str) -> str:
     if not (commit := git.answer(root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")):
         raise ToolcostError(
             f"--base: git knows no commit {ref!r}. Check the name (it may need `origin/`), or fetch that branch."
-            + f" This clone is shallow. {FETCH_HISTORY}" * shallow
+            + f" This clone is shallow. {DEEPEN}" * shallow
         )
     if not (common := git.answer(root, "merge-base", commit, "HEAD")):
-        remedy = (
-            f" in this shallow clone. {FETCH_HISTORY}" if shallow else ". Name a branch or commit that HEAD comes from."
-        )
+        remedy = f" in this shallow clone. {DEEPEN}" if shallow else ". Name a branch or commit that HEAD comes from."
         raise ToolcostError(f"--base: {ref!r} and HEAD have no commit in common{remedy}")
     return common
 

@@ -4,15 +4,7 @@ from collections.abc import Hashable
 
 from toolcost.jobs.check import assemble, changes, novelty
 from toolcost.jobs.check.base import Base, open_base
-from toolcost.jobs.check.budgets import (
-    BUDGET,
-    INCREASE,
-    Verdict,
-    issues_of,
-    silenced_from_below,
-    still_reported,
-    verdicts,
-)
+from toolcost.jobs.check.budgets import BUDGET, INCREASE, Verdict, issues_of, silenced_from_below, standing, verdicts
 from toolcost.jobs.check.changes import AgentChange
 from toolcost.jobs.check.faults import agents_of, find_issues
 from toolcost.jobs.check.fingerprints import fingerprints, identify
@@ -67,14 +59,14 @@ def _compared(now: Revision, base: Base) -> Report:
     visible, notices = _still_visible(agents_of(then.whole), now, base)
     agents = changes.changes(agents_of(now.whole), visible, now.settings, then.settings, base.edits, new)
     new_budgets, old_budgets = _budget_verdicts(agents, now, base)
-    budgets = identify(issues_of(still_reported(new_budgets, now), now), now.analysis.project.files)
+    budgets = identify(issues_of(standing(new_budgets, now), now), now.analysis.project.files)
     prints = fingerprints(current | budgets, root)
 
     named = {*now.analysis.agent_keys, *then.analysis.agent_keys}
     comparison = Comparison(
         ref=base.ref,
         commit=base.commit,
-        existing=len(current) - len(new) + len(issues_of(still_reported(old_budgets, now), now)),
+        existing=len(current) - len(new) + len(issues_of(standing(old_budgets, now), now)),
         mended=len(former) - len(pairs),
         agents=tuple(assemble.change(agent, root) for agent in agents if key_of(agent.request) in named),
         skipped=Skipped.each(then.analysis.skipped, then.analysis.root),
@@ -126,8 +118,8 @@ def _budget_verdicts(agents: list[AgentChange], now: Revision, base: Base) -> tu
         return file, budget.table, request and key_of(request), verdict.issue.fault.severity
 
     judged = [*verdicts(_measured(then), then, BUDGET)]
-    standing = still_reported(judged, then)
-    reported, former = ({identity(each, False): each for each in found} for found in (standing, judged))
+    kept = standing(judged, then)
+    reported, former = ({identity(each, False): each for each in found} for found in (kept, judged))
 
     def is_new(verdict: Verdict, among: dict[Hashable, Verdict]) -> bool:
         old = among.get(identity(verdict, True))
@@ -136,7 +128,7 @@ def _budget_verdicts(agents: list[AgentChange], now: Revision, base: Base) -> tu
         return verdict.issue.fails(now.settings) and not old.issue.fails(then.settings)
 
     monthly = [*verdicts(agents, now, BUDGET)]
-    stands = set(still_reported(monthly, now))
+    stands = set(standing(monthly, now))
     # Removing a comment makes new what it silenced.
     new = {each for each in monthly if is_new(each, reported if each in stands else former)}
     increases = verdicts(agents, now, INCREASE)
