@@ -12,7 +12,7 @@ from toolcost.results.place import Location
 from toolcost.results.replay import Source
 from toolcost.traffic.difference import MissCause
 from toolcost.traffic.misses import Miss
-from toolcost.traffic.threads import Outline, Prefix
+from toolcost.traffic.threads import Prefix, PrefixSketch
 from toolcost_rules import RULES
 
 _BREAKPOINT_RULES = ("cache-not-enabled", "bad-breakpoint")
@@ -23,7 +23,7 @@ class SourceCode:
     def __init__(self, path: Path, root: Path, settings: Settings, *, use_cache: bool) -> None:
         self._root, self._settings = root, settings
         requests = analyse([path], root, settings, use_cache=use_cache).requests
-        self._requests = [(request, _outline(request)) for request in requests]
+        self._requests = [(request, _sketch(request)) for request in requests]
 
     def name_of(self, prefix: Prefix) -> str | None:
         return next((request.name for request in self._senders(prefix) if not request.catalogue_only), None)
@@ -31,20 +31,20 @@ class SourceCode:
     def source_of(self, prefix: Prefix, miss: Miss) -> Source | None:
         """A finding that explains the miss; else a changing value in that part; else the line that builds it."""
         senders = [] if miss.cause in _NOT_FROM_CODE else self._senders(prefix)
-        suspects = [(request, list(_suspects(request, prefix, miss))) for request in senders]
+        suspects = [(request, list(_likely_causes(request, prefix, miss))) for request in senders]
         for request, causes in suspects:
             if found := self._finding(request, causes, miss):
                 return found
         for _, causes in suspects:
             if causes:
                 return self._source(causes[0].place, None, f"This part of the request depends on {causes[0].what}.")
-        place = next(filter(None, (_builder(request, prefix, miss) for request in senders)), None)
+        place = next(filter(None, (_where_built(request, prefix, miss) for request in senders)), None)
         return self._source(place, None, "This builds that part of the request.") if place else None
 
     def _senders(self, prefix: Prefix) -> list[Request]:
         """The requests in the code that could have sent this prefix, likeliest first."""
-        recorded = prefix.outline()
-        scored = [(_fit(outline, recorded), request) for request, outline in self._requests]
+        recorded = prefix.sketch()
+        scored = [(_match_score(sketch, recorded), request) for request, sketch in self._requests]
         best = max((score for score, _ in scored), default=0)
         if not best:  # nothing is known of them, which settles it only if there is no choice
             return [request for score, request in scored if score == 0] if len(scored) == 1 else []
@@ -66,13 +66,13 @@ class SourceCode:
         return Source(location=Location.of(place, self._root), rule=rule, message=message)
 
 
-def _outline(request: Request) -> Outline:
-    return Outline.of(
+def _sketch(request: Request) -> PrefixSketch:
+    return PrefixSketch.of(
         [tool.name for tool in request.tools if tool.name], "\n".join(block.text for block in request.system)
     )
 
 
-def _fit(known: Outline, recorded: Outline) -> float:
+def _match_score(known: PrefixSketch, recorded: PrefixSketch) -> float:
     """Above 0 if much of what the code is known to send was sent, below if little; 0 if nothing is known."""
     pairs = ((known.tools, recorded.tools), (known.phrases, recorded.phrases))
     found = [len(ours & theirs) / min(len(ours), len(theirs)) for ours, theirs in pairs if ours and theirs]
@@ -85,13 +85,13 @@ def _stems_from(fault: Fault, cause: Cause) -> bool:
     return isinstance(fault.waste, CacheLost) and fault.waste.cause.place == cause.place
 
 
-def _suspects(request: Request, prefix: Prefix, miss: Miss) -> Iterator[Cause]:
+def _likely_causes(request: Request, prefix: Prefix, miss: Miss) -> Iterator[Cause]:
     """The changing values in the part that differs, nearest first."""
     in_messages = [found.cause for block in request.messages for found in block.variations]
     match miss.cause:
         case MissCause.TOOLS_REORDERED:
             yield from sorted(request.tool_causes, key=lambda cause: cause.origin != Origin.ORDER)
-        case MissCause.TOOLS_CHANGED if "." in miss.where:
+        case MissCause.TOOLS_CHANGED if miss.inside_tool:
             name = prefix.tools[miss.index].label
             yield from (cause for tool in request.tools if tool.name in (name, "") for cause in tool.causes)
             yield from request.tool_causes
@@ -112,7 +112,7 @@ def _suspects(request: Request, prefix: Prefix, miss: Miss) -> Iterator[Cause]:
             yield from request.setting_causes.get(miss.where, ())
 
 
-def _builder(request: Request, prefix: Prefix, miss: Miss) -> Place | None:
+def _where_built(request: Request, prefix: Prefix, miss: Miss) -> Place | None:
     place = None
     if miss.cause == MissCause.TOOLS_CHANGED and miss.index < len(prefix.tools):
         place = next((tool.place for tool in request.tools if tool.name == prefix.tools[miss.index].label), None)

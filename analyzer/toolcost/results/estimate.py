@@ -1,15 +1,15 @@
 """What `estimate` projects. Money is in dollars."""
 
 from datetime import date
+from decimal import Decimal
 from typing import Literal
 
-from pydantic import BaseModel
-
-from toolcost.results.place import Location
+from toolcost.results.place import Location, Part, Skipped
 
 
-class Part(BaseModel, frozen=True, defer_build=True):
-    pass
+def rounded(amount: Decimal | float) -> float:
+    """Twelve digits, so that $0.02808 is not followed by the traces of a chance of 10^-15."""
+    return float(f"{amount:.12g}")
 
 
 class Figure(Part, frozen=True):
@@ -87,11 +87,6 @@ class Group(Total, frozen=True):
     """The agents under a settings file in a subfolder."""
 
     path: str
-
-
-class Skipped(Part, frozen=True):
-    path: str
-    reason: str
 
 
 class EstimateResult(Part, frozen=True):

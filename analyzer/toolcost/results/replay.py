@@ -1,14 +1,11 @@
 """What `replay` finds. The rows of `requests` are written as they come, so the summary does not hold them."""
 
+from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import Field
 
-from toolcost.results.place import Location
-
-
-class Part(BaseModel, frozen=True, defer_build=True):
-    pass
+from toolcost.results.place import Location, Part
 
 
 class Tokens(Part, frozen=True):
@@ -67,6 +64,7 @@ class Agent(Part, frozen=True):
     settings: dict[str, int | float | str]  # measured, under the keys of the settings file
     tools: tuple[ToolUse, ...]
     replies_seen: int  # turns of the model that the log shows; with none, nothing is known of the calls
+    unnamed: bool = Field(exclude=True)  # its name is made up here, and not from the code
 
 
 class Routing(Part, frozen=True):
@@ -93,10 +91,11 @@ class Accuracy(Part, frozen=True):
     confused: tuple[Confusion, ...]
 
 
-class Damaged(Part, frozen=True):
+@dataclass(frozen=True)
+class Damage:
     log: str
     line: int
-    reason: str
+    reason: str  # never quotes the line
 
 
 class Totals(Part, frozen=True):
@@ -117,5 +116,5 @@ class Summary(Part, frozen=True):
     agents: tuple[Agent, ...]
     routing: Routing | None
     accuracy: Accuracy | None
-    damaged: tuple[Damaged, ...]  # the first of them
+    damaged: tuple[Damage, ...]  # the first of them
     notes: tuple[str, ...]

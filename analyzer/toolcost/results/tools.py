@@ -2,8 +2,9 @@
 
 from typing import Any, Literal
 
-from toolcost.results.check import Part, Skipped
-from toolcost.results.place import Gap, Location
+from pydantic import Field
+
+from toolcost.results.place import Gap, Location, Part, Skipped
 
 
 class Dollars(Part, frozen=True):
@@ -104,6 +105,8 @@ class Catalogue(Part, frozen=True):
     trim: Trim
     architectures: tuple[Architecture, ...]
     assumptions: tuple[str, ...]
+    prefix_only: bool = Field(exclude=True)  # the JSON has these two among the assumptions
+    why_unpriced: str = Field(exclude=True)
 
 
 class ToolsResult(Part, frozen=True):

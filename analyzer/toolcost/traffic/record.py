@@ -12,13 +12,14 @@ from toolcost.model.request import Api, Request
 from toolcost.providers.models import provider_named
 from toolcost.providers.wire import read_request
 from toolcost.providers.wire.parts import get
+from toolcost.results.replay import Damage
 from toolcost.traffic.reply import Reply, read_reply
 
 _APIS: dict[str, Api] = {api.lower(): api for api in get_args(Api)}
 _LAST_SECOND = 10**11  # a larger number is in milliseconds
 
 
-class Record(Struct, frozen=True, kw_only=True):
+class LogEntry(Struct, frozen=True, kw_only=True):
     log: str
     line: int  # in a cassette, the number of the interaction
     request: Request
@@ -32,13 +33,7 @@ class Record(Struct, frozen=True, kw_only=True):
     in_order: bool  # the log is known to list requests of one moment as they were sent
 
 
-class Damage(Struct, frozen=True):
-    log: str
-    line: int
-    reason: str  # never quotes the line
-
-
-def read_record(entry: Any, log: str, line: int, *, host: str = "", in_order: bool = False) -> Record | Damage:
+def read_record(entry: Any, log: str, line: int, *, host: str = "", in_order: bool = False) -> LogEntry | Damage:
     """The entry is a request body, or a dict that holds one under "request"."""
     about = entry if isinstance(entry, dict) and "request" in entry else {}
     body = about.get("request", entry)
@@ -60,7 +55,7 @@ def read_record(entry: Any, log: str, line: int, *, host: str = "", in_order: bo
     )
     reply = read_reply(about.get("response"), about.get("usage"))
     names_cache = "cachedContents/" in (reply.id or "") or get(body, "ttl", "expireTime") is not None
-    return Record(
+    return LogEntry(
         log=log,
         line=line,
         request=replace(request, host=host),

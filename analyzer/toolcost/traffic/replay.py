@@ -19,11 +19,12 @@ from toolcost.traffic.bill import Bills
 from toolcost.traffic.choices import Choices
 from toolcost.traffic.measures import Measures
 from toolcost.traffic.misses import Miss, cached_extent, find_miss
-from toolcost.traffic.record import Damage, Record
+from toolcost.traffic.record import LogEntry
 from toolcost.traffic.stored_history import StoredHistory
 from toolcost.traffic.threads import MOST_AGENTS, Prefix, Threads
 
-_DAMAGE_NAMED = 1000
+_MOST_DAMAGED_LINES = 1000
+OTHER_AGENTS = "other-agents"
 
 
 class Code(Protocol):
@@ -51,23 +52,24 @@ class Replay:
     def __init__(self, settings: AgentSettings, code: Code | None = None) -> None:
         self._settings, self._code = settings, code
         self._names: dict[int, str] = {}
+        self._unnamed: list[str] = []  # the names made up for agents that no code was matched with
         self._cache, self._threads, self._history = PromptCache(), Threads(), StoredHistory()
         self._bills, self._choices = Bills(settings), Choices()
         self._agents: defaultdict[str, Measures] = defaultdict(Measures)
         self._totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._dollars: Decimal | None = None
         self._storage = Decimal(0)
-        self._damaged: list[results.Damaged] = []
+        self._damaged: list[results.Damage] = []
         self._counts: Counter[str] = Counter()
         self._cautions: Counter[str] = Counter()
         self._groups: dict[tuple[str, str], MissGroup] = {}
 
-    def skip(self, damage: Damage) -> None:
+    def skip(self, damage: results.Damage) -> None:
         self._counts["damaged"] += 1
-        if len(self._damaged) < _DAMAGE_NAMED:
-            self._damaged.append(results.Damaged(log=damage.log, line=damage.line, reason=damage.reason))
+        if len(self._damaged) < _MOST_DAMAGED_LINES:
+            self._damaged.append(damage)
 
-    def add(self, record: Record) -> results.RequestRow:
+    def add(self, record: LogEntry) -> results.RequestRow:
         record = self._completed(record)
         request, billed = record.request, record.reply.billed
         model, segments = profile(request), layout(request)
@@ -102,7 +104,7 @@ class Replay:
         totals = {name: results.Tokens(**counts) for name, counts in self._totals.items()}
         causes = [
             results.Cause(
-                **dict(_shown(replace(group.first, tokens=group.tokens), group.dollars)),
+                **dict(_miss_result(replace(group.first, tokens=group.tokens), group.dollars)),
                 agent=agent,
                 requests=group.requests,
                 log=group.log,
@@ -111,6 +113,7 @@ class Replay:
             )
             for (agent, _), group in self._groups.items()
         ]
+        unnamed = {OTHER_AGENTS, *self._unnamed}
         return results.Summary(
             totals=results.Totals(
                 requests=self._counts["requests"],
@@ -123,7 +126,7 @@ class Replay:
                 damaged_lines=self._counts["damaged"],
             ),
             causes=tuple(sorted(causes, key=lambda cause: (-(cause.dollars or 0), -cause.tokens))),
-            agents=tuple(measures.result(agent) for agent, measures in self._agents.items()),
+            agents=tuple(each.result(name, unnamed=name in unnamed) for name, each in self._agents.items()),
             routing=self._choices.routing(),
             accuracy=self._choices.accuracy(),
             damaged=tuple(self._damaged),
@@ -132,13 +135,15 @@ class Replay:
 
     def _name(self, prefix: Prefix) -> str:
         if prefix.agent >= MOST_AGENTS:
-            return "other-agents"
+            return OTHER_AGENTS
         if prefix.agent not in self._names:
             name = self._code.name_of(prefix) if self._code else None
-            self._names[prefix.agent] = name or _numbered(prefix.agent)
+            self._names[prefix.agent] = name or f"agent-{prefix.agent + 1}"
+            if not name:
+                self._unnamed.append(self._names[prefix.agent])
         return self._names[prefix.agent]
 
-    def _completed(self, record: Record) -> Record:
+    def _completed(self, record: LogEntry) -> LogEntry:
         """With the model from the settings, if it names none, and the turns that the provider keeps."""
         request = self._history.restore(record)
         if request is None:
@@ -147,7 +152,7 @@ class Replay:
         model = record.model or self._settings.model
         return replace(record, model=model, request=on_alike(replace(request, model=model), self._settings))
 
-    def _create_cache(self, record: Record) -> Usage:
+    def _create_cache(self, record: LogEntry) -> Usage:
         before = self._cache.stored_token_hours
         usage = self._cache.create(record.request, record.reply.id)
         if price := self._bills.price(record):
@@ -164,7 +169,7 @@ class Replay:
             self._totals["billed"].update(_tokens(billed))
             self._totals["predicted where billed"].update(_tokens(predicted))
 
-    def _add_cautions(self, record: Record, segments: list[Segment], *, priced: bool) -> None:
+    def _add_cautions(self, record: LogEntry, segments: list[Segment], *, priced: bool) -> None:
         request, at = record.request, record.at
         model, name = profile(request), record.model or "an unnamed model"
         marked = sum(segment.breakpoint is not None and not segment.implicit for segment in segments)
@@ -180,7 +185,7 @@ class Replay:
         }
         self._cautions.update(text for text, applies in cautions.items() if applies)
 
-    def _add_miss(self, record: Record, prefix: Prefix, miss: Miss, lost: Decimal | None) -> results.Miss:
+    def _add_miss(self, record: LogEntry, prefix: Prefix, miss: Miss, lost: Decimal | None) -> results.Miss:
         key = self._name(prefix), miss.cause
         if key not in self._groups:
             source = self._code.source_of(prefix, miss) if self._code else None
@@ -190,7 +195,7 @@ class Replay:
         group.tokens += miss.tokens
         if lost is not None:
             group.dollars = (group.dollars or 0) + lost
-        return _shown(miss, lost)
+        return _miss_result(miss, lost)
 
     def _notes(self) -> list[str]:
         notes = [f"{text} ({counted(count, 'request')})." for text, count in self._cautions.items()]
@@ -200,24 +205,18 @@ class Replay:
             notes.append(
                 f"`task` and `expected_tool` count only beside a `response` ({counted(unanswered, 'request')} without)."
             )
-        if self._code and (unmatched := [name for agent, name in self._names.items() if name == _numbered(agent)]):
-            notes.append(
-                f"--source: no code was found for {', '.join(unmatched)}. `toolcost check` lists what it sees."
-            )
+        if self._code and (unmatched := ", ".join(self._unnamed)):
+            notes.append(f"--source: no code was found for {unmatched}. `toolcost check` lists what it sees.")
         if self._storage:
             notes.append(f"Storing the explicit caches for their whole lifetime adds {dollars(self._storage)}.")
         return notes
-
-
-def _numbered(agent: int) -> str:
-    return f"agent-{agent + 1}"
 
 
 def _tokens(usage: Usage) -> dict[str, int]:
     return {name: getattr(usage, name) for name in ("input_tokens", "cache_read_tokens", "cache_write_tokens")}
 
 
-def _shown(miss: Miss, lost: Decimal | None) -> results.Miss:
+def _miss_result(miss: Miss, lost: Decimal | None) -> results.Miss:
     return results.Miss(
         cause=miss.cause.value,
         where=miss.where,

@@ -4,11 +4,11 @@ from collections.abc import Hashable
 
 from toolcost.jobs.check import assemble, changes, novelty
 from toolcost.jobs.check.base import Base, open_base
-from toolcost.jobs.check.budgets import BUDGET, INCREASE, Verdict, issues_of, silenced_from_below, verdicts
+from toolcost.jobs.check.budgets import BUDGET, INCREASE, Verdict, issues_of, silenced_from_below, standing, verdicts
 from toolcost.jobs.check.changes import AgentChange
 from toolcost.jobs.check.faults import agents_of, find_issues
 from toolcost.jobs.check.fingerprints import fingerprints, identify
-from toolcost.jobs.check.ignores import apply_ignores, unsilenced
+from toolcost.jobs.check.ignores import apply_ignores
 from toolcost.jobs.check.issue import Issue, key_of, place_of
 from toolcost.jobs.check.revision import Revision
 from toolcost.jobs.check.settings_changes import former_file, settings_changes
@@ -17,6 +17,7 @@ from toolcost.model.fault import Severity
 from toolcost.model.paths import parent
 from toolcost.model.request import Request
 from toolcost.results.check import RANK, Comparison, Report
+from toolcost.results.place import Skipped
 
 
 def make_report(now: Revision, ref: str | None, *, use_cache: bool) -> Report:
@@ -53,22 +54,22 @@ def _compared(now: Revision, base: Base) -> Report:
     }
     current, former = _identified(now, []), _identified(then, [])
     pairs = novelty.pair_issues(current, former, base.edits, former_agents)
-    new = [issue for issue in current if issue not in pairs or _counts_again(issue, pairs[issue], now, base)]
+    new = [issue for issue in current if issue not in pairs or _is_reported_again(issue, pairs[issue], now, base)]
 
     visible, notices = _still_visible(agents_of(then.whole), now, base)
     agents = changes.changes(agents_of(now.whole), visible, now.settings, then.settings, base.edits, new)
     new_budgets, old_budgets = _budget_verdicts(agents, now, base)
-    budgets = identify(issues_of(_standing(new_budgets, now), now), now.analysis.project.files)
+    budgets = identify(issues_of(standing(new_budgets, now), now), now.analysis.project.files)
     prints = fingerprints(current | budgets, root)
 
     named = {*now.analysis.agent_keys, *then.analysis.agent_keys}
     comparison = Comparison(
         ref=base.ref,
         commit=base.commit,
-        existing=len(current) - len(new) + len(issues_of(_standing(old_budgets, now), now)),
+        existing=len(current) - len(new) + len(issues_of(standing(old_budgets, now), now)),
         mended=len(former) - len(pairs),
         agents=tuple(assemble.change(agent, root) for agent in agents if key_of(agent.request) in named),
-        skipped=assemble.skipped(then.analysis),
+        skipped=Skipped.each(then.analysis.skipped, then.analysis.root),
         settings=tuple(settings_changes(now, base)),
     )
     shown = {
@@ -78,7 +79,7 @@ def _compared(now: Revision, base: Base) -> Report:
     return assemble.report(now, shown, agents, comparison, [*said, *silenced_from_below(new_budgets, now)])
 
 
-def _counts_again(issue: Issue, old: Issue, now: Revision, base: Base) -> bool:
+def _is_reported_again(issue: Issue, old: Issue, now: Revision, base: Base) -> bool:
     """Whether an old fault is reported all the same."""
     place = issue.fault.place
     is_dead_budget = issue.fault.severity is Severity.WARNING and any(
@@ -106,33 +107,28 @@ def _still_visible(former: list[Request], now: Revision, base: Base) -> tuple[li
     return [request for request in former if place_of(request).path not in unreadable | set(dropped)], notices
 
 
-def _standing(found: list[Verdict], revision: Revision) -> list[Verdict]:
-    kept = set(unsilenced([verdict.issue for verdict in found], revision))
-    return [verdict for verdict in found if verdict.issue in kept]
-
-
 def _budget_verdicts(agents: list[AgentChange], now: Revision, base: Base) -> tuple[list[Verdict], list[Verdict]]:
     """Those that the change brings or adds to, and the others."""
     then = base.revision
 
-    def matter(verdict: Verdict, is_now: bool) -> Hashable:
+    def identity(verdict: Verdict, is_now: bool) -> Hashable:
         budget, about = verdict.budget, verdict.about
         request = about and (about.former if is_now else about.request)
         file = former_file(budget.file, base) if is_now else budget.file
         return file, budget.table, request and key_of(request), verdict.issue.fault.severity
 
     judged = [*verdicts(_measured(then), then, BUDGET)]
-    standing = _standing(judged, then)
-    reported, former = ({matter(each, False): each for each in found} for found in (standing, judged))
+    kept = standing(judged, then)
+    reported, former = ({identity(each, False): each for each in found} for found in (kept, judged))
 
     def is_new(verdict: Verdict, among: dict[Hashable, Verdict]) -> bool:
-        old = among.get(matter(verdict, True))
+        old = among.get(identity(verdict, True))
         if old is None or verdict.worsened or verdict.budget.limit < old.budget.limit:
             return True
         return verdict.issue.fails(now.settings) and not old.issue.fails(then.settings)
 
     monthly = [*verdicts(agents, now, BUDGET)]
-    stands = set(_standing(monthly, now))
+    stands = set(standing(monthly, now))
     # Removing a comment makes new what it silenced.
     new = {each for each in monthly if is_new(each, reported if each in stands else former)}
     increases = verdicts(agents, now, INCREASE)

@@ -1,7 +1,7 @@
 """What text, Markdown and HTML all say, in order. It holds users' text as it is: each format escapes it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from toolcost.jobs.estimate import Priced, Report
@@ -19,10 +19,9 @@ from toolcost.report.estimate.tables import (
     shown_figures,
 )
 from toolcost.results.estimate import Estimate, Group, Total
-from toolcost.results.wording import counted
+from toolcost.results.wording import counted, first_few
 
 MOST_NAMED = 8
-ALL_AGENTS = "All agents"
 
 Row = Estimate | Total
 R = TypeVar("R", bound=Row)
@@ -38,16 +37,17 @@ class Section:
     advice: list[str] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
     priced: Sequence[Priced] = ()
+    totals: Sequence[Total] = ()
 
 
 @dataclass(frozen=True)
-class Outline:
+class Document:
     sections: list[Section]
-    assumptions: list[str]  # those that hold throughout
+    assumptions: list[str]  # those that hold throughout, if there are several sections
     key: str  # what the figures' names mean
 
 
-def outline(report: Report) -> Outline:
+def outline(report: Report) -> Document:
     result = report.result
     priced = [estimate for estimate in result.estimates if estimate.cached]
     shared = (
@@ -59,14 +59,16 @@ def outline(report: Report) -> Outline:
     if any(group.cached for group in result.groups):
         sections.append(_subtotals(result.groups))
     if not sections:
-        sections.append(Section(title="No agent was found", facts=[_looked_for(report.files)]))
+        sections.append(Section(title="No agent was found", facts=[_what_was_searched(report.files)]))
     if result.skipped:
         skipped = [f"{file.path}: {file.reason}" for file in result.skipped]
         sections.append(Section(title="Skipped, so any agent in them is missing", warnings=skipped))
     if result.notices:
         sections.append(Section(title="Settings that did not apply", warnings=list(result.notices)))
+    if len(sections) == 1:
+        sections, shared = [replace(sections[0], assumptions=shared + sections[0].assumptions)], []
     key = "; ".join(f"{FIGURES[name]} = {MEANINGS[name]}" for name in shown_figures(priced))
-    return Outline(sections, shared, f"Figures: {key}." if key else "")
+    return Document(sections, shared, f"Figures: {key}." if key else "")
 
 
 def label(row: Row, among: Sequence[Row]) -> str:
@@ -84,6 +86,7 @@ AXES: list[Callable[[Row], str]] = [
 def _agent(row: Sequence[Priced], shared: list[str]) -> Section:
     estimates = [priced.estimate for priced in row]
     first = estimates[0]
+    unpriced = {priced.projection.work.request.model for priced in row if priced.projection.price is None}
     tables = []
     if any(estimate.cached for estimate in estimates):
         tables = [grid_table(estimates) if len(row) > 1 else figures_table(first)]
@@ -91,7 +94,7 @@ def _agent(row: Sequence[Priced], shared: list[str]) -> Section:
         title=first.agent or ("Estimate" if first.agent is None else "(unnamed)"),
         where=str(first.location or ""),
         facts=[*filter(None, [_scenario(row)]), *_scoped(estimates, _sizes)],
-        warnings=_scoped(estimates, lambda estimate: estimate.warnings),
+        warnings=_scoped(estimates, lambda estimate: estimate.warnings, self_named=unpriced),
         tables=tables + _months(estimates),
         advice=_scoped(estimates, lambda estimate: estimate.advice),
         assumptions=_scoped(estimates, lambda estimate: [line for line in _assumed(estimate) if line not in shared]),
@@ -101,9 +104,9 @@ def _agent(row: Sequence[Priced], shared: list[str]) -> Section:
 
 def _all_agents(estimates: Sequence[Estimate], totals: Sequence[Total]) -> Section:
     def left_out(total: Total) -> list[str]:
-        lines = [f"Left out, as not priced: {_names(total.unpriced)}."] if total.unpriced else []
+        lines = [f"Left out, as not priced: {first_few(total.unpriced, MOST_NAMED)}."] if total.unpriced else []
         if total.without_traffic and len(total.without_traffic) < total.agents:
-            lines.append(f"Left out, as their traffic is unknown: {_names(total.without_traffic)}.")
+            lines.append(f"Left out, as their traffic is unknown: {first_few(total.without_traffic, MOST_NAMED)}.")
         return lines
 
     table = grid_table(totals) if len(totals) > 1 else agents_table(estimates, totals[0])
@@ -116,7 +119,8 @@ def _all_agents(estimates: Sequence[Estimate], totals: Sequence[Total]) -> Secti
             "Every agent is taken to have the traffic of --runs-per-day; the settings can give each its own."
         )
     return Section(
-        title=ALL_AGENTS,
+        title="All agents",
+        totals=totals,
         warnings=_scoped(totals, left_out),
         tables=[table, *_months(totals)],
         assumptions=assumptions,
@@ -161,8 +165,13 @@ def _assumed(estimate: Estimate) -> list[str]:
     return [line for line in estimate.assumptions if estimate.cached and line not in estimate.warnings]
 
 
-def _scoped(rows: Sequence[R], lines_of: Callable[[R], Sequence[str]]) -> list[str]:
-    """Each line once. One that holds for a part of the grid says which part, and follows those that hold for all."""
+def _scoped(
+    rows: Sequence[R], lines_of: Callable[[R], Sequence[str]], self_named: Container[str | None] = ()
+) -> list[str]:
+    """Each line once. One that holds for a part of the grid says which part, and follows those that hold for all.
+
+    The lines of a `self_named` part start with its name already.
+    """
     holders: dict[str, list[R]] = {}
     for row in rows:
         for line in lines_of(row):
@@ -172,7 +181,7 @@ def _scoped(rows: Sequence[R], lines_of: Callable[[R], Sequence[str]]) -> list[s
     for line, held in holders.items():
         if len(held) < len(rows):
             by_scope.setdefault(_scope(held, rows), []).append(line)
-    return general + [f"{scope}: {' '.join(lines).removeprefix(f'{scope}: ')}" for scope, lines in by_scope.items()]
+    return general + [f"{scope}: " * (scope not in self_named) + " ".join(lines) for scope, lines in by_scope.items()]
 
 
 def _scope(held: Sequence[Row], rows: Sequence[Row]) -> str:
@@ -183,12 +192,7 @@ def _scope(held: Sequence[Row], rows: Sequence[Row]) -> str:
     return "; ".join(label(row, rows) for row in held)
 
 
-def _names(names: Sequence[str]) -> str:
-    more = len(names) - MOST_NAMED
-    return ", ".join(names[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
-
-
-def _looked_for(files: int) -> str:
+def _what_was_searched(files: int) -> str:
     return (
         f"toolcost looked in {counted(files, 'file')} for calls to LLM SDKs, agent frameworks, MCP servers and system "
         "messages. Name a JSON tool list as PATH, describe your own wrapper under `wrappers` in the settings, "

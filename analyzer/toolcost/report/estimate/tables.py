@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 
 from toolcost.results.estimate import Estimate, Figure, Figures, Group, Month, Total
-from toolcost.results.wording import counted
+from toolcost.results.wording import counted, dollars
 
 FIGURES = {"uncached": "uncached", "cached_cold": "cached cold", "cached": "cached", "as_written": "as written"}
 MEANINGS = {
@@ -23,18 +22,11 @@ class Table:
     rows: list[list[str]]
     labels: int = 1  # how many columns hold text; the others hold numbers
     footer: list[str] | None = None
+    grouped: bool = False  # rows that follow each other may share their first cell, which a terminal shows once
 
 
 def money(amount: float | None) -> str:
-    """Four significant digits under a dollar, then cents, then whole dollars."""
-    if amount is None:
-        return "-"
-    if amount >= 1e15:
-        return f"${amount:.2e}"
-    if amount >= 999.995:
-        return f"${amount:,.0f}"
-    digits = Decimal(f"{amount:.4g}")
-    return f"${amount:.2f}" if digits >= 1 or digits == round(digits, 2) else f"${digits:f}"
+    return "-" if amount is None else dollars(amount, precise=True)
 
 
 def number(amount: float | None) -> str:
@@ -70,7 +62,8 @@ def grid_table(rows: Sequence[Estimate] | Sequence[Total]) -> Table:
     axes = {name: values for name, values in axes.items() if len(set(values)) > 1}
     names = shown_figures(rows)
     cells = [[*(values[at] for values in axes.values()), *_in_unit(row, names, monthly)] for at, row in enumerate(rows)]
-    return Table(_unit(monthly), [*axes, *map(FIGURES.__getitem__, names)], cells, labels=int("model" in axes))
+    header = [*axes, *map(FIGURES.__getitem__, names)]
+    return Table(_unit(monthly), header, cells, labels=int("model" in axes), grouped="model" in axes)
 
 
 def agents_table(estimates: Sequence[Estimate], total: Total) -> Table:
