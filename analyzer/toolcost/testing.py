@@ -51,7 +51,7 @@ def assert_stable_prefix(build: Callable[[], object]) -> None:
 
 def _read(request: object, *, keep_credentials: bool = False) -> Request:
     read = read_request(request_body(request), keep_credentials=keep_credentials)
-    if read.tool_gaps:
+    if read.code.tool_gaps:
         raise TypeError("the request's tools must be definitions: dicts, or an SDK's typed objects")
     if not (read.tools or read.system or read.messages):
         raise ValueError("the request has no tools, system text or messages; pass the keyword arguments of an SDK call")

@@ -1,46 +1,29 @@
 """The rules, a file each, which see Requests and never syntax, and the remedies that they share."""
 
-from toolcost_rules import (
-    bad_breakpoint,
-    cache_not_enabled,
-    confusable_tools,
-    forced_tool_loop,
-    history_rewritten,
-    incomplete_analysis,
-    invalid_tool,
-    over_budget,
-    oversized_catalogue,
-    oversized_tool,
-    per_user_prefix,
-    tool_outside_role,
-    tools_change_mid_run,
-    unordered_content,
-    unordered_tools,
-    unreadable_file,
-    unused_ignore,
-    volatile_cache_key,
-    volatile_prefix,
-)
+from importlib import import_module
+
 from toolcost_rules.rule import Rule
 
-RULES: tuple[Rule, ...] = (
-    unordered_tools.RULE,
-    unordered_content.RULE,
-    volatile_prefix.RULE,
-    per_user_prefix.RULE,
-    tools_change_mid_run.RULE,
-    history_rewritten.RULE,
-    cache_not_enabled.RULE,
-    bad_breakpoint.RULE,
-    volatile_cache_key.RULE,
-    oversized_catalogue.RULE,
-    oversized_tool.RULE,
-    confusable_tools.RULE,
-    invalid_tool.RULE,
-    tool_outside_role.RULE,
-    forced_tool_loop.RULE,
-    over_budget.RULE,
-    unreadable_file.RULE,
-    incomplete_analysis.RULE,
-    unused_ignore.RULE,
+# Each defines `RULE`. Reports and the docs list them in this order.
+_MODULES = (
+    "unordered_tools",
+    "unordered_content",
+    "volatile_prefix",
+    "per_user_prefix",
+    "tools_change_mid_run",
+    "history_rewritten",
+    "cache_not_enabled",
+    "bad_breakpoint",
+    "volatile_cache_key",
+    "oversized_catalogue",
+    "oversized_tool",
+    "confusable_tools",
+    "invalid_tool",
+    "tool_outside_role",
+    "forced_tool_loop",
+    "over_budget",
+    "unreadable_file",
+    "incomplete_analysis",
+    "unused_ignore",
 )
+RULES: tuple[Rule, ...] = tuple(import_module(f"{__name__}.{name}").RULE for name in _MODULES)

@@ -29,7 +29,11 @@ def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
     yield from _too_many(request, offered)
     yield from _refused(request, offered)
     yield from _not_after_text(request)
-    if request.breakpoints_known and offered.opt_in and not (request.prompt_only or request.catalogue_only):
+    if (
+        request.code.breakpoints_known
+        and offered.opt_in
+        and not (request.code.prompt_only or request.code.catalogue_only)
+    ):
         yield from list(never_resent(request, offered)) or _under_minimum(request, offered)
 
 
@@ -38,8 +42,10 @@ def _too_many(request: Request, offered: Prefix) -> Iterator[Fault]:
     certain = [(marker, holder) for marker, holder in markers(request) if marker.certain]
     piling = [marker for marker, holder in certain if isinstance(holder, Block) and holder.history]
     fixed = [marker for marker, holder in certain if not (isinstance(holder, Block) and holder.history)]
-    steps = request.loop.limit if request.loop else None
-    repeats = request.loop is not None or request.serves_callers  # else the marks may be alternatives, set once
+    steps = request.code.loop.limit if request.code.loop else None
+    repeats = (
+        request.code.loop is not None or request.code.serves_callers
+    )  # else the marks may be alternatives, set once
     # Only Claude's and Bedrock's refusal is confirmed.
     refuses = offered.model.caching == "opt-in"
     severity = Severity.ERROR if refuses else Severity.NOTE
@@ -112,7 +118,7 @@ def _explicit_cache(request: Request, settings: AgentSettings) -> Iterator[Fault
 
 
 def never_resent(request: Request, offered: Prefix) -> Iterator[Fault]:
-    if offered.conversation or not (request.loop or request.serves_callers) or not offered.breakpoints:
+    if offered.conversation or not (request.code.loop or request.code.serves_callers) or not offered.breakpoints:
         return
     varying = [
         (index, cause)
@@ -170,7 +176,7 @@ def _fault(
     places = Counter(marker.place for marker in offenders if marker.place)
     lines = {(at.path, at.line) for at in places}
     shared = dict.fromkeys(x.made for x in offenders if x.made and (x.made.path, x.made.line) not in lines)
-    if place := max(places, key=places.__getitem__, default=request.place):
+    if place := max(places, key=places.__getitem__, default=request.code.place):
         yield Fault(
             severity=severity,
             message=message,

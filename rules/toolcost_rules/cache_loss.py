@@ -29,7 +29,9 @@ def content_causes(request: Request) -> list[Cause]:
     blocks = (*request.system, *request.messages)
     inside = [cause for tool in request.tools for cause in tool.causes]
     inside += [found.cause for block in blocks for found in block.variations]
-    listed = [c for c in request.tool_causes if c.varies is Varies.STEP or c.origin in (Origin.ORDER, Origin.RANDOM)]
+    listed = [
+        c for c in request.code.tool_causes if c.varies is Varies.STEP or c.origin in (Origin.ORDER, Origin.RANDOM)
+    ]
     return [cause for cause in inside if not any(same_source(cause, other) for other in listed)]
 
 
@@ -37,7 +39,7 @@ def schema_faults(request: Request, origins: Container[Origin], remedy: str) -> 
     """For a response schema that differs between runs. A change within a run has a rule of its own."""
     for name in (name for name in SCHEMA_SETTINGS if name in profile(request).invalidates):
         causes = [
-            x for x in request.setting_causes.get(name, ()) if x.origin in origins and x.varies is not Varies.STEP
+            x for x in request.code.setting_causes.get(name, ()) if x.origin in origins and x.varies is not Varies.STEP
         ]
         yield from cache_faults(request, causes, remedy, setting=name, at_most=Severity.WARNING)
 
@@ -57,7 +59,7 @@ def cache_faults(
         if cause.place in reported:
             continue
         offered, at = prefix(request), stake(request, cause)
-        rewrites = cause in request.history_causes
+        rewrites = cause in request.code.history_causes
         severity = _rewrite_severity(offered, cause) if rewrites else _severity(request, offered, cause, at)
         if severity is None:
             continue
@@ -95,8 +97,8 @@ def _value_key(cause: Cause, at: Stake, reported: Iterable[_Value]) -> _Value:
 
 
 def sent_here(request: Request) -> tuple[Hop, ...]:
-    note = "offered here" if request.catalogue_only else "sent here"
-    return (Hop(request.place, note),) if request.place else ()
+    note = "offered here" if request.code.catalogue_only else "sent here"
+    return (Hop(request.code.place, note),) if request.code.place else ()
 
 
 def mildest(*severities: Severity) -> Severity:
@@ -125,14 +127,14 @@ def _severity(request: Request, offered: Prefix, cause: Cause, at: Stake) -> Sev
         return severity
     sizeable = at.lost - at.added >= LITTLE
     if cause.origin in PAYLOAD and not per_step:
-        if at.lost >= minimum or request.catalogue_only:
+        if at.lost >= minimum or request.code.catalogue_only:
             return severity
         return Severity.NOTE if sizeable or at.unknown else None
     # Behind a start that is long enough to cache, unknown text is more likely a small detail than the prompt.
     placed_late = at.kept >= minimum
     if at.tools or sizeable or (at.unknown and not placed_late and not _is_doubly_uncertain(request, cause, at)):
         return severity
-    return Severity.NOTE if at.unknown or request.prompt_only or not placed_late else None
+    return Severity.NOTE if at.unknown or request.code.prompt_only or not placed_late else None
 
 
 def _has_scripted_answer(request: Request, at: Stake) -> bool:
@@ -149,7 +151,7 @@ def _is_doubly_uncertain(request: Request, cause: Cause, at: Stake) -> bool:
     block = at.segment.block if at.segment else None
     is_afterthought = block is not None and block.optional and block in request.system[1:]
     is_rare = cause.varies not in (Varies.STEP, Varies.RUN)
-    return _is_block_unknown(at) or (is_rare and (request.prompt_only or is_afterthought))
+    return _is_block_unknown(at) or (is_rare and (request.code.prompt_only or is_afterthought))
 
 
 def _is_block_unknown(at: Stake) -> bool:
@@ -171,7 +173,7 @@ def _too_short(offered: Prefix, cause: Cause) -> bool:
 
 
 def _part(request: Request, cause: Cause, at: Stake) -> str:
-    if cause in request.tool_causes or at.segment is None:
+    if cause in request.code.tool_causes or at.segment is None:
         return "the tool list"
     if tool := at.segment.tool:
         return f"the tool `{tool.name}`" if tool.name else "a tool"
@@ -179,7 +181,7 @@ def _part(request: Request, cause: Cause, at: Stake) -> str:
 
 
 def _loss(request: Request, offered: Prefix, cause: Cause, at: Stake) -> str:
-    if request.catalogue_only:
+    if request.code.catalogue_only:
         return "so an agent that uses these tools loses its cache from there on."
     lost = []
     if at.lost - at.added >= LITTLE:
@@ -187,13 +189,13 @@ def _loss(request: Request, offered: Prefix, cause: Cause, at: Stake) -> str:
     elif at.tools:
         lost.append("the tools")
     if at.history and cause.varies is Varies.STEP:
-        lost.append("any conversation behind it" if request.prompt_only else "the conversation")
+        lost.append("any conversation behind it" if request.code.prompt_only else "the conversation")
     loss = f"so {' and '.join(lost) or 'what follows it'} cannot be read from the cache."
     if _too_short(offered, cause):
         return (
             f"{loss} So far the static prefix is too short to cache: the minimum is {offered.model.minimum:,} tokens."
         )
-    if at.assumed and request.breakpoints_known and not request.prompt_only:
+    if at.assumed and request.code.breakpoints_known and not request.code.prompt_only:
         return f"{loss} This matters once caching is on."
     return loss
 

@@ -26,14 +26,14 @@ _MOVE_INSTRUCTIONS = "Send the static text as a system or developer message at t
 
 
 def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
-    if request.catalogue_only or request.prompt_only:
+    if request.code.catalogue_only or request.code.prompt_only:
         return
     if (settings.runs_per_day or 0) >= _STEADY_TRAFFIC:
-        request = replace(request, serves_callers=True)
+        request = request.with_code(serves_callers=True)
     offered = prefix(request)
     if offered.model.instructions_last:
         yield from _uncached_instructions(request, offered)
-    if not offered.model.max_breakpoints or offered.model.caching == "none" or not request.breakpoints_known:
+    if not offered.model.max_breakpoints or offered.model.caching == "none" or not request.code.breakpoints_known:
         return
     if offered.opt_in and next(markers(request), None) is None:
         yield from _no_breakpoint(request, offered)
@@ -79,7 +79,7 @@ def _is_large_loss(work: Workload) -> bool:
 
 def _no_breakpoint(request: Request, offered: Prefix) -> Iterator[Fault]:
     tokens, minimum = offered.static_tokens(), offered.model.minimum
-    tool_loop = offered.conversation and request.loop is not None and _has_tools(request)
+    tool_loop = offered.conversation and request.code.loop is not None and _has_tools(request)
     worth_caching = tokens >= minimum or (tool_loop and _may_reach_minimum(request, offered))
     if tokens < minimum and not (_repeats(request) and (offered.conversation or not offered.known or tokens >= LITTLE)):
         return
@@ -94,14 +94,17 @@ def _no_breakpoint(request: Request, offered: Prefix) -> Iterator[Fault]:
     severity = Severity.WARNING if worth_caching and _repeats(request) and not foreign else Severity.NOTE
     with_history = offered.conversation or _has_tools(request) or not route_of(request).marks_static
     remedy, trace = remedies.switch_on(request, history=with_history), tuple[Hop, ...]()
-    named = request.setting_places.get("model")
+    named = request.code.setting_places.get("model")
     if (
         named
-        and request.place
-        and (named.path != request.place.path or not request.place.line <= named.line <= request.place.end_line)
+        and request.code.place
+        and (
+            named.path != request.code.place.path
+            or not request.code.place.line <= named.line <= request.code.place.end_line
+        )
     ):
         trace = (Hop(named, "this model caches only what it is asked to"),)
-    if explicit := request.setting_places.get("prompt_cache_options"):
+    if explicit := request.code.setting_places.get("prompt_cache_options"):
         trace = (Hop(explicit, "automatic caching is switched off here"),)
     yield from _fault(request, severity, message, remedy, tokens, trace)
 
@@ -125,29 +128,29 @@ def _uncached_instructions(request: Request, offered: Prefix) -> Iterator[Fault]
             request,
             Severity.WARNING if _repeats(request) else Severity.NOTE,
             f"This model never caches `instructions`, so every request pays full price for their {tokens:,} tokens.",
-            remedies.switch_on(request) if request.library == "openai" else _MOVE_INSTRUCTIONS,
+            remedies.switch_on(request) if request.code.library == "openai" else _MOVE_INSTRUCTIONS,
             tokens,
             tuple(Hop(block.place, "the instructions") for block, _ in late if block.place),
         )
 
 
 def _has_tools(request: Request) -> bool:
-    return bool(request.tools or request.tool_gaps)
+    return bool(request.tools or request.code.tool_gaps)
 
 
 def _repeats(request: Request) -> bool:
-    return request.loop is not None or request.serves_callers or bool(request.tools)
+    return request.code.loop is not None or request.code.serves_callers or bool(request.tools)
 
 
 def _fault(
     request: Request, severity: Severity, message: str, remedy: str, tokens: int = 0, trace: tuple[Hop, ...] = ()
 ) -> Iterator[Fault]:
-    if request.place:
+    if request.code.place:
         yield Fault(
             severity=severity,
             message=message,
             help=remedy,
-            place=request.place,
+            place=request.code.place,
             trace=(*trace, *sent_here(request)),
             subject="instructions" if trace else "",
             tokens=tokens or None,

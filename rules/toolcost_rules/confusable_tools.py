@@ -15,7 +15,7 @@ def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
     for identical in True, False:
         for alike in group(pair for pair in pairs if pair.identical == identical):
             closest = alike[0]
-            if place := closest.second.place or request.place:
+            if place := closest.second.place or request.code.place:
                 yield Fault(
                     severity=Severity.WARNING if identical else Severity.NOTE,
                     message=_message(alike),

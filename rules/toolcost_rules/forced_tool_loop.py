@@ -8,8 +8,8 @@ from toolcost_rules.rule import Rule
 
 
 def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
-    choice, loop = request.tool_choice, request.loop
-    place = choice.place or request.place
+    choice, loop = request.tool_choice, request.code.loop
+    place = choice.place or request.code.place
     if choice.mode not in ("any", "tool") or not choice.every_step or place is None:
         return
     if loop is None or loop.kind != "conversation" or not loop.ends_only_on_text:
@@ -22,7 +22,7 @@ def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
         (elsewhere, "chosen here"),
         (place, "forced here"),
         (loop.place, "only a text reply ends this loop"),
-        (request.place, "sent here"),
+        (request.code.place, "sent here"),
     ]
     yield Fault(
         severity=Severity.WARNING,

@@ -12,7 +12,7 @@ SERVER_HISTORY = ("previous_response_id", "conversation", "previous_interaction_
 
 def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
     if not any(request.settings.get(name) is not None for name in SERVER_HISTORY):
-        yield from cache_faults(request, request.history_causes, _remedy)
+        yield from cache_faults(request, request.code.history_causes, _remedy)
 
 
 def _remedy(cause: Cause) -> str:

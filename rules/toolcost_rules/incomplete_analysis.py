@@ -41,19 +41,19 @@ def left_out(gap: Unresolved) -> Fault:
 
 
 def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
-    if request.place and request.wrapper:
+    if request.code.place and (wrapper := request.code.wrapper):
         yield Fault(
             severity=Severity.NOTE,
-            message=f"toolcost does not know `{request.wrapper}`, so what that adds to the request was not checked.",
-            help=f"Describe `{request.wrapper}` under `wrappers` in the settings.",
-            place=request.place,
+            message=f"toolcost does not know `{wrapper}`, so what that adds to the request was not checked.",
+            help=f"Describe `{wrapper}` under `wrappers` in the settings.",
+            place=request.code.place,
         )
-    if request.guessed:
+    if request.code.guessed:
         yield Fault(
             severity=Severity.NOTE,
             message="This call was matched to its method by name alone, so the findings behind it are only notes.",
             help="Declare the type of the object whose method is called.",
-            place=request.guessed,
+            place=request.code.guessed,
         )
 
 

@@ -14,19 +14,19 @@ ANY_PROVIDERS_NAME = "[a-zA-Z0-9_.:/-]{1,128}"
 
 
 def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
-    if request.place is None:
+    if request.code.place is None:
         return
     tools = [tool for tool in request.tools if tool.name and not tool.hosted]
-    yield from _repeated_names(request, tools, request.place)
-    yield from _illegal_names(request, tools, request.place)
-    yield from _forced_choice(request, request.tool_choice.place or request.place)
+    yield from _repeated_names(request, tools, request.code.place)
+    yield from _illegal_names(request, tools, request.code.place)
+    yield from _forced_choice(request, request.tool_choice.place or request.code.place)
     for tool in tools:
         if not (tool.description.strip() or tool.unresolved or tool.causes):
             yield Fault(
                 severity=Severity.NOTE,
                 message=f"`{tool.name}` has no description.",
                 help="Say what the tool does and when to use it.",
-                place=tool.place or request.place,
+                place=tool.place or request.code.place,
                 subject=f"description of {tool.name}",
             )
 
@@ -36,7 +36,7 @@ def _repeated_names(request: Request, tools: list[Tool], fallback: Place) -> Ite
     for tool in tools:
         if not tool.optional:
             places[str(tool.extras.get("namespace")), tool.name].append(tool.place or fallback)
-    refused = profile(request).rejects_duplicate_names and not request.catalogue_only
+    refused = profile(request).rejects_duplicate_names and not request.code.catalogue_only
     outcome = "the API will refuse the request" if refused else "a call cannot say which is meant"
     for (_, name), found in places.items():
         if len(found) > 1:
@@ -52,12 +52,12 @@ def _repeated_names(request: Request, tools: list[Tool], fallback: Place) -> Ite
 
 def _illegal_names(request: Request, tools: list[Tool], fallback: Place) -> Iterator[Fault]:
     # The client of a server may rename its tools, so only a name that is illegal everywhere is the server's fault.
-    pattern = ANY_PROVIDERS_NAME if request.catalogue_only else profile(request).name_pattern
-    outcome = "providers do not accept it" if request.catalogue_only else "the API will refuse the request"
+    pattern = ANY_PROVIDERS_NAME if request.code.catalogue_only else profile(request).name_pattern
+    outcome = "providers do not accept it" if request.code.catalogue_only else "the API will refuse the request"
     for tool in tools:
         if pattern and not re.fullmatch(pattern, tool.name):
             yield Fault(
-                severity=Severity.WARNING if request.catalogue_only else Severity.ERROR,
+                severity=Severity.WARNING if request.code.catalogue_only else Severity.ERROR,
                 message=f"The name `{tool.name}` does not match `{pattern}`, so {outcome}.",
                 help="Use up to 64 letters, digits, `_` and `-`, starting with a letter: every provider takes that.",
                 place=tool.place or fallback,

@@ -12,11 +12,11 @@ from toolcost_rules.rule import Rule
 
 def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
     certain = tuple(tool for tool in request.tools if not tool.deferred and not tool.optional)
-    if not certain or request.place is None:
+    if not certain or request.code.place is None:
         return
     count, tokens = len(certain), catalogue_tokens(replace(request, tools=certain))
     # Where the API is unknown, a limit that only Chat Completions sets may not apply.
-    api_known = request.api and not request.catalogue_only
+    api_known = request.api and not request.code.catalogue_only
     hard_limit = profile(request if api_known else replace(request, api="responses")).max_tools
     refused = hard_limit is not None and count > hard_limit
     limits = {
@@ -34,7 +34,7 @@ def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
         message=f"{size} {'is' if count == 1 else 'are'} offered up front, over {' and '.join(passed)}.",
         help="Run `toolcost tools` to see what to merge, shrink or defer, and what each would save."
         + ("" if refused else " If the size is intended, raise the limit in the settings."),
-        place=request.place,
+        place=request.code.place,
         tokens=tokens,
         waste=ExtraTokens(tokens - allowed) if tokens > allowed else None,
     )

@@ -15,7 +15,7 @@ def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
     yield from schema_faults(request, [Origin.USER], remedies.KEEP_SCHEMA)
     if request.complete:
         # Tools picked by a user's role have only a few variants, each shared by many users.
-        picks = [c for c in request.tool_causes if c.origin is Origin.USER and c.varies is not Varies.STEP]
+        picks = [c for c in request.code.tool_causes if c.origin is Origin.USER and c.varies is not Varies.STEP]
         remedy = "Keep to a few fixed tool lists, or send one list and check permission when a tool is called."
         yield from cache_faults(request, picks, remedy, at_most=Severity.NOTE)
 

@@ -36,7 +36,7 @@ def move_later(request: Request, cause: Cause) -> str:
     """Where a changing value can go instead."""
     model = profile(request)
     # The history follows every system block, so a later block is no cure.
-    has_history = prefix(request).conversation or request.prompt_only or any(not x.role for x in request.messages)
+    has_history = prefix(request).conversation or request.code.prompt_only or any(not x.role for x in request.messages)
     if cause.varies is Varies.STEP:
         appended = ", or append a developer message" if model.family == "gpt" else ""
         remedy = f"Send it in the newest user message or tool result{appended}, and leave it there in later steps."
@@ -44,7 +44,7 @@ def move_later(request: Request, cause: Cause) -> str:
         remedy = "Send it in the newest user message, and leave it there in later turns."
     elif model.max_breakpoints:
         remedy = "Put it in the user's message, after the breakpoint that ends the static text."
-    elif model.order == "system-first" and (request.tools or request.tool_gaps):
+    elif model.order == "system-first" and (request.tools or request.code.tool_gaps):
         remedy = "Put it in the user's message, which comes after the system text and the tools."
     else:
         remedy = "Put it after all of the static text, or in the user's message."

@@ -10,9 +10,9 @@ from toolcost_rules.rule import Rule
 
 
 def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
-    if request.place is None or (settings.allow_tools is None and not settings.deny_tools):
+    if request.code.place is None or (settings.allow_tools is None and not settings.deny_tools):
         return
-    agent = f"`{request.name}`" if request.name else "this agent"
+    agent = f"`{request.code.name}`" if request.code.name else "this agent"
     for tool, tokens in zip(request.tools, tool_tokens(request), strict=True):
         if not tool.name:
             continue
@@ -27,9 +27,9 @@ def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
             severity=Severity.WARNING,
             message=f"`{tool.name}` is offered to {agent}, but {why}.",
             help="Take the tool out of this agent's list, or widen the role in the settings.",
-            place=tool.place or request.place,
-            trace=(Hop(tool.place, "defined here"), Hop(request.place, "offered here")) if tool.place else (),
-            subject=f"{request.name} {tool.name}",
+            place=tool.place or request.code.place,
+            trace=(Hop(tool.place, "defined here"), Hop(request.code.place, "offered here")) if tool.place else (),
+            subject=f"{request.code.name} {tool.name}",
             tokens=tokens if billed else None,
             waste=ExtraTokens(tokens) if billed else None,
         )

@@ -17,9 +17,11 @@ def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
     optional = [tool for tool in request.tools if tool.optional]
     only_deferred = bool(optional) and all(tool.deferred for tool in optional)
     faults = (
-        [] if only_deferred else [*cache_faults(request, _per_step(request.tool_causes), remedies.keep_tools(request))]
+        []
+        if only_deferred
+        else [*cache_faults(request, _per_step(request.code.tool_causes), remedies.keep_tools(request))]
     )
-    for name, causes in request.setting_causes.items():
+    for name, causes in request.code.setting_causes.items():
         if severity := _severity_of_changing(request, name):
             fresh = [cause for cause in _per_step(causes) if all(cause.place != fault.place for fault in faults)]
             remedy = (

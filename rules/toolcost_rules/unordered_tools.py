@@ -17,7 +17,7 @@ def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
     for origin, remedy in HELP.items():
         causes = [
             cause
-            for cause in request.tool_causes
+            for cause in request.code.tool_causes
             if cause.origin is origin and (origin is Origin.ORDER or cause.varies is not Varies.STEP)
         ]
         yield from cache_faults(request, causes, remedy)

@@ -15,13 +15,13 @@ REMEDY = f"Give `{KEY}` one value for all requests that share a prefix, such as 
 def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
     # A key made from the prompt only follows a change that another rule reports.
     in_prefix = [
-        *request.tool_causes,
+        *request.code.tool_causes,
         *(cause for tool in request.tools for cause in tool.causes),
         *(found.cause for block in request.system for found in block.variations),
     ]
     causes = [
         cause
-        for cause in request.setting_causes.get(KEY, ())
+        for cause in request.code.setting_causes.get(KEY, ())
         if _is_volatile(cause) and not any(same_source(cause, other) for other in in_prefix)
     ]
     offered = prefix(request)
@@ -31,12 +31,12 @@ def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
     yield from cache_faults(request, causes, REMEDY, setting=KEY, at_most=at_most)
 
     tokens = offered.static_tokens()
-    if request.library_cache_key and request.place and tokens >= offered.model.minimum:
+    if request.code.library_cache_key and request.code.place and tokens >= offered.model.minimum:
         yield Fault(
             severity=Severity.NOTE,
             message=f"The library makes up a `{KEY}` for each run, so runs do not share {tokens:,} static tokens.",
             help=REMEDY,
-            place=request.place,
+            place=request.code.place,
             trace=sent_here(request),
             varies=Varies.RUN,
             tokens=tokens,

@@ -73,7 +73,11 @@ def test_ignore_comments_come_from_every_walked_or_imported_file(analysed, agent
 def test_a_tool_list_is_a_catalogue_only_if_named(analysed):
     assert analysed({"mcp/tools.json": tool_list("a")}).requests == ()
     (request,) = analysed({}, "mcp/tools.json").requests
-    assert (request.catalogue_only, request.place.path, request.tools[0].name) == (True, "mcp/tools.json", "a")
+    assert (request.code.catalogue_only, request.code.place.path, request.tools[0].name) == (
+        True,
+        "mcp/tools.json",
+        "a",
+    )
 
 
 @pytest.mark.parametrize(
@@ -113,7 +117,8 @@ def test_the_model_setting_fills_in_only_where_the_code_does_not_say(analysed, a
     )
     files = agent | {"open.py": OPEN_AGENT, "tools.json": tool_list("a"), "toolcost.toml": settings}
     found = {
-        each.place.path: (each.provider, each.api, each.model) for each in analysed(files, ".", "tools.json").requests
+        each.code.place.path: (each.provider, each.api, each.model)
+        for each in analysed(files, ".", "tools.json").requests
     }
     assert found == {
         "agent.py": ("anthropic", "messages", "claude-sonnet-4-6"),

@@ -76,23 +76,27 @@ def requests_of(folder, mode):
 
 def test_each_agent_is_listed_once_where_it_gets_its_prompt(folder, mode):
     requests, agents = requests_of(folder, mode), AGENTS[folder.name]
-    assert sorted((x.name, x.place.path) for x in requests) == sorted((name, x.path) for name, x in agents.items())
+    assert sorted((x.code.name, x.code.place.path) for x in requests) == sorted(
+        (name, x.path) for name, x in agents.items()
+    )
     for request in requests:
-        lines = (folder / request.place.path).read_text(encoding="utf-8").splitlines()
-        assert agents[request.name].code in lines[request.place.line - 1]
+        lines = (folder / request.code.place.path).read_text(encoding="utf-8").splitlines()
+        assert agents[request.code.name].code in lines[request.code.place.line - 1]
 
 
 def test_every_variant_has_its_own_agents_prompt_tools_and_loop(folder, mode):
-    requests, agents = {x.name: x for x in requests_of(folder, mode)}, AGENTS[folder.name]
+    requests, agents = {x.code.name: x for x in requests_of(folder, mode)}, AGENTS[folder.name]
     for name, agent in agents.items():
         for sent in requests[name].as_sent:
             system = "".join(block.text for block in sent.system)
             assert [other for other, x in agents.items() if x.prompt in system] == [name]
             assert (sorted(tool.name for tool in sent.tools), sent.complete) == (sorted(agent.tools), True)
-            loop = sent.loop and (sent.loop.kind, sent.loop.limit, sent.loop.place.path)
+            loop = sent.code.loop and (sent.code.loop.kind, sent.code.loop.limit, sent.code.loop.place.path)
             assert loop == (agent.steps and ("conversation", agent.steps, LOOPS[folder.name]))
 
 
 def test_providers_are_variants(folder, mode):
-    found = {x.name: [(y.provider, y.model, y.place.path) for y in x.as_sent] for x in requests_of(folder, mode)}
+    found = {
+        x.code.name: [(y.provider, y.model, y.code.place.path) for y in x.as_sent] for x in requests_of(folder, mode)
+    }
     assert found == dict.fromkeys(AGENTS[folder.name], VARIANTS[folder.name])

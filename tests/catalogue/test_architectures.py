@@ -5,11 +5,11 @@ import pytest
 from toolcost.catalogue.architectures import price_architectures
 from toolcost.config import AgentSettings
 from toolcost.cost.projection import project
-from toolcost.model.request import Request, Tool
+from toolcost.model.request import InCode, Request, Tool
 from toolcost.providers.tokens import text_tokens, tool_tokens
 
 TOOLS = tuple(Tool(name="tool", description=f"Does a job. {'word ' * 100}") for _ in range(30))
-PLAIN = Request(tools=TOOLS, catalogue_only=True)
+PLAIN = Request(tools=TOOLS, code=InCode(catalogue_only=True))
 CLAUDE = Request(tools=TOOLS, api="messages", model="claude-sonnet-4-6")
 
 

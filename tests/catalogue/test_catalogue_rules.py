@@ -1,6 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
+from tests.flat import with_fields
 from toolcost.config import AgentSettings
 from toolcost.model.cause import Place, Unresolved
 from toolcost.model.fault import ExtraTokens
@@ -15,7 +16,7 @@ FIND = Tool(name="find_order", description="Look up an order.", place=Place("too
 
 
 def request(*tools, **fields):
-    return Request(name="support", place=Place("agent.py", 9), tools=tools, **fields)
+    return with_fields(Request(tools=tools), name="support", place=Place("agent.py", 9), **fields)
 
 
 def faults(rule, sent, **settings):

@@ -4,7 +4,7 @@ import pytest
 
 from toolcost.catalogue.look_alikes import LookAlike
 from toolcost.catalogue.selection import LOOK_ALIKE_MARGIN, MARGIN, bits, luce, mean_luce, narrowest_handoff
-from toolcost.model.request import Request, Tool
+from toolcost.model.request import InCode, Request, Tool
 
 
 @pytest.mark.parametrize(
@@ -31,11 +31,11 @@ def test_eight_groups_of_eight_clones_leave_three_bits_of_six():
 
 def agent(name, tools=0, handoffs=()):
     names = [*(f"{name}_{number}" for number in range(tools)), *(f"transfer_to_{other}" for other in handoffs)]
-    return Request(name=name, tools=tuple(Tool(name=each) for each in names), handoffs=tuple(handoffs))
+    return Request(tools=tuple(Tool(name=each) for each in names), code=InCode(name=name, handoffs=tuple(handoffs)))
 
 
 def narrowest(*agents):
-    return narrowest_handoff(agents[0], {each.name: each for each in agents})
+    return narrowest_handoff(agents[0], {each.code.name: each for each in agents})
 
 
 def test_three_routes_bound_nine_tools():

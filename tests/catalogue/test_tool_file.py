@@ -44,7 +44,7 @@ def read(tmp_path):
 def test_every_shape_gives_the_same_catalogue(read, content):
     request = read(content)
     assert [(tool.name, tool.description, tool.parameters) for tool in request.tools] == [(*HEAD.values(), SCHEMA)]
-    assert (request.name, request.catalogue_only, request.complete) == ("tools", True, True)
+    assert (request.code.name, request.code.catalogue_only, request.complete) == ("tools", True, True)
 
 
 def test_hosted_tools_are_listed(read):
@@ -67,7 +67,7 @@ def test_each_tool_has_the_place_of_its_name(read):
 def test_one_page_of_a_listing_is_incomplete(read):
     request = read({"result": {"tools": [MCP], "nextCursor": "2"}})
     assert not request.complete
-    assert "nextCursor" in request.tool_gaps[0].reason
+    assert "nextCursor" in request.code.tool_gaps[0].reason
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 
 from toolcost.analysis import Analysis
 from toolcost.model.cause import Place
-from toolcost.model.request import Request, Tool
+from toolcost.model.request import InCode, Request, Tool
 
 MODEL = ("--model", "claude-sonnet-4-6")
 
@@ -159,7 +159,8 @@ def test_an_unknown_callee_points_to_wrappers(project, run):
 def test_a_handoffs_bound_comes_with_its_condition(project, run, monkeypatch):
     def agent(name, tools, handoffs=()):
         return Request(
-            name=name, place=Place("a.py"), tools=tuple(Tool(name=each) for each in tools), handoffs=handoffs
+            tools=tuple(Tool(name=each) for each in tools),
+            code=InCode(name=name, place=Place("a.py"), handoffs=handoffs),
         )
 
     desks = [agent(name, [f"{name}_{job}" for job in ("open", "move", "shut")]) for name in ("x", "y", "z")]

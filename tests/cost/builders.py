@@ -1,5 +1,6 @@
 """Requests and settings for the tests of the cost model."""
 
+from tests.flat import with_fields
 from toolcost.config import Settings
 from toolcost.model.cause import Cause, Hop, Origin, Place, Variation, Varies
 from toolcost.model.request import Block, Breakpoint, Loop, Request, Tool
@@ -35,4 +36,4 @@ def agent(*blocks, model="claude-opus-5-5", **fields):
     """A loop on a model that adds no text between the system prompt and the messages."""
     question = Block(role="user", text="", message=0, variations=(Variation(cause(Varies.USER, Origin.USER, 99)),))
     usual = {"tools": tools(), "loop": LOOP, "messages": (question, TURNS)}
-    return Request(model=model, system=blocks, **usual | fields)
+    return with_fields(Request(model=model, system=blocks), **usual | fields)

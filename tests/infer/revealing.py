@@ -8,7 +8,7 @@ from toolcost.infer.domain.causes import all_causes, own_causes, real
 from toolcost.infer.domain.values import Const, Either, Hole, Instance, Map, Seq, Text, Unknown
 from toolcost.infer.evaluate import containers
 from toolcost.infer.state.machine import ModelTable, Outside
-from toolcost.model.request import Request
+from toolcost.model.request import InCode, Request
 from toolcost.reach.ascent import walk_job
 from toolcost.reach.plan import Job, own_links
 from toolcost.source.project import Project
@@ -29,7 +29,7 @@ class _Revealed:
     def requests(self, machine):
         lines = {place for place, _ in self.current}
         self.settled |= {line: [seen for place, seen in self.current if place == line] for line in lines}
-        return [Request(catalogue_only=True)] if self.current else []
+        return [Request(code=InCode(catalogue_only=True))] if self.current else []
 
 
 def infer(root, observe, start="main.py"):

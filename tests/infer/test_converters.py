@@ -28,7 +28,7 @@ def tidying(project, tidied="[dict(x) for x in messages]", sent="tidy(messages)"
 def test_a_harmless_converter_is_not_walked_at_each_use(project):
     once = tidying(project, work=2_000)
     often = tidying(project, work=2_000, sent="tidy(tidy(tidy(tidy(messages))))")
-    assert (often.loud, often.system, often.request.loop.kind) == ([], once.system, "conversation")
+    assert (often.loud, often.system, often.request.code.loop.kind) == ([], once.system, "conversation")
     assert often.steps < once.steps + 2_000
 
 
@@ -44,7 +44,7 @@ def test_a_converter_that_adds_a_clock_is_reported(project):
 
 def test_a_converter_that_replaces_the_system_text_is_followed(project):
     found = tidying(project, "[{'role': 'system', 'content': 'Be brief.'}, *messages[1:]]")
-    assert [x.system[0].text for x in found.requests if x.library == "openai"] == ["Be brief."]
+    assert [x.system[0].text for x in found.requests if x.code.library == "openai"] == ["Be brief."]
 
 
 def test_a_converter_that_adds_a_breakpoint_is_followed(project):

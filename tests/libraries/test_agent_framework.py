@@ -56,5 +56,5 @@ client = OpenAIChatClient(model="gpt-4.1", function_invocation_configuration={"m
 Agent(client, tools=MCPStdioTool("files", "serve")).run("Hello", tools=claims)
 """
     (request,) = requests_in({"agent.py": OPENING + program})
-    assert (request.api, request.loop.limit, [tool.name for tool in request.tools]) == ("responses", 5, ["claims"])
-    assert "MCP server" in request.tool_gaps[0].reason
+    assert (request.api, request.code.loop.limit, [tool.name for tool in request.tools]) == ("responses", 5, ["claims"])
+    assert "MCP server" in request.code.tool_gaps[0].reason

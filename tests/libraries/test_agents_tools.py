@@ -13,7 +13,10 @@ def test_handoffs_are_named(requests_in):
     desk = Agent(name="Desk", handoffs=[refunds, handoff(sales, tool_name_override="sell")])
     refunds.handoffs.append(desk)
     """
-    found = {x.name: (x.handoffs, [t.name for t in x.tools], x.complete) for x in requests_in({"a.py": HEAD + program})}
+    found = {
+        x.code.name: (x.code.handoffs, [t.name for t in x.tools], x.complete)
+        for x in requests_in({"a.py": HEAD + program})
+    }
     assert found == {
         "Desk": (("Refunds", "Sales"), ["transfer_to_refunds", "sell"], True),
         "Refunds": (("Desk",), ["transfer_to_desk"], True),
@@ -39,7 +42,7 @@ def test_a_switch_that_follows_the_run_changes_the_tools(requests_in):
     Agent(name="Desk", tools=[search])
     """
     (request,) = requests_in({"agent.py": HEAD + program})
-    assert [cause.varies for cause in request.tool_causes] == ["step"]
+    assert [cause.varies for cause in request.code.tool_causes] == ["step"]
 
 
 @pytest.mark.parametrize(
@@ -61,4 +64,4 @@ def test_the_input_filter_runs_at_every_step(requests_in, arguments, in_system, 
     (request,) = requests_in({"agent.py": HEAD + program})
     assert request.system[0].text.endswith("Be brief.")
     assert [(x.cause.origin, x.cause.varies) for x in request.system[0].variations] == in_system
-    assert [(cause.origin, cause.varies) for cause in request.history_causes] == in_history
+    assert [(cause.origin, cause.varies) for cause in request.code.history_causes] == in_history

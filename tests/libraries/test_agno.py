@@ -86,8 +86,8 @@ def test_program(name, assert_findings):
 
 def test_members_take_the_model_of_their_team(requests_in):
     program = 'team = Team(members=[Agent(name="Keeper", tools=[water])], model=CACHED)\nteam.run("Go")'
-    found = {x.name: x for x in requests_in({"agent.py": OPENING + program})}
-    assert found["team"].handoffs == ("Keeper",)
+    found = {x.code.name: x for x in requests_in({"agent.py": OPENING + program})}
+    assert found["team"].code.handoffs == ("Keeper",)
     assert found["Keeper"].model == "claude-sonnet-4-6"
 
 

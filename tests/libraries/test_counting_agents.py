@@ -53,7 +53,7 @@ def test_a_makers_model_is_not_paired_with_another_makers_sdk(project):
             return anthropic.Anthropic().messages.create(model=model, system=system, messages=[])
     """
     agent = "from llm import send\ndef ask():\n    return send('Be brief.', 'claude-sonnet-4-6')"
-    assert [x.library for x in seen(project, {"llm.py": llm, "agent.py": agent}).request.as_sent] == ["anthropic"]
+    assert [x.code.library for x in seen(project, {"llm.py": llm, "agent.py": agent}).request.as_sent] == ["anthropic"]
 
 
 def test_agents_that_share_a_home_are_named_for_their_callers(project):
@@ -121,7 +121,7 @@ def test_a_prompt_that_reaches_a_request_is_not_judged_again_where_it_is_made(pr
             return [{"role": "system", "content": prompts.rules()}, {"role": "user", "content": "Hi"}]
     """
     found = seen(project, {"prompts.py": prompts, "agent.py": agent, "preview.py": preview})
-    assert ([request.name for request in found.requests], found.loud) == (["ask"], [])
+    assert ([request.code.name for request in found.requests], found.loud) == (["ask"], [])
 
 
 UNUSED = """

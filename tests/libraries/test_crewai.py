@@ -76,12 +76,16 @@ analyst = Agent(role="Analyst", goal="Explain", backstory="Old hand.", tools=[se
 task = Task(description="Compare.", expected_output="A table.", agent=analyst, tools=[prices])
 Crew(agents=[analyst], tasks=[task], process=Process.hierarchical, manager_llm=CLAUDE).kickoff()
 """
-    found = {x.name: x for x in requests_in({"agent.py": OPENING + program})}
+    found = {x.code.name: x for x in requests_in({"agent.py": OPENING + program})}
     manager, analyst = found["Crew Manager"], found["Analyst"]
     assert [tool.name for tool in manager.tools] == ["delegate_work_to_coworker", "ask_question_to_coworker"]
-    assert manager.handoffs == ("Analyst",)
+    assert manager.code.handoffs == ("Analyst",)
     assert [bool(x.breakpoint) for x in (*manager.system, *manager.messages)] == [True, True, False]
-    assert ([tool.name for tool in analyst.tools], analyst.loop.limit, analyst.model) == (["prices"], 6, "gpt-6-luna")
+    assert ([tool.name for tool in analyst.tools], analyst.code.loop.limit, analyst.model) == (
+        ["prices"],
+        6,
+        "gpt-6-luna",
+    )
 
 
 def test_a_project_with_yaml_files_and_a_main_module(requests_in):

@@ -166,16 +166,16 @@ def test_a_tree_that_is_run_from_another_module(requests_in):
             """,
         }
     )
-    handoffs = sorted((request.name, request.handoffs) for request in found)
+    handoffs = sorted((request.code.name, request.code.handoffs) for request in found)
     assert handoffs == [("desk", ("travel", "meals")), ("meals", ("desk",)), ("travel", ("desk", "meals"))]
-    assert {(x.model, x.breakpoint.ttl, x.loop.limit) for x in found} == {("claude-sonnet-4-6", "1h", 7)}
+    assert {(x.model, x.breakpoint.ttl, x.code.loop.limit) for x in found} == {("claude-sonnet-4-6", "1h", 7)}
 
 
 def test_a_placeholder_is_reported_in_the_prompt_next_to_its_agent(requests_in):
     agent = "from google.adk import Agent\nfrom .prompt import TEXT\nagent = Agent(name='{}', instruction=TEXT)"
     files = {f"{name}/agent.py": agent.format(name) for name in ("booking", "planning")}
     files |= {f"{name}/prompt.py": "# Mentions {origin}\nTEXT = 'From {origin}'" for name in ("booking", "planning")}
-    places = {x.name: x.system[0].variations[0].cause.place for x in requests_in(files)}
+    places = {x.code.name: x.system[0].variations[0].cause.place for x in requests_in(files)}
     assert {name: (x.path, x.line, x.column) for name, x in places.items()} == {
         "booking": ("booking/prompt.py", 2, 14),
         "planning": ("planning/prompt.py", 2, 14),
@@ -198,7 +198,7 @@ def test_each_agent_of_a_deep_tree_is_listed_once(requests_in):
             "root_agent = Agent(name='top', model='gemini-2.5-pro', sub_agents=[middle])",
         }
     )
-    assert sorted((x.name, x.model, x.unresolved) for x in found) == [
+    assert sorted((x.code.name, x.model, x.unresolved) for x in found) == [
         (name, "gemini-2.5-pro", ()) for name in ("leaf", "middle", "top")
     ]
 

@@ -288,7 +288,7 @@ def test_the_api_that_a_model_uses(requests, model, provider, api):
 )
 def test_the_limit_counts_requests(requests, program, limit):
     (request,) = requests(program)
-    assert request.loop.limit == limit
+    assert request.code.loop.limit == limit
 
 
 @pytest.mark.parametrize(
@@ -308,7 +308,7 @@ def test_tools_from_outside_are_a_gap(requests, source, reason):
             return create_agent(llm, [find, *({source})])
     """)
     assert [tool.name for tool in request.tools] == ["find"]
-    assert reason in request.tool_gaps[0].reason
+    assert reason in request.code.tool_gaps[0].reason
 
 
 def test_a_block_added_after_the_caching_middleware_stands_behind_its_marker(requests):
@@ -330,7 +330,7 @@ def test_a_chain_that_another_file_runs_is_one_agent(requests):
             "main.py": "import langchain\nfrom agent import support\nsupport.invoke({'shop': 'Acme', 'question': 'Hi'})"
         },
     )
-    assert (request.name, request.system[0].text) == ("support", "You serve Acme.")
+    assert (request.code.name, request.system[0].text) == ("support", "You serve Acme.")
 
 
 def test_a_subgraph_starts_with_what_an_earlier_node_wrote(requests):
@@ -343,7 +343,7 @@ def test_a_subgraph_starts_with_what_an_earlier_node_wrote(requests):
         outer = StateGraph(State).add_node("open", lambda state: {"chat": SystemMessage("Be brief.")})
         outer.add_node("inner", inner).add_edge(START, "open").add_edge("open", "inner").compile().invoke({"chat": []})
     """)
-    assert (request.system[0].text, request.loop.kind) == ("Be brief.", "conversation")
+    assert (request.system[0].text, request.code.loop.kind) == ("Be brief.", "conversation")
 
 
 def test_a_template_that_cannot_be_read_is_unknown(requests):
@@ -372,7 +372,7 @@ def test_nodes_that_share_a_function_are_told_apart(requests):
             graph.add_node(role, partial(speak, role=role))
         graph.set_entry_point("writer").add_edge("writer", "critic").compile().invoke({"messages": ("user", "Go")})
     """)
-    assert {(x.name, x.system[0].text, x.messages[0].text, x.loop) for x in found} == {
+    assert {(x.code.name, x.system[0].text, x.messages[0].text, x.code.loop) for x in found} == {
         ("writer", "writer", "Go", None),
         ("critic", "critic", "Go", None),
     }

@@ -71,7 +71,11 @@ desk = FunctionAgent(name="desk", tools=[balance], can_handoff_to=["pay"])
 team = [desk, FunctionAgent(name="pay", can_handoff_to=[]), FunctionAgent(name="legal")]
 AgentWorkflow(team, root_agent="desk").run("Hello", max_iterations=7)
 """
-    found = {x.name: x for x in requests_in({"agent.py": OPENING + program})}
-    assert {name: x.handoffs for name, x in found.items()} == {"desk": ("pay",), "pay": (), "legal": ("desk", "pay")}
+    found = {x.code.name: x for x in requests_in({"agent.py": OPENING + program})}
+    assert {name: x.code.handoffs for name, x in found.items()} == {
+        "desk": ("pay",),
+        "pay": (),
+        "legal": ("desk", "pay"),
+    }
     assert [tool.name for tool in found["desk"].tools] == ["balance", "handoff"]
-    assert {(x.model, x.loop.limit) for x in found.values()} == {("gpt-4.1", 7)}
+    assert {(x.model, x.code.loop.limit) for x in found.values()} == {("gpt-4.1", 7)}

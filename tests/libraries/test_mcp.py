@@ -6,8 +6,8 @@ FASTMCP = "from fastmcp import FastMCP\n"
 
 
 def listed(requests):
-    assert all(request.catalogue_only and request.complete and request.loop is None for request in requests)
-    return {request.name: [tool.name + "?" * tool.optional for tool in request.tools] for request in requests}
+    assert all(request.code.catalogue_only and request.complete and request.code.loop is None for request in requests)
+    return {request.code.name: [tool.name + "?" * tool.optional for tool in request.tools] for request in requests}
 
 
 def test_tools_come_from_modules_that_the_server_never_imports(requests_in):

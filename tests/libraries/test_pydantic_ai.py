@@ -266,7 +266,7 @@ def test_program(name, assert_findings):
 )
 def test_the_api_follows_the_models_prefix(model, provider, api, requests_in):
     (request,) = requests_in({"agent.py": f"from pydantic_ai import Agent\nagent = Agent({model!r})"})
-    assert (request.provider, request.api, request.loop.limit) == (provider, api, 50)
+    assert (request.provider, request.api, request.code.loop.limit) == (provider, api, 50)
 
 
 def test_marks_go_on_the_last_tool_and_the_last_fixed_instruction(requests_in):
@@ -280,7 +280,7 @@ agent.run_sync("Hi", usage_limits=UsageLimits(request_limit=6))
     marks = [(block.text, block.breakpoint and block.breakpoint.ttl) for block in request.system]
     assert marks == [("First", None), ("Fixed", "1h"), ("Computed", None)]
     assert [bool(tool.breakpoint) for tool in request.tools] == [False, True]
-    assert (request.breakpoint, request.loop.limit) == (None, 6)
+    assert (request.breakpoint, request.code.loop.limit) == (None, 6)
 
 
 @pytest.fixture
@@ -315,7 +315,7 @@ def test_an_mcp_server_leaves_a_gap(requests_in):
     )
     (request,) = requests_in({"agent.py": OPENING + program})
     assert [tool.name for tool in request.tools] == ["logs"]
-    assert "MCP server" in request.tool_gaps[0].reason
+    assert "MCP server" in request.code.tool_gaps[0].reason
 
 
 @pytest.mark.parametrize(

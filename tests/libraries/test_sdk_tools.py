@@ -16,7 +16,7 @@ RUNNER = """
 
 def test_the_tool_runner_is_a_loop(requests_in):
     (request,) = requests_in({"agent.py": RUNNER.replace("OPTIONS", "tools=[search, buy], max_iterations=4")})
-    assert (request.provider, request.loop.kind, request.loop.limit) == ("anthropic", "conversation", 4)
+    assert (request.provider, request.code.loop.kind, request.code.loop.limit) == ("anthropic", "conversation", 4)
     assert [(x.name, x.deferred, bool(x.breakpoint), x.place.line) for x in request.tools] == [
         ("search", True, False, 3),
         ("buy", False, True, 6),
@@ -40,7 +40,7 @@ def test_the_responses_runner_is_a_loop(requests_in):
         ResponsesToolRunner(functions=[function]).run(openai.OpenAI(), {"model": "gpt-5.4-mini", "input": "Hello"})
     """
     (request,) = requests_in({"agent.py": program})
-    assert (request.provider, request.api, request.loop.limit) == ("openai", "responses", 20)
+    assert (request.provider, request.api, request.code.loop.limit) == ("openai", "responses", 20)
     assert [(x.name, x.extras, x.place.line) for x in request.tools] == [("Query", {"strict": True}, 4)]
 
 

@@ -59,9 +59,14 @@ def test_only_a_tool_calling_agent_sends_definitions(requests_in):
 clerk = CodeAgent([renew], GPT, name="clerk", description="Handles loans.")
 desk = ToolCallingAgent([hours, WebSearchTool()], GPT, managed_agents=[clerk], max_steps=5)
 """
-    found = {x.name: x for x in requests_in({"agent.py": OPENING + program})}
+    found = {x.code.name: x for x in requests_in({"agent.py": OPENING + program})}
     clerk, desk = found["clerk"], found["desk"]
     assert not clerk.tools
     assert "The number on the slip." in clerk.system[0].text
     assert [tool.name for tool in desk.tools] == ["hours", "final_answer", "clerk"]
-    assert (desk.complete, desk.handoffs, desk.loop.limit, desk.tool_choice.mode) == (False, ("clerk",), 5, "any")
+    assert (desk.complete, desk.code.handoffs, desk.code.loop.limit, desk.tool_choice.mode) == (
+        False,
+        ("clerk",),
+        5,
+        "any",
+    )

@@ -130,7 +130,7 @@ agent("Hi", limits={"turns": 4})
     assert [tool.name for tool in request.tools] == ["calculator", "restart"]
     assert not request.complete
     assert (request.tools[-1].breakpoint.ttl, request.system[-1].breakpoint.ttl) == ("1h", "1h")
-    assert (request.breakpoint, request.loop.limit) == (None, 4)
+    assert (request.breakpoint, request.code.loop.limit) == (None, 4)
 
 
 @pytest.mark.parametrize(

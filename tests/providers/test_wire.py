@@ -155,9 +155,9 @@ def test_facts_of_tools():
     request = read_request(
         {"toolConfig": varying({"tools": varying([edited, sometimes, GAP], Origin.ORDER)}, Origin.USER)}
     )
-    assert [found.origin for found in request.tool_causes] == [Origin.USER, Origin.ORDER, Origin.CHOICE]
+    assert [found.origin for found in request.code.tool_causes] == [Origin.USER, Origin.ORDER, Origin.CHOICE]
     assert [(tool.causes, tool.optional) for tool in request.tools] == [((cause(Origin.CLOCK),), False), ((), True)]
-    assert (request.tool_gaps, request.tools[1].breakpoint.certain) == ((UNKNOWN,), False)
+    assert (request.code.tool_gaps, request.tools[1].breakpoint.certain) == ((UNKNOWN,), False)
     assert not read_request({"tools": GAP}).complete
 
 
@@ -165,10 +165,10 @@ def test_facts_of_messages_and_settings():
     turn = traced({"role": "tool", "content": varying("x", Origin.EDIT)}, Facts(repeats=True))
     messages = varying([USER, turn, GAP], Origin.WINDOW, Origin.STATE)
     request = read_request({"messages": messages, "tool_choice": GAP, "prompt_cache_key": varying("k", Origin.RANDOM)})
-    assert [found.origin for found in request.history_causes] == [Origin.WINDOW, Origin.EDIT]
+    assert [found.origin for found in request.code.history_causes] == [Origin.WINDOW, Origin.EDIT]
     assert [(block.history, block.variations) for block in request.messages] == [(False, ()), (True, ()), (True, ())]
     assert (request.tool_choice.mode, request.tool_choice.place) == ("unknown", HERE)
-    assert request.setting_causes == {"prompt_cache_key": (cause(Origin.RANDOM),)}
+    assert request.code.setting_causes == {"prompt_cache_key": (cause(Origin.RANDOM),)}
 
 
 WORDS = st.sampled_from(

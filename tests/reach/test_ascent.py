@@ -180,13 +180,13 @@ def test_the_nearest_loop_is_walked_when_other_callers_are_not(project, monkeypa
             for _ in tickets:
                 turn()
     """
-    loop = seen(project, {"agent.py": STEPPING, "main.py": main}).request.loop
+    loop = seen(project, {"agent.py": STEPPING, "main.py": main}).request.code.loop
     assert (loop.place.path, loop.place.line) == ("main.py", 5)
 
 
 def test_a_loop_of_its_own_class_counts_even_if_it_is_too_long_to_walk(project, monkeypatch):
     monkeypatch.setattr(ascent, "ALLOWANCE", ascent.ALLOWANCE | {Need.CONTEXT: 0, Need.PART: 100})
-    loop = seen(project, STEPPING + LOOPING.lstrip("\n")).request.loop
+    loop = seen(project, STEPPING + LOOPING.lstrip("\n")).request.code.loop
     assert (loop.kind, loop.place.line) == ("batch", 11)
 
 
@@ -203,7 +203,7 @@ def test_each_subclass_that_only_a_registry_makes_is_an_agent(project):
             prompt = "Track the parcels that are late, and do nothing else."
     """
     found = seen(project, code)
-    assert [(x.name, x.system[0].text.split()[0]) for x in found.requests] == [
+    assert [(x.code.name, x.system[0].text.split()[0]) for x in found.requests] == [
         ("Billing", "Settle"),
         ("Shipping", "Track"),
     ]

@@ -1,10 +1,9 @@
 """Requests as inference would hand them to the rules."""
 
-from msgspec.structs import replace
-
+from tests.flat import with_fields
 from toolcost.config import AgentSettings
 from toolcost.model.cause import Cause, Hop, Origin, Place, Unresolved, Variation, Varies
-from toolcost.model.request import Block, Breakpoint, Loop, Request, Tool
+from toolcost.model.request import Block, Breakpoint, InCode, Loop, Request, Tool
 from toolcost_rules import RULES
 
 POLICY = "Check the order before you promise anything. " * 700
@@ -45,9 +44,14 @@ HISTORY = user(cause("state", "step", 60), history=True)
 def agent(model, api, *system, **fields):
     """A conversation loop with two small tools."""
     usual = Request(
-        model=model, api=api, system=system, tools=TOOLS, messages=(QUESTION, HISTORY), loop=Loop(), place=CALL
+        model=model,
+        api=api,
+        system=system,
+        tools=TOOLS,
+        messages=(QUESTION, HISTORY),
+        code=InCode(loop=Loop(), place=CALL),
     )
-    return replace(usual, **fields)
+    return with_fields(usual, **fields)
 
 
 def claude(*system, **fields):

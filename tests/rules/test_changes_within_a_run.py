@@ -44,7 +44,7 @@ def test_deferred_tools_may_come_and_go():
     ],
 )
 def test_a_setting_that_changes_between_steps(request_, setting, expected):
-    changing = replace(request_, setting_causes={setting: (CHOICE,)})
+    changing = request_.with_code(setting_causes={setting: (CHOICE,)})
     assert [fault.severity for name, fault in faults(changing) if name == "tools-change-mid-run"] == expected
 
 

@@ -22,7 +22,7 @@ from tests.rules.building import (
 )
 from toolcost.model.cause import Variation
 from toolcost.model.fault import CacheLost
-from toolcost.model.request import Request
+from toolcost.model.request import InCode, Request
 
 STEP_CLOCK, RUN_CLOCK = cause("clock", "step"), cause("clock", "run")
 NAME, SET, TICKET = cause("user", "user"), cause("order", "process"), cause("item", "run")
@@ -118,7 +118,9 @@ def test_an_unknown_models_breakpoints_are_honoured():
     [((RUN_CLOCK, POLICY), "warning"), ((POLICY, STEP_CLOCK), "warning"), ((POLICY, RUN_CLOCK), "note")],
 )
 def test_a_prompt_with_no_request(parts, severity):
-    assert found(Request(system=(block(*parts),), prompt_only=True, place=CALL)) == [f"{severity} volatile-prefix"]
+    assert found(Request(system=(block(*parts),), code=InCode(prompt_only=True, place=CALL))) == [
+        f"{severity} volatile-prefix"
+    ]
 
 
 @pytest.mark.parametrize(("value", "rule"), [(NAME, "per-user-prefix"), (TICKET, "volatile-prefix")])
@@ -175,5 +177,5 @@ def test_a_deferred_tool_is_no_part_of_the_prefix():
 
 
 def test_a_catalogue_counts_as_large_enough():
-    server = Request(tools=(replace(TOOLS[0], causes=(SET,)),), catalogue_only=True, place=CALL)
+    server = Request(tools=(replace(TOOLS[0], causes=(SET,)),), code=InCode(catalogue_only=True, place=CALL))
     assert found(server) == ["warning unordered-content"]

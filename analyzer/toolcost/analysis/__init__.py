@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from toolcost.analysis.configured import configured, read_catalogue
 from toolcost.analysis.parts import analyse_parts
-from toolcost.analysis.record import Record, encode
+from toolcost.analysis.record import TaskResult, encode
 from toolcost.analysis.scope import is_excluded, open_project
 from toolcost.config import Settings, SettingsFile, load_settings
 from toolcost.model.cause import Place, Unresolved
 from toolcost.model.errors import ToolcostError
 from toolcost.model.paths import is_under
-from toolcost.model.request import Request
+from toolcost.model.request import InCode, Request
 from toolcost.source.cache import Cache, digest
 from toolcost.source.files import ON_DISK, Files, NotFetched, View, is_storable
 from toolcost.source.ignores import Ignore
@@ -53,7 +53,7 @@ class Analysis:
     @functools.cached_property
     def agent_keys(self) -> list[tuple[str, str]]:
         """The name and path of each request."""
-        return [(request.name, request.place.path) for request in self.requests if request.place]
+        return [(request.code.name, request.code.place.path) for request in self.requests if request.code.place]
 
     @property
     def services(self) -> list[SettingsFile]:
@@ -72,7 +72,7 @@ class Analysis:
     @functools.cached_property
     def digest(self) -> bytes:
         """Equal for equal analyses, so it can key what is derived from one. It does not cover `source_line`."""
-        record = Record(requests=list(self.requests), skipped=dict(self.skipped), ignores=list(self.ignores))
+        record = TaskResult(requests=list(self.requests), skipped=dict(self.skipped), ignores=list(self.ignores))
         record.left_out = list(self.left_out)
         return digest(str(self.root), str(self.files), encode(record) or repr(record))
 
@@ -115,9 +115,9 @@ def analyse_named(
                 raise
             if files.kind(path):
                 broken[path] = str(error)
-            return Request(tool_gaps=(Unresolved(f"{path} cannot be read", Place(path)),))
+            return Request(code=InCode(tool_gaps=(Unresolved(f"{path} cannot be read", Place(path)),)))
 
-    catalogues = [listed for listed in map(catalogue, tool_lists) if listed.place]
+    catalogues = [listed for listed in map(catalogue, tool_lists) if listed.code.place]
     found = project.search.under(project.named)
     code = analyse_parts(project, found.python, settings, cache)
     requests = tuple(configured(request, settings, catalogue) for request in (*code.requests, *catalogues))

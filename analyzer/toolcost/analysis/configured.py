@@ -32,13 +32,13 @@ def read_catalogue(files: Files, path: str) -> Request:
 
 
 def configured(request: Request, settings: Settings, catalogue: Callable[[str], Request]) -> Request:
-    own = settings.for_agent(request.name, request.place.path if request.place else "")
-    variants = tuple(_given(variant, own, catalogue) for variant in request.variants)
-    return replace(_given(request, own, catalogue), variants=variants)
+    own = settings.for_agent(request.code.name, request.code.place.path if request.code.place else "")
+    variants = tuple(_given(variant, own, catalogue) for variant in request.code.variants)
+    return _given(request, own, catalogue).with_code(variants=variants)
 
 
 def _given(request: Request, own: AgentSettings, catalogue: Callable[[str], Request]) -> Request:
-    if own.tool_files and request.library != "json":
+    if own.tool_files and request.code.library != "json":
         request = with_tools(request, [catalogue(path) for path in own.tool_files])
     if request.model or not own.model:
         return on_model(request)
@@ -58,5 +58,5 @@ def with_tools(request: Request, catalogues: list[Request]) -> Request:
     ]
     names = {tool.name for tool in known if tool.name}
     added = [tool for catalogue in catalogues for tool in catalogue.tools if tool.name not in names]
-    gaps = tuple(gap for catalogue in catalogues for gap in catalogue.tool_gaps)
-    return replace(request, tools=(*known, *added), tool_gaps=gaps)
+    gaps = tuple(gap for catalogue in catalogues for gap in catalogue.code.tool_gaps)
+    return replace(request, tools=(*known, *added)).with_code(tool_gaps=gaps)

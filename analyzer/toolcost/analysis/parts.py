@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import fields, replace
 
-from toolcost.analysis.record import Answers, Record, decode, encode, without_searches
+from toolcost.analysis.record import Answers, TaskResult, decode, encode, without_searches
 from toolcost.config import Settings, Wrapper
 from toolcost.model.paths import parent
 from toolcost.model.request import Request
@@ -15,7 +15,7 @@ from toolcost.source.imports import reachable
 from toolcost.source.project import Project
 
 
-def analyse_parts(project: Project, paths: list[str], settings: Settings, cache: Cache) -> Record:
+def analyse_parts(project: Project, paths: list[str], settings: Settings, cache: Cache) -> TaskResult:
     """Folders whose settings describe different wrappers are analysed apart."""
     parts: dict[tuple[tuple[str, Wrapper], ...], list[str]] = defaultdict(list)
     wrappers = {folder: tuple(settings.at(folder).wrappers.items()) for folder in set(map(parent, paths))}
@@ -45,17 +45,21 @@ def _imported(project: Project, paths: Sequence[str]) -> list[str]:
 
 def _belongs(request: Request, part: set[str], shared: set[str], others: set[str]) -> bool:
     """An agent is its own folder's. One that lies outside every part is that of each part that runs or imports it."""
-    home = request.place.path if request.place else ""
-    route = {hop.place.path for hop in request.route}
+    home = request.code.place.path if request.code.place else ""
+    route = {hop.place.path for hop in request.code.route}
     if home in others:
         return False
-    return home in part or not route.isdisjoint(part) or (home in shared and not any(hop.note for hop in request.route))
+    return (
+        home in part
+        or not route.isdisjoint(part)
+        or (home in shared and not any(hop.note for hop in request.code.route))
+    )
 
 
-def _joined(records: list[Record]) -> Record:
+def _joined(records: list[TaskResult]) -> TaskResult:
     """Every list and table of each, with what two parts both found kept once."""
-    whole = Record()
-    for field in fields(Record):
+    whole = TaskResult()
+    for field in fields(TaskResult):
         for record in records:
             joined, more = getattr(whole, field.name), getattr(record, field.name)
             if isinstance(more, dict):
@@ -64,11 +68,11 @@ def _joined(records: list[Record]) -> Record:
                 joined += more
         if isinstance(joined := getattr(whole, field.name), list):
             setattr(whole, field.name, list({repr(item): item for item in joined}.values()))
-    whole.requests.sort(key=lambda request: request.place.path if request.place else "")
+    whole.requests.sort(key=lambda request: request.code.place.path if request.code.place else "")
     return whole
 
 
-def _analyse_code(project: Project, paths: list[str], wrappers: Mapping[str, Wrapper], cache: Cache) -> Record:
+def _analyse_code(project: Project, paths: list[str], wrappers: Mapping[str, Wrapper], cache: Cache) -> TaskResult:
     """Every request in these files. The cache is tried for all of them, then for each task."""
     answers = Answers(project)
     options = repr([(name, wrapper.given()) for name, wrapper in wrappers.items()])
@@ -86,7 +90,7 @@ def _analyse_code(project: Project, paths: list[str], wrappers: Mapping[str, Wra
         records = walk_everything(project, paths, wrappers, runner)
     questions = without_searches(question for record in records for question in record.questions)
     imported = {path for method, path, _, _ in questions if method == "module"}
-    whole = Record(
+    whole = TaskResult(
         requests=agents_among(request for record in records for request in record.requests),
         left_out=list(dict.fromkeys(gap for record in records for gap in record.left_out)),
         skipped={path: reason for record in records for path, reason in record.skipped.items()},

@@ -63,7 +63,7 @@ def _without_search(question: Question) -> Question:
     return _ANY_SEARCH if question[0] in _SEARCHES else question
 
 
-class Record(Struct, kw_only=True):
+class TaskResult(Struct, kw_only=True):
     requests: list[Request] = []
     left_out: list[Unresolved] = []
     plan: dict[str, Any] = {}  # as plain data, so that a cached run need not import what plans
@@ -78,7 +78,7 @@ class Record(Struct, kw_only=True):
         return self.answers == answers.digest(self.questions)
 
 
-def encode(record: Record) -> bytes | None:
+def encode(record: TaskResult) -> bytes | None:
     """None for what JSON cannot hold, such as half a surrogate pair."""
     try:
         return json.encode(record, enc_hook=plain)
@@ -86,8 +86,8 @@ def encode(record: Record) -> bytes | None:
         return None
 
 
-def decode(data: bytes | None) -> Record | None:
+def decode(data: bytes | None) -> TaskResult | None:
     try:
-        return json.decode(data, type=Record) if data else None
+        return json.decode(data, type=TaskResult) if data else None
     except (MsgspecError, RecursionError):
         return None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import convert
 
-from toolcost.analysis.record import Record
+from toolcost.analysis.record import TaskResult
 from toolcost.analysis.starts import starting_files
 from toolcost.analysis.tasks import Runner, Task
 from toolcost.config import Wrapper
@@ -14,7 +14,7 @@ from toolcost.source.project import Project
 
 def walk_everything(
     project: Project, paths: list[str], wrappers: Mapping[str, Wrapper], runner: Runner
-) -> list[Record]:
+) -> list[TaskResult]:
     files = starting_files(project, paths, wrappers, runner.cache)
     project.prefetch(files)
 

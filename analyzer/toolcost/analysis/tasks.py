@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec import Struct, msgpack, to_builtins
 from msgspec.structs import replace
 
-from toolcost.analysis.record import Answers, Record, decode, encode, without_searches
+from toolcost.analysis.record import Answers, TaskResult, decode, encode, without_searches
 from toolcost.analysis.tuning import tuned
 from toolcost.config import Wrapper
 from toolcost.libraries import discover
@@ -58,7 +58,7 @@ class Runner(ExitStack):
         if project.modules.cache.folder is None:  # workers share what is parsed through a cache
             project.modules.cache = Cache(self.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
 
-    def run(self, tasks: list[Task]) -> list[Record]:
+    def run(self, tasks: list[Task]) -> list[TaskResult]:
         keys = {task: digest(self._options, msgpack.encode(task)) for task in tasks}
         records = {}
         for task in tasks:
@@ -83,7 +83,7 @@ def _links(task: Task) -> int:
 
 def _records(
     project: Project, tasks: Sequence[Task], wrappers: Mapping[str, Wrapper], parallel: bool
-) -> Generator[Record, None, None]:
+) -> Generator[TaskResult, None, None]:
     done = 0
     if parallel:
         setting = _Setting(
@@ -129,12 +129,12 @@ def _open(shared: bytes) -> tuple[Project, Answers, dict[str, Wrapper]]:
     return project, Answers(project), {name: Wrapper.model_validate(keys) for name, keys in setting.wrappers.items()}
 
 
-def _perform(project: Project, task: Task, wrappers: Mapping[str, Wrapper]) -> Record:
+def _perform(project: Project, task: Task, wrappers: Mapping[str, Wrapper]) -> TaskResult:
     if task.job:
         found = discover.run_job(project, task.job, wrappers)
-        return Record(requests=found.requests, left_out=list(found.left_out), entered=sorted(found.entered))
+        return TaskResult(requests=found.requests, left_out=list(found.left_out), entered=sorted(found.entered))
     plan = discover.plan_for(project, task.path, wrappers)
-    return Record(plan=to_builtins(plan))
+    return TaskResult(plan=to_builtins(plan))
 
 
 def _infer(
@@ -143,7 +143,7 @@ def _infer(
     task: Task,
     wrappers: Mapping[str, Wrapper],
     fatal: tuple[type[Exception], ...] = (ToolcostError,),
-) -> Record:
+) -> TaskResult:
     view = project.fresh()
     try:
         record = tuned(lambda: _perform(view, task, wrappers))
@@ -152,7 +152,7 @@ def _infer(
             raise
         detail = f"{type(error).__name__}: {error}".encode(errors="replace").decode()[:200]
         failure = Unresolved(f"toolcost had an internal error ({detail})", Place(task.path), is_our_fault=True)
-        return Record(skipped=view.skipped, left_out=[failure])
+        return TaskResult(skipped=view.skipped, left_out=[failure])
     questions = sorted(view.asked)
     record = replace(record, skipped=view.skipped, questions=questions)
     if not project.modules.crashed.isdisjoint(view.skipped):

@@ -30,7 +30,7 @@ def bits(tools: int, group_sizes: Sequence[int] = ()) -> float:
 
 def narrowest_handoff(start: Request, agents: Mapping[str, Request]) -> tuple[int, int]:
     """The fewest routes at any depth that the work which an agent hands off must pass, and the tools behind them."""
-    seen, level = {start.name}, set(start.handoffs) - {start.name}
+    seen, level = {start.code.name}, set(start.code.handoffs) - {start.code.name}
     widths, ended, tools = [], 0, set[str]()
     while level:
         widths.append(ended + len(level))
@@ -38,6 +38,6 @@ def narrowest_handoff(start: Request, agents: Mapping[str, Request]) -> tuple[in
         known = [agents[name] for name in level if name in agents]
         own = [{tool.name for tool in agent.tools if not tool.name.startswith(HANDOFF)} for agent in known]
         tools.update(*own)
-        ended += len(level) - sum(bool(agent.handoffs) and not its for agent, its in zip(known, own, strict=True))
-        level = {name for agent in known for name in agent.handoffs} - seen
+        ended += len(level) - sum(bool(agent.code.handoffs) and not its for agent, its in zip(known, own, strict=True))
+        level = {name for agent in known for name in agent.code.handoffs} - seen
     return min(widths, default=1), len(tools)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from toolcost.model.cause import Place, Unresolved
 from toolcost.model.errors import ToolcostError
-from toolcost.model.request import Request, Tool
+from toolcost.model.request import InCode, Request, Tool
 from toolcost.providers.wire import read_tools
 
 EXPECTED = 'expected an MCP tools/list result, an object with "tools", or a provider\'s array of tool definitions'
@@ -43,12 +43,14 @@ def read_tool_file(path: Path, shown_as: str) -> Request:
     place = Place(shown_as)
     paged = Unresolved("this is one page of a longer listing (it has a `nextCursor`)", place)
     return Request(
-        name=Path(shown_as).stem,
-        library="json",
-        place=place,
-        catalogue_only=True,
         tools=tuple(_placed(_tools(listing, shown_as), text, place)),
-        tool_gaps=(paged,) if listing.get("nextCursor") or listing.get("next_cursor") else (),
+        code=InCode(
+            name=Path(shown_as).stem,
+            library="json",
+            place=place,
+            catalogue_only=True,
+            tool_gaps=(paged,) if listing.get("nextCursor") or listing.get("next_cursor") else (),
+        ),
     )
 
 

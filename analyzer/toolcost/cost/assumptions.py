@@ -45,8 +45,9 @@ def omissions(work: Workload) -> Iterator[Sentence]:
         yield "Output is uncounted, as its price is unknown. Give ", Option("output-price"), "."
     if hosted := hosted_names(request):
         yield f"Uncounted: {counted(len(hosted), 'provider-defined tool')} ({', '.join(hosted)})."
-    if request.tool_gaps:
-        yield f"Uncounted: tools that the source does not show ({_some([gap.reason for gap in request.tool_gaps])})."
+    if request.code.tool_gaps:
+        reasons = [gap.reason for gap in request.code.tool_gaps]
+        yield f"Uncounted: tools that the source does not show ({_some(reasons)})."
     if partial := [tool.name or "unnamed" for tool in request.tools if tool.unresolved and not tool.hosted]:
         yield f"Uncounted: unknown parts of {counted(len(partial), 'tool')} ({_some(partial)})."
     holes = [hole.reason for block in request.system for hole in block.unresolved]
@@ -72,12 +73,16 @@ def _sizes(work: Workload) -> Iterator[Sentence]:
     if settings.steps is None:
         if work.steps == USUAL_STEPS:
             yield f"{USUAL_STEPS} steps a run (--steps)."
-        elif request.loop and request.loop.kind == "conversation":
+        elif request.code.loop and request.code.loop.kind == "conversation":
             yield f"{counted(work.steps, 'step')} a run, the loop's limit in the code (--steps)."
         else:
             yield "1 step a run, as no conversation loop was found (--steps)."
-    elif request.loop and request.loop.kind == "conversation" and (request.loop.limit or work.steps) < work.steps:
-        yield f"The steps are as given, although the code's loop stops at {request.loop.limit:,}."
+    elif (
+        request.code.loop
+        and request.code.loop.kind == "conversation"
+        and (request.code.loop.limit or work.steps) < work.steps
+    ):
+        yield f"The steps are as given, although the code's loop stops at {request.code.loop.limit:,}."
     if work.prefix_only:
         yield (
             "Prefix only: the conversation and the output are not counted "
@@ -97,7 +102,7 @@ def _sizes(work: Workload) -> Iterator[Sentence]:
         yield f"Counted as always sent: {counted(optional, 'tool')} that only some paths offer."
     if deferred := sum(tool.deferred for tool in request.tools):
         yield f"Counted as never loaded: {counted(deferred, 'deferred tool')}."
-    if request.catalogue_only and not request.tools:
+    if request.code.catalogue_only and not request.tools:
         yield "Sizes are as given; any tool prompt that the provider adds is not included."
     elif work.model.rough:
         yield "Token counts are rough estimates: no bill backs them for this model."
@@ -156,7 +161,7 @@ def _code(work: Workload, written: Plan) -> Iterator[Sentence]:
         yield f"As written: each user has a prefix of their own, with {users} (", Option("users-per-day"), ")."
     if any(entry and entry.switches for entry in (*written.entries, written.history)):
         yield "As written: what is picked anew between steps changes once in each run, halfway."
-    if work.growth and any(cause.origin in (Origin.WINDOW, Origin.EDIT) for cause in work.request.history_causes):
+    if work.growth and any(cause.origin in (Origin.WINDOW, Origin.EDIT) for cause in work.request.code.history_causes):
         yield "As written: the history is priced in full, although the code drops or shortens parts of it."
 
 

@@ -16,7 +16,7 @@ from toolcost.providers.routes import route_of
 from toolcost.providers.wire import SCHEMA_SETTINGS
 
 
-class Entry(Struct, frozen=True):
+class CacheEntry(Struct, frozen=True):
     """A cache entry for the first `tokens` of the prompt."""
 
     tokens: int
@@ -26,8 +26,8 @@ class Entry(Struct, frozen=True):
 
 
 class Plan(Struct, frozen=True, kw_only=True):
-    entries: tuple[Entry, ...] = ()
-    history: Entry | None = None  # moves to the end of each request; its `tokens` mean nothing
+    entries: tuple[CacheEntry, ...] = ()
+    history: CacheEntry | None = None  # moves to the end of each request; its `tokens` mean nothing
     late_system: int = 0  # tokens that follow the history, uncached
     explicit: bool = False  # the one entry is a named cache, always there and paid for by the hour
 
@@ -42,11 +42,11 @@ def stable_plan(work: Workload, lifetime: Lifetime | None = None) -> Plan:
     chosen = lifetime or chosen_lifetime(work)
     static = static_tokens(work) + work.late_system
     if not work.model.max_breakpoints:
-        return Plan(entries=(Entry(static, chosen),), history=Entry(0, chosen))
+        return Plan(entries=(CacheEntry(static, chosen),), history=CacheEntry(0, chosen))
     route, own = route_of(work.request), UNCACHED if _shows_no_breakpoints(work) else _own_plan(work)
-    entries: tuple[Entry, ...] = (Entry(static, chosen),) if route.marks_static else ()
+    entries: tuple[CacheEntry, ...] = (CacheEntry(static, chosen),) if route.marks_static else ()
     # Steps follow within seconds, so a conversation needs no costlier lifetime, unless the code asks for one.
-    cheapest = Entry(0, min(work.model.lifetimes, key=lambda offered: offered.write))
+    cheapest = CacheEntry(0, min(work.model.lifetimes, key=lambda offered: offered.write))
     history = cheapest if work.steps > 1 and route.marks_history else None
     # Breakpoints on messages are the code's own choice, except where they stand in for one on the static text.
     if lifetime is None and (history or not work.offered.opt_in or shared_tokens(own) or not route.marks_static):
@@ -62,7 +62,7 @@ def shared_tokens(plan: Plan) -> int:
 
 def explicit_plan(work: Workload) -> Plan:
     hour = Lifetime("1h", 3600)
-    return Plan(entries=(Entry(static_tokens(work), hour),), explicit=True)
+    return Plan(entries=(CacheEntry(static_tokens(work), hour),), explicit=True)
 
 
 def written_plan(work: Workload) -> Plan:
@@ -70,7 +70,7 @@ def written_plan(work: Workload) -> Plan:
     plan = marked_plan(work)
     if plan.explicit:
         return plan
-    if work.request.library_cache_key and "prompt_cache_key" in work.model.invalidates:
+    if work.request.code.library_cache_key and "prompt_cache_key" in work.model.invalidates:
         plan = spoiled(plan, 0, Varies.RUN)
     for cause in causes_in(work):
         if (at_stake := stake(work.request, cause)).cached:
@@ -101,15 +101,15 @@ def _shows_no_breakpoints(work: Workload) -> bool:
 def _own_plan(work: Workload) -> Plan:
     request, offered = work.request, work.offered
     own, first_turn = _first_own_message(work), work.offered.first_turn
-    marked: list[Entry] = []
-    history = None if offered.opt_in and not request.breakpoint else Entry(0, _lifetime(work, request.breakpoint))
+    marked: list[CacheEntry] = []
+    history = None if offered.opt_in and not request.breakpoint else CacheEntry(0, _lifetime(work, request.breakpoint))
     if request.breakpoint and offered.opt_in and not request_marker(request, work.model):
         history = None
     for at, segment in enumerate(offered.segments):
         holder = segment.tool or segment.block
         if not (segment.breakpoint and holder and holder.breakpoint):
             continue  # none, or the request's own, which moves
-        entry = Entry(sum(work.sizes[: at + 1]), _lifetime(work, holder.breakpoint))
+        entry = CacheEntry(sum(work.sizes[: at + 1]), _lifetime(work, holder.breakpoint))
         if at >= first_turn or (at >= own and at == len(offered.segments) - 1):
             history = entry
         elif at >= own:
@@ -125,7 +125,7 @@ def _own_plan(work: Workload) -> Plan:
 def spoiled(plan: Plan, kept: int, varies: Varies, *, switches: bool = False) -> Plan:
     """The plan when what follows the first `kept` tokens varies."""
 
-    def spoil(entry: Entry) -> Entry:
+    def spoil(entry: CacheEntry) -> CacheEntry:
         return replace(entry, switches=True) if switches else replace(entry, varies=entry.varies | {varies})
 
     entries = tuple(spoil(entry) if entry.tokens > kept else entry for entry in plan.entries)
@@ -155,12 +155,12 @@ def causes_in(work: Workload) -> list[Cause]:
         for cause in segment.causes
         if segment.section != "messages" or cause.origin not in PAYLOAD or cause.varies is Varies.STEP
     ]
-    for name, causes in request.setting_causes.items():
+    for name, causes in request.code.setting_causes.items():
         if name in (*CACHE_SELECTORS, *work.model.invalidates):
             # Between runs, other settings take a few values, each with a cache of its own.
             is_part = name in ("prompt_cache_key", *SCHEMA_SETTINGS)
             found += [cause for cause in causes if is_part or cause.varies is Varies.STEP]
-    return list(dict.fromkeys([*found, *request.history_causes]))
+    return list(dict.fromkeys([*found, *request.code.history_causes]))
 
 
 def uses_explicit_cache(work: Workload) -> bool:
@@ -172,8 +172,10 @@ def uses_explicit_cache(work: Workload) -> bool:
 def assumes_breakpoints(work: Workload) -> bool:
     """Whether the cache needs breakpoints, and the source does not show whether there are any."""
     request = work.request
-    hidden = request.catalogue_only or request.prompt_only or not request.breakpoints_known
-    return bool(work.model.max_breakpoints) and (request.catalogue_only or (hidden and not work.offered.breakpoints))
+    hidden = request.code.catalogue_only or request.code.prompt_only or not request.code.breakpoints_known
+    return bool(work.model.max_breakpoints) and (
+        request.code.catalogue_only or (hidden and not work.offered.breakpoints)
+    )
 
 
 def static_tokens(work: Workload) -> int:

@@ -76,15 +76,15 @@ def prefix(request: Request) -> Prefix:
         turns = next((at for at, block in enumerate(request.messages) if block.history), 0)
         covered = any(block.breakpoint for block in request.messages[turns:])
 
-    in_loop = request.loop is not None and request.loop.kind == "conversation"
-    hidden = request.prompt_only or request.catalogue_only or any(tool.hosted for tool in request.tools)
+    in_loop = request.code.loop is not None and request.code.loop.kind == "conversation"
+    hidden = request.code.prompt_only or request.code.catalogue_only or any(tool.hosted for tool in request.tools)
     return Prefix(
         model=model,
         segments=segments,
         opt_in=opt_in,
         breakpoints=breakpoints,
         known=not (hidden or request.unresolved),
-        conversation=in_loop or bool(request.history_causes) or any(block.history for block in request.messages),
+        conversation=in_loop or bool(request.code.history_causes) or any(block.history for block in request.messages),
         history_cached=covered,
     )
 

@@ -103,7 +103,7 @@ def find_price(request: Request, settings: AgentSettings, at: time | None = None
     own = own.model_copy(update={field: value for field, value in table if field != "like" and value is not None})
     day = settings.prices_on or datetime.now(UTC).date()
     model = table.like or request.model
-    listing = find_listing(request.provider, request.host, model, day, asked_tier(request), at) if model else None
+    listing = find_listing(request.provider, request.code.host, model, day, asked_tier(request), at) if model else None
     if listing is None and table.like:
         listing = find_listing(None, "", table.like, day, asked_tier(request), at)
     if own.input_price is not None:
@@ -207,10 +207,10 @@ def why_unknown(request: Request, model: str) -> tuple[str | Option, ...]:
     today = datetime.now(UTC).date()
     give = ("Give ", Option("input-price", where=""), " and ", Option("output-price", where=""))
     rates = (*give, f', or the same keys under [prices."{model}"] in the settings.')
-    if (asked := asked_tier(request)) and find_listing(request.provider, request.host, model, today):
+    if (asked := asked_tier(request)) and find_listing(request.provider, request.code.host, model, today):
         return f"None is listed for {', '.join(f'{name}={value}' for name, value in asked)}. ", *rates
-    if request.host and not provider_at(request.host):
-        where = "an address that is not known" if request.host == UNKNOWN_HOST else request.host
+    if request.code.host and not provider_at(request.code.host):
+        where = "an address that is not known" if request.code.host == UNKNOWN_HOST else request.code.host
         return f"It is sent to {where}. ", *rates, f' If that host charges list prices, write like = "{model}" there.'
     if request.provider and request.provider not in MAKERS and find_listing(None, "", model, today):
         return f"None is listed for it on {request.provider}. ", *rates

@@ -51,7 +51,7 @@ class Projection(Struct, frozen=True, kw_only=True):
 
 def project(request: Request, settings: AgentSettings) -> Projection:
     work = workload(request, settings)
-    sent_by_others = request.catalogue_only and not causes_in(work)
+    sent_by_others = request.code.catalogue_only and not causes_in(work)
     return project_workload(work, None if sent_by_others else written_plan(work))
 
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 from itertools import pairwise
 from math import ceil
 
-from toolcost.cost.plans import Entry, Plan, hit_rate
+from toolcost.cost.plans import CacheEntry, Plan, hit_rate
 from toolcost.cost.prices import Price
 from toolcost.cost.workload import USUAL_WORKERS, Part, Workload
 from toolcost.model.cause import Varies
@@ -60,7 +60,7 @@ def step_spend(work: Workload, plan: Plan, price: Price, step: int, *, cold: boo
     yield "output", (work.settings.output_tokens or 0) * (tier.output or Decimal(0))
 
 
-def warm_chance(work: Workload, entry: Entry) -> Decimal:
+def warm_chance(work: Workload, entry: CacheEntry) -> Decimal:
     """The chance that an earlier run has left this entry alive, when runs arrive at random."""
     settings = work.settings
     if entry.varies & {Varies.STEP, Varies.RUN} or (Varies.USER in entry.varies and not settings.users_per_day):
@@ -86,7 +86,7 @@ def _entries(work: Workload, plan: Plan, step: int, cold: bool) -> Iterator[tupl
         yield plan.entries[0].tokens, plan.entries[0].lifetime, ALWAYS
         return
 
-    def chance(entry: Entry) -> Decimal:
+    def chance(entry: CacheEntry) -> Decimal:
         if step == 1:
             return NEVER if cold else warm_chance(work, entry) * hit_rate(work)
         lost = Varies.STEP in entry.varies or (entry.switches and step == _switching_step(work))
@@ -122,7 +122,7 @@ def _turning_points(work: Workload, plan: Plan, price: Price) -> list[int]:
     return sorted(point for point in points if 1 <= point <= work.steps + 1)
 
 
-def _upkeep(work: Workload, entry: Entry, price: Price) -> Decimal:
+def _upkeep(work: Workload, entry: CacheEntry, price: Price) -> Decimal:
     """A day of one explicit cache: stored through the active hours, and made anew whenever it expires."""
     lifetime = work.settings.ttl or entry.lifetime.seconds
     creations = ceil(work.active_seconds / lifetime)

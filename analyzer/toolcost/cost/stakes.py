@@ -48,7 +48,7 @@ def stake(request: Request, cause: Cause) -> Stake:
     if ends is None and variation and segments[index].block and not variation.unknown_after:
         unknown = [part for part in unknown if part is not segments[index]]
     end = min(static, offered.start_of(last + 1))
-    if request.prompt_only:
+    if request.code.prompt_only:
         history = assumed or offered.history_cached
     else:
         history = offered.conversation and offered.history_cached and not (variation and _in_turns(offered, index))
@@ -71,10 +71,10 @@ def _locate(request: Request, offered: Prefix, cause: Cause) -> tuple[int, Varia
     segments = offered.segments
     sections = [
         "tools" if name in CACHE_SELECTORS else offered.model.invalidates.get(name, "messages")
-        for name, causes in request.setting_causes.items()
+        for name, causes in request.code.setting_causes.items()
         if cause in causes
     ]
-    if cause in request.history_causes:
+    if cause in request.code.history_causes:
         sections.append("messages")
     if "tools" in sections:
         return 0, None

@@ -6,7 +6,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from toolcost.config import AgentSettings
-from toolcost.cost.plans import Entry, Plan, chosen_lifetime, marked_plan, spoiled, stable_plan, static_tokens, switches
+from toolcost.cost.plans import (
+    CacheEntry,
+    Plan,
+    chosen_lifetime,
+    marked_plan,
+    spoiled,
+    stable_plan,
+    static_tokens,
+    switches,
+)
 from toolcost.cost.prices import Price
 from toolcost.cost.projection import money
 from toolcost.cost.spend import run_cost, run_spend
@@ -68,7 +77,7 @@ def _cache_lost(work: Workload, price: Price, cause: Cause) -> tuple[Decimal | N
     # Whoever switches caching on in a conversation covers its history too.
     history = at_stake.history or (at_stake.assumed and work.offered.conversation)
     sound = Plan(
-        entries=(Entry(kept, lifetime), Entry(end, lifetime)),
+        entries=(CacheEntry(kept, lifetime), CacheEntry(end, lifetime)),
         history=stable_plan(work).history if history else None,
         late_system=work.late_system,
     )

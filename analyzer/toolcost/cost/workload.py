@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from toolcost.config import AgentSettings
 from toolcost.cost.prefix import LITTLE, Prefix, prefix
 from toolcost.cost.prices import Price, find_price, price_table
-from toolcost.model.request import Block, Request
+from toolcost.model.request import Block, InCode, Request
 from toolcost.providers import tokens
 from toolcost.providers.layout import Segment
 from toolcost.providers.models import ModelProfile, profile
@@ -103,9 +103,7 @@ def workload(request: Request, settings: AgentSettings) -> Workload:
     offered = prefix(request)
     written = tokens.system_tokens(request)
     system = written if settings.system_tokens is None else settings.system_tokens
-    first_turn = next(
-        (at for at, part in enumerate(offered.segments) if part.block and part.block.history), len(offered.segments)
-    )
+    first_turn = offered.first_turn
     opening = [at for at, part in enumerate(offered.segments[:first_turn]) if part.section == "messages" and part.block]
     if sum(offered.segments[at].tokens for at in opening) < LITTLE:
         opening = []  # a sample question or a label, which says nothing of what users send
@@ -136,7 +134,9 @@ def workload(request: Request, settings: AgentSettings) -> Workload:
 def plain_workload(tool_tokens: int, settings: AgentSettings, like: Request | None = None) -> Workload:
     """Tools of this size and the system text that the settings give, on the model of `like` or of the settings."""
     like = like or Request()
-    request = Request(provider=like.provider, host=like.host, api=like.api, model=like.model, catalogue_only=True)
+    request = Request(
+        provider=like.provider, api=like.api, model=like.model, code=InCode(host=like.code.host, catalogue_only=True)
+    )
     model_name = request.model or settings.model
     request, price = _priced(request, settings)
     system = settings.system_tokens or 0
@@ -166,9 +166,9 @@ def plain_workload(tool_tokens: int, settings: AgentSettings, like: Request | No
 
 
 def usual_steps(request: Request) -> int:
-    if request.loop is None:
-        return USUAL_STEPS if request.tools or request.tool_gaps or request.catalogue_only else 1
-    return 1 if request.loop.kind == "batch" else max(min(request.loop.limit or USUAL_STEPS, USUAL_STEPS), 1)
+    if request.code.loop is None:
+        return USUAL_STEPS if request.tools or request.code.tool_gaps or request.code.catalogue_only else 1
+    return 1 if request.code.loop.kind == "batch" else max(min(request.code.loop.limit or USUAL_STEPS, USUAL_STEPS), 1)
 
 
 def has_size(work: Workload) -> bool:
@@ -180,7 +180,7 @@ def has_size(work: Workload) -> bool:
 
 def forced_steps(work: Workload) -> int | None:
     """The loop's limit, if a forced tool call keeps every run going that long."""
-    choice, loop = work.request.tool_choice, work.request.loop
+    choice, loop = work.request.tool_choice, work.request.code.loop
     forced = choice.mode in ("any", "tool") and choice.every_step and loop and loop.ends_only_on_text
     return loop.limit if forced and loop and loop.limit and loop.limit > work.steps else None
 

@@ -126,23 +126,23 @@ def _catalogue_size(tools: object, tokens_per_tool: object) -> int:
 def _chosen(requests: Iterable[Request], patterns: Sequence[str]) -> list[Request]:
     found = list(requests)
     for pattern in patterns:
-        if not any(names_agent(pattern, request.name, _path(request)) for request in found):
-            names = sorted({request.name for request in found})
+        if not any(names_agent(pattern, request.code.name, _path(request)) for request in found):
+            names = sorted({request.code.name for request in found})
             nearest = get_close_matches(pattern, names, n=5, cutoff=0)
             hint = f"the nearest names are {', '.join(nearest)}" if nearest else "no agent was found"
             raise ToolcostError(f"--agent: nothing matches {pattern!r}; {hint}")
     return [
         request
         for request in found
-        if not patterns or any(names_agent(pattern, request.name, _path(request)) for pattern in patterns)
+        if not patterns or any(names_agent(pattern, request.code.name, _path(request)) for pattern in patterns)
     ]
 
 
 def _priced(request: Request, settings: Settings, model: str | None, root: Path) -> Priced:
     sent = on_model(request, model) if model else request
-    projection = project(sent, settings.for_agent(request.name, _path(request)))
+    projection = project(sent, settings.for_agent(request.code.name, _path(request)))
     return Priced(describe(projection, request, root), projection)
 
 
 def _path(request: Request) -> str:
-    return request.place.path if request.place else ""
+    return request.code.place.path if request.code.place else ""

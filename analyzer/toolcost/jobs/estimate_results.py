@@ -25,8 +25,8 @@ def describe(projection: Projection, source: Request | None, root: Path) -> Esti
     months = settings.months or (0 if settings.growth is None else USUAL_MONTHS)
     context = _context(work)
     return Estimate(
-        agent=source.name if source else None,
-        location=Location.of(source.place, root) if source and source.place else None,
+        agent=source.code.name if source else None,
+        location=Location.of(source.code.place, root) if source and source.code.place else None,
         model=work.model_name,
         steps=work.steps,
         runs_per_day=_count(settings.runs_per_day),

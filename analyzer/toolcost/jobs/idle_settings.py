@@ -41,9 +41,9 @@ def idle_settings(analysis: Analysis, *other_models: str | None) -> tuple[str, .
 def _idle_agents(file: SettingsFile, analysis: Analysis) -> Iterator[IdleTable]:
     for key in file.unmatched_tables(analysis.agent_keys):
         budgeted = file.top.agents[key].has_budget
-        agents = [x for x in analysis.requests if x.place and is_under(x.place.path, file.folder)]
-        nearest = [x.name for x in agents if _names_sending_code(key, x)] or get_close_matches(
-            key, [x.name for x in agents], 1
+        agents = [x for x in analysis.requests if x.code.place and is_under(x.code.place.path, file.folder)]
+        nearest = [x.code.name for x in agents if _names_sending_code(key, x)] or get_close_matches(
+            key, [x.code.name for x in agents], 1
         )
         yield IdleTable(
             key,
@@ -57,8 +57,8 @@ def _idle_agents(file: SettingsFile, analysis: Analysis) -> Iterator[IdleTable]:
 def _names_sending_code(key: str, agent: Request) -> bool:
     """A table may be named for the code that sends the request, where the agent is named for what gives its prompt."""
     path, _, name = key.rpartition("::")
-    hops = [(hop.place.path, hop.note) for hop in agent.route]
-    hops += [(sent.place.path, sent.sent_by) for sent in agent.as_sent if sent.place]
+    hops = [(hop.place.path, hop.note) for hop in agent.code.route]
+    hops += [(sent.code.place.path, sent.code.sent_by) for sent in agent.as_sent if sent.code.place]
     name = name.partition("#")[0]
     return any(
         (name in (function, function.rpartition(".")[2]) and fnmatchcase(file, path or "*")) or fnmatchcase(file, key)
@@ -69,7 +69,11 @@ def _names_sending_code(key: str, agent: Request) -> bool:
 def _idle_prices(file: SettingsFile, analysis: Analysis, other_models: tuple[str | None, ...]) -> Iterator[IdleTable]:
     if not file.top.prices:
         return
-    requests = [request for request in analysis.requests if request.place and is_under(request.place.path, file.folder)]
+    requests = [
+        request
+        for request in analysis.requests
+        if request.code.place and is_under(request.code.place.path, file.folder)
+    ]
     models = list(dict.fromkeys(filter(None, [*other_models, *(request.model for request in requests)])))
     budgeted = any(
         table.has_budget

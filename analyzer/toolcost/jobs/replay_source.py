@@ -26,7 +26,7 @@ class SourceCode:
         self._requests = [(request, _sketch(request)) for request in requests]
 
     def name_of(self, prefix: Prefix) -> str | None:
-        return next((request.name for request in self._senders(prefix) if not request.catalogue_only), None)
+        return next((request.code.name for request in self._senders(prefix) if not request.code.catalogue_only), None)
 
     def source_of(self, prefix: Prefix, miss: Miss) -> Source | None:
         """A finding that explains the miss; else a changing value in that part; else the line that builds it."""
@@ -51,11 +51,11 @@ class SourceCode:
         return [
             request
             for score, request in sorted(scored, key=lambda pair: -pair[0])
-            if score > 0 and (score == best or request.catalogue_only or request.prompt_only)
+            if score > 0 and (score == best or request.code.catalogue_only or request.code.prompt_only)
         ]
 
     def _finding(self, request: Request, causes: list[Cause], miss: Miss) -> Source | None:
-        settings = self._settings.for_agent(request.name, request.place.path if request.place else "")
+        settings = self._settings.for_agent(request.code.name, request.code.place.path if request.code.place else "")
         faults = [(rule.name, fault) for rule in RULES if rule.check for fault in rule.check(request, settings)]
         explaining = [(rule, fault) for cause in causes for rule, fault in faults if _stems_from(fault, cause)]
         if miss.cause in (MissCause.NO_BREAKPOINT, MissCause.UNDER_MINIMUM):
@@ -90,13 +90,13 @@ def _likely_causes(request: Request, prefix: Prefix, miss: Miss) -> Iterator[Cau
     in_messages = [found.cause for block in request.messages for found in block.variations]
     match miss.cause:
         case MissCause.TOOLS_REORDERED:
-            yield from sorted(request.tool_causes, key=lambda cause: cause.origin != Origin.ORDER)
+            yield from sorted(request.code.tool_causes, key=lambda cause: cause.origin != Origin.ORDER)
         case MissCause.TOOLS_CHANGED if miss.inside_tool:
             name = prefix.tools[miss.index].label
             yield from (cause for tool in request.tools if tool.name in (name, "") for cause in tool.causes)
-            yield from request.tool_causes
+            yield from request.code.tool_causes
         case MissCause.TOOLS_CHANGED:
-            yield from sorted(request.tool_causes, key=lambda cause: cause.origin == Origin.ORDER)
+            yield from sorted(request.code.tool_causes, key=lambda cause: cause.origin == Origin.ORDER)
         case MissCause.SYSTEM_CHANGED:
             nearness = [
                 (abs(index - miss.index), abs(found.offset / max(len(block.text), 1) - miss.share), found.cause)
@@ -105,11 +105,11 @@ def _likely_causes(request: Request, prefix: Prefix, miss: Miss) -> Iterator[Cau
             ]
             yield from (cause for *_, cause in sorted(nearness, key=lambda entry: entry[:2]))
         case MissCause.HISTORY_REWRITTEN:
-            yield from (*request.history_causes, *in_messages)
+            yield from (*request.code.history_causes, *in_messages)
         case MissCause.NO_BREAKPOINT | MissCause.UNDER_MINIMUM:
             pass
         case _:
-            yield from request.setting_causes.get(miss.where, ())
+            yield from request.code.setting_causes.get(miss.where, ())
 
 
 def _where_built(request: Request, prefix: Prefix, miss: Miss) -> Place | None:
@@ -118,4 +118,4 @@ def _where_built(request: Request, prefix: Prefix, miss: Miss) -> Place | None:
         place = next((tool.place for tool in request.tools if tool.name == prefix.tools[miss.index].label), None)
     elif miss.cause == MissCause.SYSTEM_CHANGED and request.system:
         place = request.system[min(miss.index, len(request.system) - 1)].place
-    return place or request.place
+    return place or request.code.place

@@ -39,12 +39,13 @@ def list_tools(paths: Sequence[Path], *, use_cache: bool = True, **flags: str | 
     requests = analysis.requests
     if flags.get("model") is not None and settings.model:
         requests = tuple(on_model(request, settings.model) for request in requests)
-    agents = {request.name: request for request in requests}
+    agents = {request.code.name: request for request in requests}
     return results.ToolsResult(
         catalogues=tuple(
-            _catalogue(request, place, settings.for_agent(request.name, place.path), agents, root)
+            _catalogue(request, place, settings.for_agent(request.code.name, place.path), agents, root)
             for request in requests
-            if (place := request.place) and (request.tools or request.tool_gaps or request.catalogue_only)
+            if (place := request.code.place)
+            and (request.tools or request.code.tool_gaps or request.code.catalogue_only)
         ),
         skipped=Skipped.each(analysis.skipped, root),
         notices=idle_settings(analysis, settings.model),
@@ -60,7 +61,7 @@ def _catalogue(
     pairs = find_look_alikes(request.tools)
     groups = _groups(pairs, {tool.name: 0 if tool.deferred else tokens for tool, tokens in sized})
     return results.Catalogue(
-        name=request.name,
+        name=request.code.name,
         location=Location.of(place, root),
         model=request.model,
         steps=projection.work.steps,
@@ -69,9 +70,11 @@ def _catalogue(
         tools=tuple(_listed(tool, tokens, total, root) for tool, tokens in sized),
         unresolved=tuple(
             Gap.of(gap, root)
-            for gap in dict.fromkeys([*request.tool_gaps, *(gap for tool in request.tools for gap in tool.unresolved)])
+            for gap in dict.fromkeys(
+                [*request.code.tool_gaps, *(gap for tool in request.tools for gap in tool.unresolved)]
+            )
         ),
-        wrapper=request.wrapper,
+        wrapper=request.code.wrapper,
         overlaps=tuple(
             results.Overlap(tools=(pair.first.name, pair.second.name), score=pair.score, reason=pair.reason)
             for pair in pairs
@@ -128,7 +131,7 @@ def _selection(
     request: Request, pairs: list[LookAlike], groups: Sequence[results.Group], agents: Mapping[str, Request]
 ) -> results.Selection:
     count, handoff = len(request.tools), None
-    if request.handoffs:
+    if request.code.handoffs:
         routes, tools = selection.narrowest_handoff(request, agents)
         tool_bits = round(selection.bits(tools), 4) if tools else None
         handoff = results.Handoff(

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from msgspec.structs import replace
-
 from toolcost.config import Wrapper
 from toolcost.index import Index
 from toolcost.infer import api
@@ -64,7 +62,7 @@ def run_job(project: Project, job: Job, wrappers: Mapping[str, Wrapper]) -> Find
     observer = _Observer()
     index = Index(project, anchors.LANDMARKS)
     found = walk_job(index, outside, observer, job)
-    found.requests = best_sightings(x for x in found.requests if x.described not in observer.run)
+    found.requests = best_sightings(x for x in found.requests if x.code.described not in observer.run)
     return found
 
 
@@ -88,7 +86,7 @@ class _Observer:
                 describe()
                 for key in recording.sent.keys() - before:
                     request, loop = recording.sent[key]
-                    recording.sent[key] = replace(request, described=agent.place), loop
+                    recording.sent[key] = request.with_code(described=agent.place), loop
                 if agent.place not in was_run:
                     recording.run.discard(agent.place)
         unknown_wrappers.record_unsent_prompts(machine)

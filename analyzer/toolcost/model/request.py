@@ -70,20 +70,9 @@ class Loop(Struct, frozen=True, kw_only=True):
     place: Place | None = None
 
 
-class Request(Struct, frozen=True, kw_only=True):
-    # anthropic, openai, azure, bedrock, vertex, gemini, deepseek, xai, mistral, openrouter, or another host's name
-    provider: str | None = None
-    api: Api | None = None
-    model: str | None = None
-    tools: tuple[Tool, ...] = ()
-    system: tuple[Block, ...] = ()  # top-level system text, then the system messages that open the conversation
-    messages: tuple[Block, ...] = ()
-    breakpoint: Breakpoint | None = None  # set on the request itself, so it marks the last block
-    tool_choice: ToolChoice = ToolChoice()
-    cache_key: str | None = None
-    settings: dict[str, Any] = {}  # other fields that bear on tokens or the cache, under their wire names
+class InCode(Struct, frozen=True, kw_only=True):
+    """What only source code tells of a request. A recorded one has the defaults."""
 
-    # The rest comes from source code only.
     name: str = ""
     library: str = ""
     client: str = ""  # the library's class that sends it, where that decides how caching is switched on
@@ -113,25 +102,43 @@ class Request(Struct, frozen=True, kw_only=True):
     mounted: tuple[Place, ...] = ()  # the MCP servers that are part of this one, and so are not listed themselves
     wrapper: str | None = None  # the qualified name of an unknown callee, for the `wrappers` setting
 
+
+class Request(Struct, frozen=True, kw_only=True):
+    # anthropic, openai, azure, bedrock, vertex, gemini, deepseek, xai, mistral, openrouter, or another host's name
+    provider: str | None = None
+    api: Api | None = None
+    model: str | None = None
+    tools: tuple[Tool, ...] = ()
+    system: tuple[Block, ...] = ()  # top-level system text, then the system messages that open the conversation
+    messages: tuple[Block, ...] = ()
+    breakpoint: Breakpoint | None = None  # set on the request itself, so it marks the last block
+    tool_choice: ToolChoice = ToolChoice()
+    cache_key: str | None = None
+    settings: dict[str, Any] = {}  # other fields that bear on tokens or the cache, under their wire names
+    code: InCode = InCode()
+
+    def with_code(self, **changes: Any) -> "Request":
+        return replace(self, code=replace(self.code, **changes))
+
     @property
     def as_sent(self) -> "tuple[Request, ...]":
         """Each way that the agent is sent, placed at the library's call."""
-        return replace(self, place=self.sent_at or self.place, variants=()), *self.variants
+        return self.with_code(place=self.code.sent_at or self.code.place, variants=()), *self.code.variants
 
     @property
     def has_prompt(self) -> bool:
         """Whether more is known of its instructions than a few words around a blank."""
         blocks = self.system or [block for block in self.messages if not block.history] or self.messages
         known = sum(len(block.text.strip()) for block in blocks)
-        return self.catalogue_only or known >= _FEW_WORDS or (known > 0 and not any(x.unresolved for x in blocks))
+        return self.code.catalogue_only or known >= _FEW_WORDS or (known > 0 and not any(x.unresolved for x in blocks))
 
     @property
     def complete(self) -> bool:
         """Whether every tool is listed."""
-        return not self.tool_gaps
+        return not self.code.tool_gaps
 
     @property
     def unresolved(self) -> tuple[Unresolved, ...]:
         """What is unknown in the tools and the system text."""
         parts: tuple[Tool | Block, ...] = (*self.tools, *self.system)
-        return tuple(dict.fromkeys([*self.tool_gaps, *(found for part in parts for found in part.unresolved)]))
+        return tuple(dict.fromkeys([*self.code.tool_gaps, *(found for part in parts for found in part.unresolved)]))

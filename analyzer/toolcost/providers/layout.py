@@ -71,9 +71,9 @@ def request_marker(request: Request, model: ModelProfile) -> Breakpoint | None:
 
 
 def _tools(request: Request, model: ModelProfile, prompt: int) -> list[Segment]:
-    if not (request.tools or request.tool_gaps or request.tool_causes):
+    if not (request.tools or request.code.tool_gaps or request.code.tool_causes):
         return []
-    segments = [Segment(section="tools", tokens=prompt, where="tools", causes=request.tool_causes)]
+    segments = [Segment(section="tools", tokens=prompt, where="tools", causes=request.code.tool_causes)]
     for index, (tool, size) in enumerate(zip(request.tools, tokens.tool_tokens(request), strict=True)):
         if not tool.deferred:
             marker = tool.breakpoint if model.tool_breakpoints else None

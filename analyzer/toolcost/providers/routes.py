@@ -26,14 +26,14 @@ class _When(Struct, frozen=True, forbid_unknown_fields=True):
 
     def holds(self, request: Request) -> bool:
         pairs = (
-            (self.libraries, request.library),
+            (self.libraries, request.code.library),
             (self.providers, request.provider),
-            (self.hosts, request.host),
+            (self.hosts, request.code.host),
             (self.apis, request.api),
         )
         return (
             all(not allowed or value in allowed for allowed, value in pairs)
-            and re.search(self.client, request.client, re.IGNORECASE) is not None
+            and re.search(self.client, request.code.client, re.IGNORECASE) is not None
             and profile(request).family in self.families
         )
 
@@ -74,7 +74,7 @@ def on_model(request: Request, name: str | None = None) -> Request:
     It keeps its host if that may serve the model. Otherwise it goes to the model's maker, or to the host in the name.
     """
     if name is not None:
-        request = _moved(replace(request, host="") if request.host == UNKNOWN_HOST else request, name)
+        request = _moved(request.with_code(host="") if request.code.host == UNKNOWN_HOST else request, name)
     if not route_of(request).cannot:
         return request
     return replace(
@@ -83,8 +83,7 @@ def on_model(request: Request, name: str | None = None) -> Request:
         system=tuple(replace(block, breakpoint=None) for block in request.system),
         messages=tuple(replace(block, breakpoint=None) for block in request.messages),
         breakpoint=None,
-        breakpoints_known=True,
-    )
+    ).with_code(breakpoints_known=True)
 
 
 def native_api(provider: str | None) -> Api:
@@ -111,6 +110,6 @@ def _moved(request: Request, name: str) -> Request:
     api = "messages" if family == "claude" and provider == "vertex" else native_api(provider)
     if stays:
         return replace(request, model=name, provider=provider, api=request.api or (api if provider else None))
-    if "litellm" in request.client.lower():  # the same code reaches any provider
-        return replace(request, model=name, provider=provider, host="")
-    return replace(request, model=name, provider=provider, api=api, host="", client="")
+    if "litellm" in request.code.client.lower():  # the same code reaches any provider
+        return replace(request, model=name, provider=provider).with_code(host="")
+    return replace(request, model=name, provider=provider, api=api).with_code(host="", client="")

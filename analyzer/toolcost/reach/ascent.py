@@ -7,8 +7,6 @@ from enum import IntEnum
 from itertools import count
 from typing import Literal
 
-from msgspec.structs import replace
-
 from toolcost.index import Index, hierarchy
 from toolcost.index.names import Object
 from toolcost.index.outline import Code, Key, Type
@@ -107,7 +105,7 @@ class _Ascent:
             is_outdone = self._has_found_prompt() and any(outcome.callers.values())
             kept = [request for request in outcome.requests if request.has_prompt or not is_outdone]
             is_unused = any(outcome.callers.values()) and not self._chains.edges(start) and start.parent is not None
-            kept = [replace(x, is_idle=is_unused and _only_passes_on(x, start)) for x in kept]
+            kept = [x.with_code(is_idle=is_unused and _only_passes_on(x, start)) for x in kept]
             self._found.requests += map(self._in_own_loop, kept)
             self._found.left_out |= dict.fromkeys(
                 {gap.reason: gap for gap in reversed(outcome.lost)}.values() if kept or not outcome.requests else ()
@@ -115,14 +113,14 @@ class _Ascent:
 
     def _in_own_loop(self, request: Request) -> Request:
         """The index shows that it is repeated, even where the walk from that loop was too long."""
-        if request.loop or not self._own_loop:
+        if request.code.loop or not self._own_loop:
             return request
         kind: Literal["conversation", "batch"] = "conversation" if any(x.history for x in request.messages) else "batch"
-        return replace(request, loop=Loop(kind=kind, place=self._own_loop))
+        return request.with_code(loop=Loop(kind=kind, place=self._own_loop))
 
     def _left(self, need: Need) -> int:
         """Each agent that shares the start has callers of its own, so each adds to what they may take."""
-        homes = {request.home for outcome in self._outcomes for request in outcome.requests}
+        homes = {request.code.home for outcome in self._outcomes for request in outcome.requests}
         agents = min(max(len(homes), 1), MOST_AGENTS) if need is Need.CONTEXT else 1
         return min(self._share(ALLOWANCE[need]) * agents - self._spent[need], self._share(ALLOWANCE[need]))
 
@@ -131,7 +129,7 @@ class _Ascent:
 
     def _has_found_prompt(self) -> bool:
         requests = [request for outcome in self._outcomes for request in outcome.requests]
-        return any(x.has_prompt for x in [x for x in requests if not x.prompt_only] or requests)
+        return any(x.has_prompt for x in [x for x in requests if not x.code.prompt_only] or requests)
 
     def _walk(self, entry: Start, need: Need, steps: int, *, may_fall_short: bool, is_patient: bool = False) -> Outcome:
         chain = self._chains.chain
@@ -188,7 +186,7 @@ class _Ascent:
         wanted: dict[Code | Type, Need] = {steps[0]: Need.CONTEXT}
         for place, of_prefix in outcome.callers.items():
             if (target := self._defined_at(place)) and self._is_near(target, steps):
-                need = Need.CONTEXT if any(not x.guessed for x in outcome.requests) else Need.PART
+                need = Need.CONTEXT if any(not x.code.guessed for x in outcome.requests) else Need.PART
                 if of_prefix:
                     need = Need.PART if self._has_found_prompt() else Need.PROMPT
                 wanted[target] = min(need, wanted.get(target, need))
@@ -243,7 +241,7 @@ def _only_passes_on(request: Request, sender: Code) -> bool:
 
 def _may_be_a_step(request: Request, steps: tuple[Code, ...]) -> bool:
     """Whether it looks like one step of a conversation, and no loop in the code was seen to repeat it."""
-    loop = request.loop
+    loop = request.code.loop
     is_repeated = loop and loop.kind == "conversation" and all(loop.place != code.place for code in steps)
-    has_turns = bool(request.tools or request.tool_gaps) or any(block.history for block in request.messages)
-    return has_turns and not is_repeated and not request.catalogue_only
+    has_turns = bool(request.tools or request.code.tool_gaps) or any(block.history for block in request.messages)
+    return has_turns and not is_repeated and not request.code.catalogue_only

@@ -57,7 +57,7 @@ class Bills:
 
     def _price(self, record: LogEntry, day: date | None, at: time | None) -> Price | None:
         request = replace(record.request, model=record.model, settings=record.request.settings | record.reply.tier)
-        key = request.provider, request.host, request.model, asked_tier(request), day, at
+        key = request.provider, request.code.host, request.model, asked_tier(request), day, at
         if key not in self._prices:
             if len(self._prices) >= _MOST_PRICES:
                 self._prices.clear()

@@ -6,7 +6,6 @@ from email.utils import parsedate_to_datetime
 from typing import Any, get_args
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from toolcost.model.request import Api, Request
 from toolcost.providers.models import provider_named
@@ -58,7 +57,7 @@ def read_record(entry: Any, log: str, line: int, *, host: str = "", in_order: bo
     return LogEntry(
         log=log,
         line=line,
-        request=replace(request, host=host),
+        request=request.with_code(host=host),
         model=request.model,
         reply=reply,
         at=at,

@@ -55,7 +55,7 @@ def report(
 
 def change(agent: AgentChange, root: Path) -> results.Change:
     return results.Change(
-        name=agent.request.name,
+        name=agent.request.code.name,
         path=shown_path(place_of(agent.request).path, root),
         location=Location.of(agent.place, root) if agent.after else None,
         before=_size(agent.before) if agent.before else None,
@@ -110,16 +110,16 @@ def _finding(issue: Issue, prints: Fingerprints, annotate_at: Place, analysis: A
 
 def _agent(request: Request, settings: Settings, root: Path) -> results.ReportedAgent:
     return results.ReportedAgent(
-        name=request.name,
+        name=request.code.name,
         location=Location.of(place_of(request), root),
-        library=request.library,
+        library=request.code.library,
         provider=request.provider,
         model=request.model,
         tools=len(request.tools),
         complete=request.complete,
         tool_tokens=catalogue_tokens(on_alike(request, settings.for_agent(*key_of(request)))),
         unresolved=tuple(Gap.of(unresolved, root) for unresolved in request.unresolved),
-        wrapper=request.wrapper,
+        wrapper=request.code.wrapper,
     )
 
 

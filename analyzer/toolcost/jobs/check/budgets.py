@@ -217,8 +217,11 @@ class _Judge:
         self, agent: AgentChange, severity: Severity, message: str, remedy: str, price: WastePrice = UNPRICED
     ) -> Issue:
         request, key = agent.request, self.budget.key
-        trace = Hop(place_of(request), f"the request of {request.name}"), Hop(self.budget.place, f"{key} is set here")
-        subject = f"{key} {request.name} {severity}"
+        trace = (
+            Hop(place_of(request), f"the request of {request.code.name}"),
+            Hop(self.budget.place, f"{key} is set here"),
+        )
+        subject = f"{key} {request.code.name} {severity}"
         fault = Fault(severity=severity, message=message, help=remedy, place=agent.place, trace=trace, subject=subject)
         return Issue(RULE.name, fault, price, (key_of(request),), set_in=(self.budget.file.folder,))
 

@@ -89,12 +89,12 @@ def pair_requests(now: Sequence[Request], then: Sequence[Request], edits: Edits)
     return pair_up(
         now,
         then,
-        lambda request, is_now: (path(request, is_now), request.name, content(request)),
-        lambda request, is_now: (path(request, is_now), request.name),
-        lambda request, is_now: (request.name, content(request)),
+        lambda request, is_now: (path(request, is_now), request.code.name, content(request)),
+        lambda request, is_now: (path(request, is_now), request.code.name),
+        lambda request, is_now: (request.code.name, content(request)),
         lambda request, is_now: (path(request, is_now), content(request)),
-        lambda request, is_now: request.name,
-        lambda request, is_now: (path(request, is_now), request.library),
+        lambda request, is_now: request.code.name,
+        lambda request, is_now: (path(request, is_now), request.code.library),
     )
 
 
@@ -141,7 +141,7 @@ def _measure_former(former: Request, old: AgentSettings, own: AgentSettings, edi
     learned = own.given()
     if not any(block.unresolved for block in former.system) and any(block.text for block in former.system):
         learned.pop("system_tokens", None)  # it may describe the prompt that replaced this one
-    if own.tool_files and (former.tool_gaps or any(tool.unresolved for tool in former.tools)):
+    if own.tool_files and (former.code.tool_gaps or any(tool.unresolved for tool in former.tools)):
         with suppress(ToolcostError):
             former = with_tools(former, [read_catalogue(*edits.former_or_current(path)) for path in own.tool_files])
     values: dict[str, Any] = learned | old.given() | {"prices": own.prices | old.prices}
@@ -165,6 +165,6 @@ def _suspects(request: Request, former: Request, new_issues: Sequence[Issue]) ->
         *(tool.place for tool in request.tools if old_tools.get(tool.name) != (tool.description, tool.parameters)),
         *(block.place for block in request.system if block.text not in old_texts),
         *(place for issue in dearest_first if key_of(request) in issue.agents for place in issue.way),
-        request.place,
+        request.code.place,
     ]
     return [place for place in places if place]

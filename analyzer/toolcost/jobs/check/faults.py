@@ -38,12 +38,14 @@ def _refuse_unknown(names: Iterable[str], where: str) -> None:
 def agents_of(analysis: Analysis) -> list[Request]:
     """The requests to list. A prompt that leads to no request counts only where its settings have no other agent."""
     folders = {file.folder for file in analysis.settings_files}
-    busy = {above for request in analysis.requests if not request.prompt_only for above in upwards(key_of(request)[1])}
+    busy = {
+        above for request in analysis.requests if not request.code.prompt_only for above in upwards(key_of(request)[1])
+    }
 
     def is_alone(request: Request) -> bool:
         return next((above for above in upwards(key_of(request)[1]) if above in folders), "") not in busy
 
-    return [request for request in analysis.requests if not request.prompt_only or is_alone(request)]
+    return [request for request in analysis.requests if not request.code.prompt_only or is_alone(request)]
 
 
 def find_issues(analysis: Analysis, settings: Settings) -> list[Issue]:
@@ -72,7 +74,7 @@ def _fix_key(issue: Issue, request: Request) -> Hashable:
     fault = issue.fault
     if RULE_NAMED[issue.rule].is_about_tools:
         return issue.rule, fault.subject, fault.severity
-    return (issue.rule, fault.place.path, fault.message) if fault.place == request.place else object()
+    return (issue.rule, fault.place.path, fault.message) if fault.place == request.code.place else object()
 
 
 def _issues_of(request: Request, key: AgentKey, settings: AgentSettings) -> Iterator[Issue]:
@@ -80,7 +82,7 @@ def _issues_of(request: Request, key: AgentKey, settings: AgentSettings) -> Iter
     for rule in RULES:
         if rule.check and settings.runs(rule.name):
             for fault in rule.check(alike, settings):
-                if request.guessed or (isinstance(fault.waste, CacheLost) and fault.waste.cause.guessed):
+                if request.code.guessed or (isinstance(fault.waste, CacheLost) and fault.waste.cause.guessed):
                     fault = structs.replace(fault, severity=Severity.NOTE)
                 yield Issue(rule.name, fault, price_waste(request, fault, settings), (key,))
 

@@ -12,9 +12,7 @@ from toolcost.jobs.check.history import arrivals
 from toolcost.jobs.check.issue import Issue
 from toolcost.model.cause import Place
 from toolcost.source import ir
-from toolcost.source.cache import Cache
-from toolcost.source.files import Files
-from toolcost.source.modules import Modules
+from toolcost.source.project import Project
 
 # The name that code starts with, which is not a string's prefix.
 LEADING_NAME = re.compile(r"[\s(]*(\w+(?:\s*\.\s*\w+)*)(?![\w'\"])")
@@ -32,8 +30,8 @@ class Fingerprints(NamedTuple):
     by_age: str  # a new look-alike comes last; only for a reader that compares two reports as sets
 
 
-def identify(issues: Iterable[Issue], files: Files) -> dict[Issue, Identity]:
-    modules = Modules(files, Cache())
+def identify(issues: Iterable[Issue], project: Project) -> dict[Issue, Identity]:
+    modules, files = project.modules, project.files
     identities = {}
     for issue in sorted(issues, key=lambda issue: issue.fault.place):
         place = issue.fault.place

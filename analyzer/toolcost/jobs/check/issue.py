@@ -42,9 +42,9 @@ class Issue:
 
 
 def place_of(request: Request) -> Place:
-    assert request.place, "a request from analysis has a place"
-    return request.place
+    assert request.code.place, "a request from analysis has a place"
+    return request.code.place
 
 
 def key_of(request: Request) -> AgentKey:
-    return request.name, place_of(request).path
+    return request.code.name, place_of(request).path

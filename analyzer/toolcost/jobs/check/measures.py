@@ -71,12 +71,15 @@ def _lacks(request: Request, work: Workload) -> Iterator[Lack]:
         yield Lack("output-price", "the price of its output is unknown")
     if settings.runs_per_day is None:
         yield Lack("runs-per-day", "its traffic is unknown")
-    for gap in (*request.tool_gaps, *(gap for tool in request.tools if not tool.hosted for gap in tool.unresolved)):
+    for gap in (
+        *request.code.tool_gaps,
+        *(gap for tool in request.tools if not tool.hosted for gap in tool.unresolved),
+    ):
         yield Lack("tool-files", f"part of its tools is unresolved ({gap.reason})")
     if settings.system_tokens is None:
         for hole in (hole for block in request.system for hole in block.unresolved):
             yield Lack("system-tokens", f"part of its system text is unresolved ({hole.reason})")
-    gets_results = work.steps > 1 and bool(request.tools or request.tool_gaps)
+    gets_results = work.steps > 1 and bool(request.tools or request.code.tool_gaps)
     for key in SIZES:
         if getattr(settings, key.replace("-", "_")) is None and (gets_results or key != "result-tokens"):
             yield Lack(key, "")

@@ -42,7 +42,7 @@ def _measured(revision: Revision) -> list[AgentChange]:
 
 def _identified(revision: Revision, budgets: list[Issue]) -> novelty.Identified:
     found = apply_ignores([*find_issues(revision.analysis, revision.settings), *budgets], revision)
-    return identify(found, revision.analysis.project.files)
+    return identify(found, revision.analysis.project)
 
 
 def _compared(now: Revision, base: Base) -> Report:
@@ -59,7 +59,7 @@ def _compared(now: Revision, base: Base) -> Report:
     visible, notices = _still_visible(agents_of(then.whole), now, base)
     agents = changes.changes(agents_of(now.whole), visible, now.settings, then.settings, base.edits, new)
     new_budgets, old_budgets = _budget_verdicts(agents, now, base)
-    budgets = identify(issues_of(standing(new_budgets, now), now), now.analysis.project.files)
+    budgets = identify(issues_of(standing(new_budgets, now), now), now.analysis.project)
     prints = fingerprints(current | budgets, root)
 
     named = {*now.analysis.agent_keys, *then.analysis.agent_keys}

@@ -115,7 +115,7 @@ def _with_markers(request: Request, llm: Call) -> Request:
     if given(llm.get("cache_idx")) is None or not _MARKED_MODELS.match(request.model or ""):
         return request
     if (last := llm.integer("cache_idx")) is None:
-        return replace(request, breakpoints_known=False)
+        return request.with_code(breakpoints_known=False)
     marker, first = Breakpoint(place=place_of(llm, "cache_idx")), int(bool(request.system))
     blocks = (
         replace(block, breakpoint=marker) if last == -1 or (index <= last and not block.history) else block
@@ -162,7 +162,7 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None, team:
         if first := agent.string("initial_tool_choice"):
             choice = replace(request.tool_choice, mode="tool", name=first, place=place, every_step=False)
             request = replace(request, tool_choice=choice)
-        return _with_markers(replace(request, handoffs=tuple(others)), adapter.options)
+        return _with_markers(request.with_code(handoffs=tuple(others)), adapter.options)
 
     return run_agent(
         machine,

@@ -118,9 +118,8 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Va
     )
 
     def adjust(request: Request) -> Request:
-        request = replace(
-            request,
-            loop=request.loop and replace(request.loop, ends_only_on_text=False),  # `final_answer` ends it
+        request = request.with_code(
+            loop=request.code.loop and replace(request.code.loop, ends_only_on_text=False),
             handoffs=tuple(name for other in managed if (name := other.string("name"))),
         )
         return litellm_sdk.with_injected_markers(machine, request, adapter.options.keywords, place)

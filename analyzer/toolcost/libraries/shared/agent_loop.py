@@ -35,10 +35,12 @@ def later_messages(machine: Machine, opening: Value | None, place: Place) -> Val
 def _without_idle_loop(request: Request) -> Request:
     """An agent that has no tools, and is given no history, answers in one step."""
     turns = [block for block in request.messages if block.history]
-    if request.tools or request.tool_gaps or request.history_causes or len(turns) > 1:
+    if request.tools or request.code.tool_gaps or request.code.history_causes or len(turns) > 1:
         return request
     messages = tuple(block for block in request.messages if not block.history)
-    return replace(request, messages=messages, loop=request.loop and replace(request.loop, kind="batch"))
+    return replace(request, messages=messages).with_code(
+        loop=request.code.loop and replace(request.code.loop, kind="batch")
+    )
 
 
 def run_agent(
@@ -58,7 +60,7 @@ def run_agent(
         note_run(machine, agent.place)
 
     def named(request: Request) -> Request:
-        return _without_idle_loop(adjust(replace(request, name=name or agent.label or request.name)))
+        return _without_idle_loop(adjust(request.with_code(name=name or agent.label or request.code.name)))
 
     loop = Loop(limit=limit, ends_only_on_text=True, place=agent.place)
     return send(machine, agent.place, target, body, loop=loop, adjust=named, convert=convert, agent=agent)

@@ -56,7 +56,7 @@ def _is_marked(message: Any) -> bool:
 
 def may_be_set_unseen(machine: Machine, request: Request, sign: re.Pattern[bytes]) -> bool:
     """Whether the program that sends this request shows a sign of caching, in code that was not followed."""
-    start = request.route[0].place if request.route else request.place
+    start = request.code.route[0].place if request.code.route else request.code.place
     return start is not None and parent(start.path) in machine.project.mentions(sign)
 
 

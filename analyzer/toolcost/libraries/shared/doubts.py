@@ -46,9 +46,11 @@ def without_guesswork(request: Request, body: Entries) -> Request:
     Nor does a provider's own converter, which picks among forms of each message and tool, change them between steps.
     """
     elsewhere = {
-        place.path for place in (request.home and request.home.place, request.loop and request.loop.place) if place
+        place.path
+        for place in (request.code.home and request.code.home.place, request.code.loop and request.code.loop.place)
+        if place
     }
-    provider = request.place.path if request.place and request.place.path not in elsewhere else None
+    provider = request.code.place.path if request.code.place and request.code.place.path not in elsewhere else None
 
     def is_unfinished(*keys: str) -> bool:
         return bool(api.without(api.marks_in(*(x.value for x in _under(body, *keys)), turns_too=False), Origin.GIVEN))
@@ -67,8 +69,9 @@ def without_guesswork(request: Request, body: Entries) -> Request:
     return replace(
         request,
         tools=tuple(replace(tool, causes=proved(tool.causes, of_tools)) for tool in request.tools),
-        tool_causes=proved(request.tool_causes, of_tools),
-        setting_causes={key: proved(x, is_unfinished(key), ()) for key, x in request.setting_causes.items()},
         system=blocks(request.system, of_system, Origin.CHOICE),
-        messages=blocks(request.messages, False, Origin.RANDOM),  # an id that it makes up for a turn that has none
+        messages=blocks(request.messages, False, Origin.RANDOM),
+    ).with_code(
+        tool_causes=proved(request.code.tool_causes, of_tools),
+        setting_causes={key: proved(x, is_unfinished(key), ()) for key, x in request.code.setting_causes.items()},
     )

@@ -31,8 +31,8 @@ class Recording:
 
     def requests(self) -> list[Request]:
         return [
-            replace(request, loop=replace(request.loop, ends_only_on_text=True))
-            if request.loop and loop and _ends_only_on_text(loop)
+            request.with_code(loop=replace(request.code.loop, ends_only_on_text=True))
+            if request.code.loop and loop and _ends_only_on_text(loop)
             else request
             for request, loop in self.sent.values()
         ]

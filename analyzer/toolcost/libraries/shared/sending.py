@@ -107,7 +107,8 @@ def send(
     places["model"] = api.written_at(machine, named.value) if named else None
     name, home = homes.home_of(machine, request, last)
     request = replace(
-        breakpoints.with_lasting_markers(request, taken, machine, talk),
+        breakpoints.with_lasting_markers(request, taken, machine, talk), tools=_listed(request)
+    ).with_code(
         name=name,
         home=home,
         sent_by=homes.hop_of(here).note,
@@ -117,13 +118,12 @@ def send(
         route=tuple(map(homes.hop_of, homes.calls_to(last.outer))),
         loop=pace.loop(),
         serves_callers=any(frame.serves_callers for frame in machine.frames),
-        tools=_listed(request),
         history_causes=snapshot.settled(_rewrites(talk, carried)),
         setting_places={key: at for key, at in places.items() if at},
         client=target.client,
         host=target.host,
     )
-    request = replace(request, breakpoints_known=breakpoints.are_all_known(request, taken, machine))
+    request = request.with_code(breakpoints_known=breakpoints.are_all_known(request, taken, machine))
     request = doubts.without_guesswork(request, body)
     request = tool_changes.with_changes(machine, request, given, pace.run if pace.conversation else None)
     recording.used.update(block.place for block in (*request.system, *request.messages) if block.place)
@@ -132,8 +132,10 @@ def send(
     key = site, tuple(number for number in variant if number > 1)
     request, earlier = adjust(request), recording.sent.get(key, (None,))[0]
     if earlier and earlier.has_prompt and machine.demand.lost and not request.has_prompt:
-        request = replace(earlier, loop=request.loop or earlier.loop)  # a limit has cut this later pass short
-    request = replace(request, sent_after=earlier.sent_after if earlier else len(recording.sent))
+        request = earlier.with_code(
+            loop=request.code.loop or earlier.code.loop
+        )  # a limit has cut this later pass short
+    request = request.with_code(sent_after=earlier.code.sent_after if earlier else len(recording.sent))
     recording.sent[key] = request, pace.run if answers_calls and loop is None else None
     return api.reply(machine, place)
 
@@ -142,7 +144,7 @@ def _is_retry(machine: Machine, place: Place, target: Target) -> bool:
     """A request in an `except` block, in a file that has already sent one the same way, is no second agent."""
     sent = (request for request, _ in recording_of(machine).sent.values())
     return machine.frame.is_in_handler and any(
-        x.place and x.place.path == place.path and x.library == target.library for x in sent
+        x.code.place and x.code.place.path == place.path and x.code.library == target.library for x in sent
     )
 
 
@@ -219,10 +221,10 @@ def _listed(request: Request) -> tuple[Tool, ...]:
     certain = {tool.name for tool in request.tools if not tool.optional}
     for index, tool in enumerate(request.tools):
         if (tool.optional and tool.name in certain) or (
-            request.tool_gaps and not (tool.name or tool.causes or tool.breakpoint)
+            request.code.tool_gaps and not (tool.name or tool.causes or tool.breakpoint)
         ):
             continue
-        is_alternative = tool.optional and (tool.name or request.tool_gaps)
+        is_alternative = tool.optional and (tool.name or request.code.tool_gaps)
         found.setdefault((tool.name, bool(tool.breakpoint and not tool.name)) if is_alternative else index, tool)
     return tuple(found.values())
 

@@ -17,23 +17,25 @@ _LEADS_TO_CHOICE = re.compile("(?i)choice|config|^type$|^mode$")
 def with_changes(machine: Machine, request: Request, body: Entries, loop: LoopRun | None) -> Request:
     """A conversation is one list of messages, sent to one model under one system text."""
     entry = next((body.known[key] for key in CONVERSATION_KEYS if key in body.known), None)
-    causes = request.tool_causes
+    causes = request.code.tool_causes
     if entry and isinstance(entry.value, Seq) and request.complete and not any(x.optional for x in request.tools):
         thread = entry.value, request.model, tuple(block.text for block in request.system)
         threads = recording_of(machine).threads
         if thread not in threads or api.last_sent(machine) < threads[thread][1]:  # it was sent on another path
             threads[thread] = request, machine.heap.next_tick()
         first = threads[thread][0]
-        is_later = loop is not None or (first.place != request.place and any(x.history for x in request.messages))
+        is_later = loop is not None or (
+            first.code.place != request.code.place and any(x.history for x in request.messages)
+        )
         if is_later and not causes and {x.name for x in first.tools} != {x.name for x in request.tools}:
-            place = _where_set(machine, body) if first.place == request.place else request.place
+            place = _where_set(machine, body) if first.code.place == request.code.place else request.code.place
             trace = (Hop(place or entry.place, "other tools than in the first request"),)
             causes = (Cause(Origin.CHOICE, Varies.STEP, "a later request of the same conversation", trace),)
     made = _forcing_word(machine, body) if request.tool_choice.mode in ("any", "tool") else None
     choice = replace(request.tool_choice, made=made)
     if made and choice.place and _is_in_relay(machine, choice.place):
         choice = replace(choice, place=made)
-    return replace(request, tool_causes=_as_one_choice(causes), tool_choice=choice)
+    return replace(request, tool_choice=choice).with_code(tool_causes=_as_one_choice(causes))
 
 
 def _is_in_relay(machine: Machine, place: Place) -> bool:

@@ -107,7 +107,7 @@ def unknown_call(call: Call) -> Value | None:
     def adjust(request: Request) -> Request:
         # The wrapper may add breakpoints of its own, and an API's shape is no proof of who serves it.
         provider = request.provider if request.model else None
-        return replace(request, wrapper=wrapper, breakpoints_known=False, provider=provider)
+        return replace(request, provider=provider).with_code(wrapper=wrapper, breakpoints_known=False)
 
     return send(call.machine, call.place, Target(library="unknown"), body, adjust=adjust)
 
@@ -131,7 +131,9 @@ def record_unsent_prompts(machine: Machine) -> None:
             continue
 
         def adjust(request: Request, name: str = name) -> Request:
-            return replace(request, prompt_only=True, provider=None, breakpoints_known=False, name=name or request.name)
+            return replace(request, provider=None).with_code(
+                prompt_only=True, breakpoints_known=False, name=name or request.code.name
+            )
 
         used = set(recording.used)
         send(machine, seq.made, Target(library="unknown"), body_of(seq.made, messages=seq), adjust=adjust)

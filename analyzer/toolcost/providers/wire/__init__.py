@@ -6,7 +6,7 @@ The body may come from a recording or, made of the types in model/traced.py, fro
 from collections.abc import Iterable
 from typing import Any
 
-from toolcost.model.request import Api, Request, Tool
+from toolcost.model.request import Api, InCode, Request, Tool
 from toolcost.model.traced import causes_within, facts_of, plain
 from toolcost.providers.models import identify
 from toolcost.providers.routes import CLOUDS, MAKERS
@@ -81,10 +81,14 @@ def read_request(
         tool_choice=read_tool_choice(choice),
         cache_key=str(cache_key) if isinstance(cache_key, str) else None,
         settings=plain(settings),
-        tool_causes=tuple(dict.fromkeys(tools.causes)),
-        tool_gaps=tuple(dict.fromkeys(tools.gaps)),
-        history_causes=tuple(cause for cause in causes_within(fields.get(messages_key)) if cause.origin in REWRITES),
-        setting_causes={key: causes for key, value in watched.items() if (causes := causes_within(value))},
+        code=InCode(
+            tool_causes=tuple(dict.fromkeys(tools.causes)),
+            tool_gaps=tuple(dict.fromkeys(tools.gaps)),
+            history_causes=tuple(
+                cause for cause in causes_within(fields.get(messages_key)) if cause.origin in REWRITES
+            ),
+            setting_causes={key: causes for key, value in watched.items() if (causes := causes_within(value))},
+        ),
     )
 
 

@@ -62,7 +62,7 @@ def _with_markers(request: Request, model: Call) -> Request:
         request = marked(request, _marker(model, "cache_tools"), tools=True)
     if api.truth(model.get("cache_system_prompt") or FALSE) is not False:
         request = marked(request, _marker(model, "cache_system_prompt", _ttl(model)), system=1)
-    return replace(request, breakpoints_known=request.breakpoints_known and not model.keywords.others)
+    return request.with_code(breakpoints_known=request.code.breakpoints_known and not model.keywords.others)
 
 
 def _window(agent: Call) -> Causes:
@@ -94,10 +94,9 @@ def _describe(machine: Machine, instance: Instance, call: Call | None) -> Value:
         body = api.with_entry(body, choice.key, choice.value, choice.place)
 
     def adjust(request: Request) -> Request:
-        request = replace(
-            request,
+        request = request.with_code(
             handoffs=tuple(settings_of(machine, x, place).string("name") or x.label for x in prompt.members_of(agent)),
-            history_causes=(*request.history_causes, *_window(agent)),
+            history_causes=(*request.code.history_causes, *_window(agent)),
         )
         request = litellm_sdk.with_injected_markers(machine, request, params, place)
         return _with_markers(request, model) if to_claude else request

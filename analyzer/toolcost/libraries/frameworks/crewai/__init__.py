@@ -72,7 +72,7 @@ def _with_markers(request: Request) -> Request:
     """The system prompt and the task are marked, and the second mark stays there as the conversation grows."""
     if request.provider != "anthropic":
         return request
-    marker = Breakpoint(place=request.place)
+    marker = Breakpoint(place=request.code.place)
     blocks = (x if x.history or index else replace(x, breakpoint=marker) for index, x in enumerate(request.messages))
     return marked(replace(request, messages=tuple(blocks)), marker, system=True)
 
@@ -103,7 +103,7 @@ def _work(agent: Call, task: Call, kickoff: _Kickoff, message: Value | None = No
     )
 
     def adjust(request: Request) -> Request:
-        return _with_markers(replace(request, handoffs=tuple(map(_name, coworkers))))
+        return _with_markers(request.with_code(handoffs=tuple(map(_name, coworkers))))
 
     limit = agent.integer("max_iter") or _MAX_ITER
     return run_agent(machine, instance, target, body, limit=limit, name=_name(agent), adjust=adjust)

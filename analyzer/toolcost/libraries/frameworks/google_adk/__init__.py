@@ -223,9 +223,9 @@ def _describe(machine: Machine, instance: Instance, run: _Run | None) -> None:
         )
 
     def adjust(request: Request) -> Request:
-        request = replace(request, handoffs=tuple(name for x in targets if (name := x.string("name"))))
+        request = request.with_code(handoffs=tuple(name for x in targets if (name := x.string("name"))))
         if run is None and profile(request).caching == "opt-in" and may_be_set_unseen(machine, request, _CACHING_APP):
-            request = replace(request, breakpoints_known=False)  # that app may hold this agent
+            request = request.with_code(breakpoints_known=False)  # that app may hold this agent
         if (cache := given(app.get("context_cache_config"))) is None or profile(request).caching != "opt-in":
             return litellm_sdk.with_injected_markers(machine, request, extra, place)
         seconds = settings_of(machine, cache, place).integer("ttl_seconds") or 0

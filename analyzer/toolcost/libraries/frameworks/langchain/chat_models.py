@@ -183,8 +183,8 @@ def request(machine: Machine, model: Value, messages: Value, place: Place, extra
     note_sent(machine, messages)
 
     def adjusted(sent: Request) -> Request:
-        route = takewhile(lambda hop: hop.place != place, sent.route)
-        return adjust(replace(sent, name=name or sent.name, route=tuple(route)))
+        route = takewhile(lambda hop: hop.place != place, sent.code.route)
+        return adjust(sent.with_code(name=name or sent.code.name, route=tuple(route)))
 
     reply = send(machine, place, target, body, adjust=adjusted)
     _merge_alternatives(machine, place)
@@ -200,8 +200,8 @@ def note_sent(machine: Machine, messages: Value) -> None:
 def _merge_alternatives(machine: Machine, place: Place) -> None:
     """A model whose class is picked by a setting is called once for each class. Only its name tells who serves it."""
     sent = recording_of(machine).sent
-    here = [(key, request) for key, (request, _) in sent.items() if request.place == place]
-    alike = {key: request for key, request in here if request.route == here[-1][1].route}
+    here = [(key, request) for key, (request, _) in sent.items() if request.code.place == place]
+    alike = {key: request for key, request in here if request.code.route == here[-1][1].code.route}
     names = {request.model for request in alike.values()} - {None}
     if len(names) > 1 or len({(request.provider, request.api) for request in alike.values()}) < 2:
         return

@@ -109,9 +109,11 @@ def _walk(state: State, node: Node) -> None:
     state.apply(state.call(node.action))
     for key in [key for key in recording.sent if key not in before]:
         request, run = recording.sent.pop(key)
-        if entries := [index for index, hop in enumerate(request.route) if hop.place == state.place]:
-            route = Hop(state.place, node.name), *request.route[entries[-1] + 1 :]
-            request = replace(request, route=route, name=node.name if request.name == "__call__" else request.name)
+        if entries := [index for index, hop in enumerate(request.code.route) if hop.place == state.place]:
+            route = Hop(state.place, node.name), *request.code.route[entries[-1] + 1 :]
+            request = request.with_code(
+                route=route, name=node.name if request.code.name == "__call__" else request.code.name
+            )
         recording.sent[key, node.name] = request, run
 
 
@@ -122,10 +124,10 @@ def _walk_cycle(state: State, nodes: list[Node], written: Written, loop: Loop) -
         for node in nodes:
             _walk(state, node)
     for key, (request, run) in recording.sent.items():
-        if request.loop is not loop:
+        if request.code.loop is not loop:
             continue
         talk = (found.cause for block in request.messages if block.history for found in block.variations)
         if any(cause.origin is Origin.STATE and cause.varies is Varies.STEP for cause in talk):
             recording.sent[key] = once_a_run(request, tuple(x for x in outer if not api.about([x], Topic.REPLY))), run
         else:  # it starts afresh at each step
-            recording.sent[key] = replace(once_a_run(request), loop=Loop(kind="batch", place=loop.place)), run
+            recording.sent[key] = once_a_run(request).with_code(loop=Loop(kind="batch", place=loop.place)), run

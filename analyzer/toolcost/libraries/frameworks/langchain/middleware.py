@@ -97,7 +97,7 @@ class ModelCall:
     def pass_through(self, middleware: Value) -> None:
         machine = self.machine
         if not isinstance(middleware, Instance) or not middleware.library.startswith("langchain"):
-            self.adjustments.append(lambda request: replace(request, breakpoints_known=False))
+            self.adjustments.append(lambda request: request.with_code(breakpoints_known=False))
         if not isinstance(middleware, Instance):
             return
         if prompt := hook(machine, middleware, "dynamic_prompt"):

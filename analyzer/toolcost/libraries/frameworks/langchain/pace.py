@@ -58,7 +58,8 @@ def once_a_run(request: Request, among: Causes | None = None) -> Request:
         tools=tuple(replace(tool, causes=slowed(*tool.causes)) for tool in request.tools),
         system=tuple(map(block, request.system)),
         messages=tuple(map(block, request.messages)),
-        tool_causes=slowed(*request.tool_causes),
-        history_causes=slowed(*request.history_causes),
-        setting_causes={key: left for key, causes in request.setting_causes.items() if (left := slowed(*causes))},
+    ).with_code(
+        tool_causes=slowed(*request.code.tool_causes),
+        history_causes=slowed(*request.code.history_causes),
+        setting_causes={key: left for key, causes in request.code.setting_causes.items() if (left := slowed(*causes))},
     )

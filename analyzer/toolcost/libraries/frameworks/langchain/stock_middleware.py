@@ -84,7 +84,7 @@ def _mark(step: ModelCall, settings: Call) -> None:
     marker = Breakpoint(ttl=settings.string("ttl", 1), place=settings.place)
 
     def adjust(request: Request) -> Request:
-        client = request.client.rpartition(" ")[2]
+        client = request.code.client.rpartition(" ")[2]
         if "Bedrock" in settings.method and client == "chatbedrock" and request.api == "messages":
             return marked(request, marker, history=True)
         own = ("chatbedrock", "chatbedrockconverse") if "Bedrock" in settings.method else _ANTHROPIC_CLIENTS

@@ -113,17 +113,10 @@ def describe(machine: Machine, server: Instance) -> None:
     def as_catalogue(request: Request) -> Request:
         if not handler:
             listed = tuple(replace(tool, causes=_at_start_up(tool.causes)) for tool in request.tools)
-            request = replace(request, tools=listed, tool_causes=_at_start_up(request.tool_causes))
-        name = options.string("name", 0) or server.label or request.name
-        return replace(
-            request,
-            name=name,
-            catalogue_only=True,
-            provider=None,
-            api=None,
-            loop=None,
-            route=(),
-            mounted=_mounted_on(server),
+            request = replace(request, tools=listed).with_code(tool_causes=_at_start_up(request.code.tool_causes))
+        name = options.string("name", 0) or server.label or request.code.name
+        return replace(request, provider=None, api=None).with_code(
+            name=name, catalogue_only=True, loop=None, route=(), mounted=_mounted_on(server)
         )
 
     target = Target(library=server.library.partition(".")[0])

@@ -129,9 +129,7 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Un
         keeps_forcing = (
             api.truth(agent.get("reset_tool_choice") or TRUE) is False and not stops_on_tool and not handoffs
         )
-        request = replace(
-            request,
-            tool_choice=replace(request.tool_choice, every_step=keeps_forcing),
+        request = replace(request, tool_choice=replace(request.tool_choice, every_step=keeps_forcing)).with_code(
             handoffs=tuple(filter(None, handoffs)),
             library_cache_key=request.provider == "openai" and run_call is not None and not is_grouped,
         )

@@ -148,10 +148,12 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Un
             request, tools=tuple(replace(x, deferred=True) if x.name in late else x for x in request.tools)
         )
         if run_call is None and rules.caching == "opt-in" and may_be_set_unseen(machine, request, _RUN_WITH_SETTINGS):
-            request = replace(request, breakpoints_known=False)  # that run may be this agent's
-        if outputs and request.loop:
+            request = request.with_code(breakpoints_known=False)  # that run may be this agent's
+        if outputs and request.code.loop:
             choice = request.tool_choice if takes_text else ToolChoice(mode="any")
-            request = replace(request, tool_choice=choice, loop=replace(request.loop, ends_only_on_text=False))
+            request = replace(request, tool_choice=choice).with_code(
+                loop=replace(request.code.loop, ends_only_on_text=False)
+            )
         return models.as_sent(machine, request, settings, len(fixed.items))
 
     return run_agent(

@@ -99,7 +99,9 @@ def as_sent(machine: Machine, request: Request, settings: Entries, fixed_blocks:
         request = replace(request, tools=tuple(map(_for_openai, request.tools)))
     # A model class for OpenAI's API sets no markers for Claude.
     is_foreign = (
-        request.api == "chat" and profile(request).family == "claude" and "openrouter" not in request.client.lower()
+        request.api == "chat"
+        and profile(request).family == "claude"
+        and "openrouter" not in request.code.client.lower()
     )
     if is_foreign or not profile(request).max_breakpoints:
         return request
@@ -122,4 +124,4 @@ def _with_markers(machine: Machine, request: Request, settings: Entries, fixed_b
             marker = Breakpoint(ttl=api.string_of(switch), place=place, certain=api.truth(switch) is True)
             system = fixed_blocks if part == "system" else 0
             request = marked(request, marker, tools=part == "tools", system=system, history=part == "history")
-    return replace(request, breakpoints_known=request.breakpoints_known and not settings.others)
+    return request.with_code(breakpoints_known=request.code.breakpoints_known and not settings.others)

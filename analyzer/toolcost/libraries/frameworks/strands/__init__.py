@@ -170,7 +170,7 @@ def _window(agent: Call, was_run: bool) -> Causes:
 
 
 def _with_markers(request: Request, model: Call) -> Request:
-    if profile(request).caching != "opt-in" or request.client == "OpenAIModel":
+    if profile(request).caching != "opt-in" or request.code.client == "OpenAIModel":
         return request
     cache = given(model.get("cache_config"))
     config = settings_of(model.machine, cache, model.place)
@@ -181,7 +181,7 @@ def _with_markers(request: Request, model: Call) -> Request:
         if api.truth(switch) is not False and not is_marked:
             marker = Breakpoint(ttl=config.string(key) or config.string("ttl"), place=config.place)
             request = marked(request, marker, tools=part == "tools", system=part == "system", history=part == "history")
-    return replace(request, breakpoints_known=request.breakpoints_known and not model.keywords.others)
+    return request.with_code(breakpoints_known=request.code.breakpoints_known and not model.keywords.others)
 
 
 def _route(agent: Call) -> tuple[Target, Call]:
@@ -220,11 +220,9 @@ def _describe(machine: Machine, instance: Instance, run_call: Call | None) -> Un
     )
 
     def adjust(request: Request) -> Request:
-        request = replace(
-            request,
-            tools=tuple(map(tools.normalised, request.tools)),
-            history_causes=(*request.history_causes, *_window(agent, run_call is not None)),
-            loop=request.loop and replace(request.loop, ends_only_on_text=not output),
+        request = replace(request, tools=tuple(map(tools.normalised, request.tools))).with_code(
+            history_causes=(*request.code.history_causes, *_window(agent, run_call is not None)),
+            loop=request.code.loop and replace(request.code.loop, ends_only_on_text=not output),
         )
         return _with_markers(litellm_sdk.with_injected_markers(machine, request, params, place), model)
 
