@@ -203,7 +203,8 @@ def test_a_cancelled_run_leaves_no_copy_behind(ending, commit, project, tmp_path
     project(FAULTY)
     (scratch := tmp_path / "scratch").mkdir()
     stall = "import time, toolcost.cli, toolcost.jobs.check.pipeline as p; p._compared = lambda *_: time.sleep(60)"
-    command = [sys.executable, "-c", f"{stall}; toolcost.cli.main()", "check", "--base", "main"]
+    heed = f"import signal; signal.signal({ending.value}, signal.SIG_DFL)"  # `nohup` would have it ignored
+    command = [sys.executable, "-c", f"{stall}; {heed}; toolcost.cli.main()", "check", "--base", "main"]
     with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(scratch)}) as process:
         while not list(scratch.glob("toolcost-base-*/*")):
             assert process.poll() is None

@@ -38,7 +38,7 @@ def infer(root, observe, start="main.py"):
 
     @probe("probe.reveal")
     def reveal(call):
-        call.machine.told += 1
+        call.machine.notes_taken += 1
         call.machine.demand.require(all_causes(*call.values))
         revealed.current.append((call.place, observe(call)))
         return Const(None)

@@ -72,14 +72,14 @@ def text():
 def test_a_first_message_with_no_system_text_is_worth_few_steps(
     project, monkeypatch, nothing_is_recent, steps, is_followed
 ):
-    monkeypatch.setattr(limits, "MINOR_STEPS", steps)
+    monkeypatch.setattr(limits, "NO_PROMPT_OPENING_STEPS", steps)
     found = seen(project, asking(DEAR_TEXT, "model='gpt-5.4', input=[{'role': 'user', 'content': text()}]"))
     assert (found.request.messages[0].text == "Be brief.") is is_followed
     assert found.left_out == ([] if is_followed else [("agent.py", 2)])
 
 
 def test_system_text_is_worth_more_steps_than_that(project, monkeypatch, nothing_is_recent):
-    monkeypatch.setattr(limits, "MINOR_STEPS", 100)
+    monkeypatch.setattr(limits, "NO_PROMPT_OPENING_STEPS", 100)
     found = seen(project, prompted(DEAR_TEXT, "text()"))
     assert (found.system, found.left_out) == ("Be brief.", [])
 
@@ -95,7 +95,7 @@ def tools():
 def test_a_request_whose_prompt_no_caller_gives_is_worth_few_steps(
     project, monkeypatch, nothing_is_recent, steps, tools, left_out
 ):
-    monkeypatch.setattr(limits, "MINOR_STEPS", steps)
+    monkeypatch.setattr(limits, "NO_PROMPT_OPENING_STEPS", steps)
     found = seen(project, asking(DEAR_TOOLS, "model='gpt-5.4', instructions=question, tools=tools(), input='Hi'"))
     assert (len(found.request.tools), found.left_out) == (tools, left_out)
 
@@ -136,7 +136,7 @@ def test_the_calls_within_an_opened_call_stop_at_the_steps_that_it_was_worth(
     project, monkeypatch, steps, text, left_out
 ):
     monkeypatch.setattr(limits, "RECENT_TICKS", 50)
-    monkeypatch.setattr(limits, "MINOR_STEPS", steps)
+    monkeypatch.setattr(limits, "NO_PROMPT_OPENING_STEPS", steps)
     code = asking(NESTED, "model='gpt-5.4', input=[{'role': 'user', 'content': words}]")
     found = seen(project, code.replace("(question):", "(question):\n    words = ' '.join(outer()); WORK(900)"))
     assert (found.request.messages[0].text.strip(), [line for _, line in found.left_out]) == (text, left_out)
@@ -158,7 +158,7 @@ def ask():
 
 @pytest.mark.parametrize(("steps", "model"), [(10_000, "gpt-5.4"), (100, None)])
 def test_a_setting_is_given_up_before_the_prompt(project, monkeypatch, nothing_is_recent, steps, model):
-    monkeypatch.setattr(limits, "WISH_STEPS", steps)
+    monkeypatch.setattr(limits, "SETTINGS_OPENING_STEPS", steps)
     helpers = DEAR_TEXT + "def model():\n    WORK(400)\n    return 'gpt-5.4'\n"
     found = seen(project, asking(helpers, "model=model(), instructions=text(), input='Hi'"))
     assert (found.system, found.request.model) == ("Be brief.", model)

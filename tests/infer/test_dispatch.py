@@ -35,7 +35,7 @@ def test_a_method_that_is_left_to_subclasses_is_followed_only_if_they_are_few(pr
 @pytest.mark.parametrize(("steps", "models"), [(10_000, ["gpt-4.1"]), (0, ["gpt-4.1", "gpt-4.1-mini"])])
 def test_which_provider_is_picked_is_worth_no_more_steps_than_a_setting(project, monkeypatch, steps, models):
     monkeypatch.setattr(limits, "RECENT_TICKS", 0)
-    monkeypatch.setattr(limits, "WISH_STEPS", steps)
+    monkeypatch.setattr(limits, "SETTINGS_OPENING_STEPS", steps)
     code = """
         import openai
         class Base:

@@ -120,7 +120,7 @@ CONFIGURED = """
 
 @pytest.mark.parametrize(("most", "model"), [(4_000, "gpt-5.4"), (2_000, None)])
 def test_a_helper_that_only_gives_the_model_has_a_limit_of_its_own(project, most, model):
-    with mock.patch.object(limits, "WISHED_CALL_STEPS", most):
+    with mock.patch.object(limits, "SIDE_CALL_STEPS", most):
         assert seen(project, CONFIGURED.format(3000)).request.model == model
 
 

@@ -1,4 +1,9 @@
-"""All that `libraries/` may use of inference. Import types by name, and call functions as `api.name`."""
+"""All that `libraries/` may use of inference. Import types by name, and call functions as `api.name`.
+
+An SDK's adapter needs few: a `ModelTable` of functions that are each given a `Call` and return a `Value`, with
+`string_of`, `options_of` and `truth` to read arguments, and `iterate`, `updated` and `concat` to make new ones.
+Of `call.machine`, adapters use `seq`, `map`, `instance` and `cause`. Its budgets are for `libraries/shared/` alone.
+"""
 
 from toolcost.infer.conversation.converters import condense, conversations_in
 from toolcost.infer.conversation.history import last_sent, reply, window

@@ -17,7 +17,7 @@ LANDMARKS = {package: landmark for library in LIBRARIES for package, landmark in
 _TELLTALES = [re.escape(word.encode()) for library in LIBRARIES for word in library.telltales]
 START_PATTERN = re.compile(b"|".join([*_TELLTALES, unknown_wrappers.TELLTALES.pattern]))
 _NOT_CODE = re.compile(r'from [\w.]+ import|"""(?<![^\s]""")[A-Z][^"]*(?:"(?!"")[^"]*)*"""')  # also docstrings
-_SHARED = tuple(name for library in LIBRARIES for name in library.shared)
+_SHARED = tuple(name for library in LIBRARIES for name in library.extended_elsewhere)
 
 
 def may_hold_anchor(text: str, wrappers: Iterable[str]) -> bool:

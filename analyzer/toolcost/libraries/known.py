@@ -5,6 +5,7 @@ from importlib import import_module
 from toolcost.libraries.library import Library
 
 # Each defines `LIBRARY`. Where two describe the same call, the earlier is asked first.
+# One in `frameworks/` has all its arguments worked out when it is given them, since it keeps them for later.
 _MODULES = (
     "frameworks.agent_framework",
     "frameworks.agno",

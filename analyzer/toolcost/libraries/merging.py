@@ -29,7 +29,7 @@ def agents_among(requests: Iterable[Request]) -> list[Request]:
     sightings = best_sightings(requests)
     # A provider's unused method is no agent. It stays only where its file sends nothing else that was seen.
     busy = {x.code.place.path for x in sightings if x.code.place and x.has_prompt}
-    used = (x for x in sightings if not (x.code.is_idle and x.code.place and x.code.place.path in busy))
+    used = (x for x in sightings if not (x.code.is_unused_relay and x.code.place and x.code.place.path in busy))
     ranked = sorted(used, key=_knowledge, reverse=True)
     groups = _grouped(ranked, lambda x: (_home(x).place.path, _home(x).note, x.code.name, x.code.prompt_only))
     agents = [agent for group in groups.values() for agent in _told_apart(_same_agents(group))]

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from toolcost.model.cause import Cause, Hop, Place, Unresolved, Variation
 
 Api = Literal["messages", "chat", "responses", "converse", "generateContent"]
-_FEW_WORDS = 200  # characters
+_SHORTEST_PROMPT = 200  # characters
 
 TIER_SETTINGS = ("service_tier", "speed", "inference_geo")  # those that choose a price
 UNKNOWN_HOST = "?"  # the code gives an address that cannot be worked out
@@ -85,7 +85,7 @@ class InCode(Struct, frozen=True, kw_only=True):
     guessed: Place | None = None  # a call on the way to it that rests on nothing but a method's name
     sent_by: str = ""  # the function that holds the library's call
     sent_after: int = 0  # so many other requests of its walk, which puts a spare provider behind the main one
-    is_idle: bool = False  # it passes on what it is given, and nothing calls it
+    is_unused_relay: bool = False  # it passes on what it is given, and nothing calls it
     described: Place | None = None  # where an agent was made that was not seen to be run
     catalogue_only: bool = False  # an MCP server or a tool-list file: tools that someone else sends
     prompt_only: bool = False  # a system message that could not be followed to a request
@@ -130,7 +130,11 @@ class Request(Struct, frozen=True, kw_only=True):
         """Whether more is known of its instructions than a few words around a blank."""
         blocks = self.system or [block for block in self.messages if not block.history] or self.messages
         known = sum(len(block.text.strip()) for block in blocks)
-        return self.code.catalogue_only or known >= _FEW_WORDS or (known > 0 and not any(x.unresolved for x in blocks))
+        return (
+            self.code.catalogue_only
+            or known >= _SHORTEST_PROMPT
+            or (known > 0 and not any(x.unresolved for x in blocks))
+        )
 
     @property
     def complete(self) -> bool:

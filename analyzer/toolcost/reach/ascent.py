@@ -105,7 +105,7 @@ class _Ascent:
             is_outdone = self._has_found_prompt() and any(outcome.callers.values())
             kept = [request for request in outcome.requests if request.has_prompt or not is_outdone]
             is_unused = any(outcome.callers.values()) and not self._chains.edges(start) and start.parent is not None
-            kept = [x.with_code(is_idle=is_unused and _only_passes_on(x, start)) for x in kept]
+            kept = [x.with_code(is_unused_relay=is_unused and _only_passes_on(x, start)) for x in kept]
             self._found.requests += map(self._in_own_loop, kept)
             self._found.left_out |= dict.fromkeys(
                 {gap.reason: gap for gap in reversed(outcome.lost)}.values() if kept or not outcome.requests else ()

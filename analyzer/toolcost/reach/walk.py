@@ -115,7 +115,7 @@ class Walker:
         machine.reserve = reserve
         machine.followed, machine.demand.wishes, machine.demand.floor = set(), [], START_UP
         machine.conversations, machine.sent = set(), {}
-        machine.entered, machine.made, machine.at_hand, machine.stand_ins = set(), [], [], {}
+        machine.entered, machine.made, machine.known_objects, machine.stand_ins = set(), [], [], {}
         machine.functions = {key: x for key, x in machine.functions.items() if x.fields.born == START_UP}
         machine.demand.callers, machine.demand.lost, machine.demand.too_long = {}, {}, set()
         self._observer.start(machine)
@@ -128,7 +128,9 @@ class Walker:
             module = modules.load_module(machine, code.source.path, _TOP)
             if not isinstance(module, Module) or code.key in machine.followed:
                 continue
-            machine.at_hand = [x for x in machine.made if x.fields.value.known]  # not those of paths that were undone
+            machine.known_objects = [
+                x for x in machine.made if x.fields.value.known
+            ]  # not those of paths that were undone
             with machine.within(module.scope), machine.paced(Varies.RUN):
                 is_whole = _take_step(machine, module, code, entry.subclass)
                 if not (is_whole or machine.reserve):
@@ -139,7 +141,7 @@ class Walker:
 
 
 def _has_spent(machine: Machine, start: int, share: float, steps: int, *, is_minor: bool) -> bool:
-    return machine.steps - start >= min(steps * share, limits.MINOR_STEPS if is_minor else steps)
+    return machine.steps - start >= min(steps * share, limits.NO_PROMPT_OPENING_STEPS if is_minor else steps)
 
 
 def _is_recent(machine: Machine, mark: Cause) -> bool:
@@ -180,7 +182,7 @@ def _receivers(machine: Machine, function: Function, subclass: Type | None) -> l
         return [[cls]]
     if function.node.name == "__init__":
         return [[Instance(cls, classes.library_of(machine, cls), machine.map({}, cls.place), cls.place)]]
-    if made := [x for x in machine.at_hand if x.cls and cls in classes.lineage(machine, x.cls)]:
+    if made := [x for x in machine.known_objects if x.cls and cls in classes.lineage(machine, x.cls)]:
         return [[instance] for instance in made]
     given = (machine.pending(Origin.GIVEN, cls.place),)
     return [[assumptions.stand_in(machine, cls, Unknown("no call of this method was found", function.place, given))]]

@@ -71,7 +71,7 @@ def require_prompt(machine: Machine, *values: Value, stands_alone: bool = False)
             found += marks_in(option, turns_too=False)
             texts.append(option)
     machine.demand.require(found)
-    machine.demand.require(lone, steps=limits.MINOR_STEPS)
+    machine.demand.require(lone, steps=limits.NO_PROMPT_OPENING_STEPS)
     if not machine.demand.is_patient and only(tuple(found), Origin.GIVEN) and not holds_text(*texts):
         raise NeedsCaller
 

@@ -30,7 +30,7 @@ from toolcost.model.cause import Place
 COSTLY_STEPS = 500  # steps; code that takes fewer is walked every time
 VERY_COSTLY_STEPS = 3_000  # further providers then wait for the second step, which shows more
 PROBE_STEPS = 12_000
-AT_STAKE = 2_000  # characters of a prefix, under which other providers can tell nothing new about it
+SMALL_PREFIX = 2_000  # characters of a prefix, under which other providers can tell nothing new about it
 
 
 def is_relay(machine: Machine, frame: Frame) -> bool:
@@ -135,7 +135,9 @@ def call_each(machine: Machine, providers: list[Value], call: Call, call_one: Ca
         costs: dict[bool, int] = machine.sent.get(key, {})
         if first_cost and machine.remembers:
             can_wait = bool(around) and has_turns and not is_later and first_cost[0] > VERY_COSTLY_STEPS
-            if can_wait or (first_cost[0] > COSTLY_STEPS and (is_later in costs or machine.at_stake < AT_STAKE)):
+            if can_wait or (
+                first_cost[0] > COSTLY_STEPS and (is_later in costs or machine.last_prefix_size < SMALL_PREFIX)
+            ):
                 return None
         start, sent = machine.steps, machine.last_sent.value
         is_costly = first_cost and first_cost[0] > COSTLY_STEPS and machine.remembers

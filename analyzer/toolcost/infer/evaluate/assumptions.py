@@ -82,7 +82,7 @@ def assume(machine: Machine, cls: Class, unknown: Unknown) -> Value:
         return unknown
     causes = unknown.causes
     if only(causes, Origin.GIVEN):
-        if made := [x for x in machine.at_hand if x.cls and cls in classes.lineage(machine, x.cls)]:
+        if made := [x for x in machine.known_objects if x.cls and cls in classes.lineage(machine, x.cls)]:
             return made[-1]
         causes = union(causes, (machine.pending(Origin.GIVEN, cls.place),))
     fields = Map(Entries(), place)  # not on the heap's log, so that every path finds it
@@ -207,18 +207,18 @@ def stand_in(machine: Machine, cls: Class, unknown: Unknown) -> Value:
 def _kept_or_new(machine: Machine, cls: Class, unknown: Unknown, key: Hashable) -> Value:
     init = classes.find_member(machine, cls, "__init__")
     is_on_chain = isinstance(init, Function) and id(init.node) in machine.chain.functions
-    if is_on_chain or machine.at_hand or not machine.remembers:  # these make it depend on the walk
+    if is_on_chain or machine.known_objects or not machine.remembers:  # these make it depend on the walk
         return assume(machine, cls, unknown)
     kept: _Kept | None = machine.notes.get(key)
     if kept and kept.times in machine.demand.reused:
         machine.demand.reused[kept.times] = machine.heap.next_tick()
         machine.made += kept.parts
         return kept.instance
-    start, told, made = machine.heap.tick + 1, machine.told, len(machine.made)
+    start, told, made = machine.heap.tick + 1, machine.notes_taken, len(machine.made)
     value = assume(machine, cls, unknown)
     if isinstance(value, Instance):
         prepare(machine, value)
-        if machine.told == told:
+        if machine.notes_taken == told:
             machine.notes[key] = kept = _Kept(value, range(start, machine.heap.tick + 1), machine.made[made:])
             machine.demand.reused[kept.times] = start
     return value

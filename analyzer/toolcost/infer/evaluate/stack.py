@@ -138,7 +138,7 @@ def _opened(machine: Machine, function: Function, call: Call) -> Value:
     machine.spend()
     mark, start = machine.heap.mark(), machine.steps
     if machine.steps <= machine.last_step - machine.reserve and function.place not in machine.demand.too_long:
-        in_all = machine.limited(limits.WISHED_CALL_STEPS) if function.place in machine.demand.wished else nullcontext()
+        in_all = machine.limited(limits.SIDE_CALL_STEPS) if function.place in machine.demand.wished else nullcontext()
         try:
             with in_all, machine.budget(limits.CALL_STEPS):
                 walk = partial(remembering.unless_known, machine, function, call, _settled)

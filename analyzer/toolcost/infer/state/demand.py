@@ -93,7 +93,7 @@ class Demand:
                 if mark.place not in self.opened and not self._can_afford(mark, steps):
                     self.lose(mark)
                     continue
-                if steps != limits.WISH_STEPS:
+                if steps != limits.SETTINGS_OPENING_STEPS:
                     self.wished.discard(mark.place)
                 elif mark.place not in self.opened:
                     self.wished.add(mark.place)
@@ -122,8 +122,10 @@ class Demand:
         wishes = [mark for mark in self.wishes if self._time_of(mark) >= self.floor]
         self.wishes = [mark for mark in self.wishes if self._time_of(mark) < self.floor]
         opening = (x for x in wishes if x.origin not in (Origin.GIVEN, Origin.LOST))
-        refused = [x for x in opening if self._is_closed(x.place) or not self._can_afford(x, limits.WISH_STEPS)]
-        self.require((x for x in wishes if x not in refused), of_prefix=False, steps=limits.WISH_STEPS)
+        refused = [
+            x for x in opening if self._is_closed(x.place) or not self._can_afford(x, limits.SETTINGS_OPENING_STEPS)
+        ]
+        self.require((x for x in wishes if x not in refused), of_prefix=False, steps=limits.SETTINGS_OPENING_STEPS)
         return refused
 
     def charge_setting(self, function: Place, steps: int) -> None:

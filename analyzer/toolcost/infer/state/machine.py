@@ -125,7 +125,7 @@ class Machine:
         self.last_sent: Cell[Value] = Cell(Const(0), Place(""))  # a cell, so that it follows the path
         self.conversations: set[LoopRun] = set()  # the loops in the code that were seen to feed replies back
         self.sent: dict[Hashable, Any] = {}  # see `providers`
-        self.at_stake = 0  # the size of the last request's prefix
+        self.last_prefix_size = 0  # the size of the last request's prefix
         self.guessing: Place | None = None  # the call that was matched by a method's name alone
 
         self.steps = 0
@@ -138,7 +138,7 @@ class Machine:
         self.entered: set[Key] = set()
         self.followed: set[Key] = set()  # those of them that were entered along the chain
         self.made: list[Instance] = []  # objects of the project's classes
-        self.at_hand: list[Instance] = []  # those that may stand for an argument which no caller gives
+        self.known_objects: list[Instance] = []  # those that may stand for an argument which no caller gives
         self.stand_ins: dict[Hashable, Value] = {}
 
         self.remembered: dict[Hashable, list[Any]] = {}
@@ -146,7 +146,7 @@ class Machine:
             set()
         )  # the attributes, and the variables outside its own, that the current call has read
         self.put_off: list[Place] = []  # each call that was
-        self.told = 0  # how often something was noted outside the heap, which a remembered call would not repeat
+        self.notes_taken = 0  # how often something was noted outside the heap, which a remembered call would not repeat
         self.losses = 0  # how often a limit cut something off
         self.notes: dict[Hashable, Any] = {}  # what models note about the analysis; never the program's own state
         self._state: dict[Hashable, Cell[Any]] = {}

@@ -155,11 +155,11 @@ def unless_known(machine: Machine, function: Function, call: Call, walk: Walk) -
         machine.reads.update(memory.state)
         machine.put_off += memory.put_off
         return _Replay(machine, memory).run()
-    mark, start, told = machine.heap.mark(), machine.steps, machine.told + machine.losses
+    mark, start, told = machine.heap.mark(), machine.steps, machine.notes_taken + machine.losses
     waiting = len(machine.put_off)
     with machine.reading() as read:
         value = walk(machine, function, call)
-    if machine.steps - start >= limits.WORTH_REMEMBERING and machine.told + machine.losses == told:
+    if machine.steps - start >= limits.WORTH_REMEMBERING and machine.notes_taken + machine.losses == told:
         changes = machine.heap.changes(mark)
         caches = _caches(memories, inputs, value, changes)
         changes = {cell: change for cell, change in changes.items() if cell not in caches}

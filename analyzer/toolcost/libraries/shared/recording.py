@@ -39,7 +39,7 @@ class Recording:
 
 
 def recording_of(machine: Machine) -> Recording:
-    machine.told += 1
+    machine.notes_taken += 1
     if Recording not in machine.notes:
         machine.notes[Recording] = Recording()
     recording: Recording = machine.notes[Recording]

@@ -101,8 +101,8 @@ def send(
     request = read_request(
         taken, api=target.api, provider=target.provider, model=model_name(named.value if named else None)
     )
-    machine.at_stake = sum(len(x.text) for x in request.system) + 400 * len(request.tools)
-    machine.at_stake += _A_HISTORY * any(block.history for block in request.messages)
+    machine.last_prefix_size = sum(len(x.text) for x in request.system) + 400 * len(request.tools)
+    machine.last_prefix_size += _A_HISTORY * any(block.history for block in request.messages)
     places = {key: facts_of(taken.get(key)).place for key in request.settings}
     places["model"] = api.written_at(machine, named.value) if named else None
     name, home = homes.home_of(machine, request, last)

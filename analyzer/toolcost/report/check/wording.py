@@ -65,7 +65,7 @@ def summary(report: Report) -> list[str]:
         sentences += [f"{found}."] if found else []
         sentences.append(
             f"No agent was found in {counted(report.files, 'file')}, so no prompt or tool list was checked. "
-            "toolcost looked for calls to the Anthropic, OpenAI, Gemini, Bedrock and LiteLLM SDKs, agent frameworks, "
+            "toolcost looked for calls to the SDKs and agent frameworks that it knows, "
             "MCP servers, system messages, and calls that pass both `tools` and `messages`. "
             "If your requests go through another library, describe it under `wrappers` in the settings."
         )

@@ -249,5 +249,5 @@ LIBRARY = Library(
     calls=calls,
     telltales=("google.adk",),
     anchors=("Agent", "LlmAgent", "App", "run_async", "run_debug", "new_message.run", "create_session"),
-    shared=("Agent",),
+    extended_elsewhere=("Agent",),
 )

@@ -26,6 +26,6 @@ LIBRARY = Library(
         *("FastMCP", "MCPServer", "Server", "from_openapi", "from_fastapi", "as_proxy", "create_proxy"),
         *("tool", "add_tool", "mount", "import_server"),
     ),
-    shared=("MCP", "Server"),
+    extended_elsewhere=("MCP", "Server"),
     landmarks={"mcp": "shared", "fastmcp": "utilities"},
 )

@@ -176,6 +176,6 @@ LIBRARY = Library(
     calls=ModelTable(declarations.calls, direct.calls, calls),
     telltales=("pydantic_ai",),
     anchors=("Agent", *_RUNS, *direct.FUNCTIONS),
-    shared=("Agent", "FunctionToolset"),
+    extended_elsewhere=("Agent", "FunctionToolset"),
     landmarks={"pydantic_ai": "_agent_graph"},
 )

@@ -242,6 +242,6 @@ LIBRARY = Library(
     calls=ModelTable(tools.calls, calls),
     telltales=("from strands", "import strands"),
     anchors=("Agent", "invoke_async", "stream_async"),
-    shared=("Agent",),
+    extended_elsewhere=("Agent",),
     landmarks={"strands": "event_loop"},
 )
