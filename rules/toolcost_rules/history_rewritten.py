@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from toolcost.config import AgentSettings
-from toolcost.model.cause import Cause, Origin
+from toolcost.model.cause import Cause, Origin, Topic
 from toolcost.model.fault import Fault
 from toolcost.model.request import Request
 from toolcost_rules.cache_loss import cache_faults
@@ -16,6 +16,8 @@ def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
 
 
 def _remedy(cause: Cause) -> str:
+    if cause.topic is Topic.SYSTEM_AGAIN:
+        return "Add the system message only once, or leave it out of the history that you store."
     if cause.origin is Origin.WINDOW:
         return "Only append to the history. When it grows too long, cut a large part at once, then append again."
     return (
@@ -27,8 +29,8 @@ EXPLANATION = """\
 ## What it does
 
 Reports code that drops or edits earlier messages as a conversation goes on, such as a sliding window, or old tool
-results that are blanked before each step. Moving a breakpoint is not an edit. Where the history would not be cached
-anyway, it is a note.
+results that are blanked before each step. A system message that is added again at each turn moves them all down, and
+counts too. Moving a breakpoint is not an edit. Where the history would not be cached anyway, it is a note.
 
 ## Why it matters
 

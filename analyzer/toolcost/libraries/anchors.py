@@ -92,9 +92,10 @@ def _passes_messages_on(code: Code, call: ir.Call) -> bool:
     return False
 
 
-def _is_shared(index: Index, value: ir.Expr | None, top: Code) -> bool:
-    names = last_name(value), index.names.outside_name(value, top) if isinstance(value, ir.Call) else ""
-    return any(name.endswith(_SHARED) for name in names)
+def _is_shared(index: Index, call: ir.Call, code: Code) -> bool:
+    return last_name(call).endswith(_SHARED) or (
+        code.parent is None and index.names.outside_name(call, code).endswith(_SHARED)
+    )
 
 
 def reexported_anchors(index: Index, outline: Outline) -> Anchors:
@@ -112,11 +113,15 @@ def reexported_anchors(index: Index, outline: Outline) -> Anchors:
     return found
 
 
-def shared_objects(index: Index, outline: Outline, anchors: Anchors) -> list[Variable]:
+def shared_objects(index: Index, anchors: Anchors) -> list[Variable]:
     """The objects at the top of a module, such as a server, that other modules may add tools to."""
-    top = outline.top
-    return [
-        Variable(top, name)
-        for name, bindings in (top.facts.bindings.items() if top in anchors else ())
-        if any(isinstance(x, ir.Assign) and _is_shared(index, x.value, top) for x in bindings)
-    ]
+    made = [(code, call) for code in anchors for call in code.facts.calls if _is_shared(index, call, code)]
+    found, factories = [], set[Code]()
+    for code, call in made:  # grows, as a function that makes one may return it
+        if code.parent is None:
+            bound = code.facts.bindings.items()
+            found += [Variable(code, name) for name, xs in bound if any(getattr(x, "value", None) is call for x in xs)]
+        elif code not in factories and code.owner is None:
+            factories.add(code)
+            made += ((edge.user, edge.call) for edge in index.users.of(code) if edge.call)
+    return list(dict.fromkeys(found))

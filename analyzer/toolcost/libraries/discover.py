@@ -35,7 +35,7 @@ def plan_for(project: Project, path: str, wrappers: Iterable[str]) -> Plan:
         return Plan([_as_they_are(sending | others)] if sending or others else [])
     sending |= {code: calls for code, calls in others.items() if calls}
     sending |= anchors.reexported_anchors(index, outline)
-    jobs = plan(index, sending, anchors.shared_objects(index, outline, sending))
+    jobs = plan(index, sending, anchors.shared_objects(index, sending))
     makers = [code for code in others if code not in sending and not relays.declared(index.names, code)]
     starts = {key for job in jobs for key in job.starts}
     return Plan(

@@ -68,6 +68,7 @@ class Topic(StrEnum):
     TOOL_CALL = "a tool call"
     OLDER = "the older messages"
     NEWEST_FIRST = "the messages from the newest back"
+    SYSTEM_AGAIN = "a system message that is added again"
 
 
 class Cause(Struct, frozen=True):

@@ -202,5 +202,16 @@ def _was_sent(machine: Machine, part: Map) -> bool:
     return part.born < last_sent(machine) and bool(is_turn)
 
 
+def system_added_again(machine: Machine, messages: Value) -> Causes:
+    """The cause of a new system message ahead of a history that opens with the last one, which moves all turns down."""
+    for seq in (x for x in options_of(messages) if isinstance(x, Seq) and len(x.value.items) > 1):
+        first, second = seq.value.items[:2]
+        new, old = (next((x for x in options_of(item.value) if isinstance(x, Map)), None) for item in (first, second))
+        is_twice = new and old and new.made == old.made and old.born < last_sent(machine) < new.born
+        if new and is_twice and first.certain and roles.is_system(new):
+            return (machine.cause(Origin.EDIT, Topic.SYSTEM_AGAIN, new.made, "it goes ahead of the last one here"),)
+    return ()
+
+
 def last_sent(machine: Machine) -> int:
     return max(integer_of(option) or 0 for option in options_of(machine.last_sent.value))

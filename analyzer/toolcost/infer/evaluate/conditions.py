@@ -103,6 +103,16 @@ def subject_of(test: ir.Expr) -> str | None:
     return None
 
 
+def _narrow_keys(machine: Machine, test: ir.Expr, outcome: bool) -> None:
+    """Where a key is found to be missing, what some paths stored under it is not there."""
+    match test:
+        case ir.Compare(first=ir.Constant(value=str(key)), rest=[("in" | "not in" as op, ir.Name(id=name))]):
+            held = scopes.held(scopes.find(machine.frame.scope, name))
+            if isinstance(held, Map) and key in held.value.known and outcome != (op == "in"):
+                known = {other: entry for other, entry in held.value.known.items() if other != key}
+                machine.heap.write(held, replace(held.value, known=known), held.place)
+
+
 def _narrow(machine: Machine, test: ir.Expr, outcome: bool) -> None:
     """Drop the options of a variable that cannot give this outcome."""
     if isinstance(test, ir.Boolean) and outcome == (test.op == "and"):
@@ -110,6 +120,7 @@ def _narrow(machine: Machine, test: ir.Expr, outcome: bool) -> None:
             _narrow(machine, part, outcome)
     if outcome:
         roles.confirm_system_message(machine, test, expressions.evaluate)
+    _narrow_keys(machine, test, outcome)
     cell = scopes.find(machine.frame.scope, subject_of(test) or "")
     if cell is None or not isinstance(value := cell.value, Either):
         return

@@ -37,6 +37,9 @@ def load_module(machine: Machine, path: str, place: Place) -> Value:
             names = {"__file__": f"{PROJECT_FOLDER}/{path}", "__name__": machine.project.module_name(path)}
             for name, text in (names | {"__doc__": source.doc}).items():
                 scopes.bind(machine, module.scope, name, Const(text), place)
+            if _is_package(path):
+                folder = Const(f"{PROJECT_FOLDER}/{path.removesuffix('__init__.py')}")
+                scopes.bind(machine, module.scope, "__path__", machine.seq([folder], place), place)
             _run_top_level(machine, module)
             for handler in module.run_at_start:
                 with suppress(OutOfSteps):

@@ -12,6 +12,7 @@ from toolcost.infer.stdlib import (
     jinja,
     mappings,
     objects,
+    scanning,
     sequences,
     strings,
     surroundings,
@@ -20,6 +21,6 @@ from toolcost.infer.stdlib import (
 
 CALLS = ModelTable(
     *(module.calls for module in (builtin, chance, concurrency, data, databases, files, iteration)),
-    *(module.calls for module in (jinja, mappings, objects, sequences, strings, surroundings, times)),
+    *(module.calls for module in (jinja, mappings, objects, scanning, sequences, strings, surroundings, times)),
 )
 ATTRIBUTES = ModelTable(files.properties, surroundings.properties)

@@ -194,5 +194,7 @@ def _plugin(call: Call) -> None:
 def _import_module(call: Call) -> Value | None:
     if not (name := call.string("name", 0)):
         return None
+    if name.startswith(".") and not name.startswith("..") and (package := call.string("package", 1)):
+        name = package + name
     importer, level = call.machine.frame.scope.module.path, len(name) - len(name.lstrip("."))
     return modules.import_module(call.machine, name[level:], importer, level, call.place)

@@ -118,7 +118,7 @@ def send(
         route=tuple(map(homes.hop_of, homes.calls_to(last.outer))),
         loop=pace.loop(),
         serves_callers=any(frame.serves_callers for frame in machine.frames),
-        history_causes=snapshot.settled(_rewrites(talk, carried)),
+        history_causes=snapshot.settled(_rewrites(machine, talk, carried)),
         setting_places={key: at for key, at in places.items() if at},
         client=target.client,
         host=target.host,
@@ -229,10 +229,11 @@ def _listed(request: Request) -> tuple[Tool, ...]:
     return tuple(found.values())
 
 
-def _rewrites(talk: list[Value], carried: Causes) -> Causes:
+def _rewrites(machine: Machine, talk: list[Value], carried: Causes) -> Causes:
     """The last messages are no window if the older ones are sent as well."""
     own = api.union(*map(api.own_causes, talk))
     return api.union(
         () if api.about(own, Topic.OLDER) else api.only(own, Origin.WINDOW),
         api.only(carried, Origin.EDIT),
+        *(api.system_added_again(machine, messages) for messages in talk),
     )
