@@ -110,3 +110,21 @@ def test_tools_that_are_the_members_of_a_module_come_in_the_order_of_their_names
         ("Gates", False),
         ("Stock", False),
     ]
+
+
+def test_a_tool_list_that_one_provider_shows_to_be_unknown_is_not_complete_at_another(project):
+    code = f"""
+        import anthropic, db, openai
+        {RULES}
+        def claude(messages, tools):
+            body = {{"messages": messages[1:], "system": messages[0]["content"]}}
+            return anthropic.Anthropic().messages.create(model="claude-sonnet-4-6", **body)
+        def gpt(messages, tools):
+            return openai.chat.completions.create(model=db.model(), messages=messages, tools=tools)
+        def send(messages, tools):
+            return claude(messages, tools) if db.is_claude() else gpt(messages, tools)
+        def main():
+            send([{{"role": "system", "content": RULES}}, {{"role": "user", "content": "Hi"}}], db.tools())
+        """
+    (agent,) = seen(project, code).report.agents
+    assert (agent.provider, agent.complete) == ("anthropic", False)

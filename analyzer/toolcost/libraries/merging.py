@@ -190,6 +190,9 @@ def _told_apart(agents: list[list[Request]]) -> Iterable[Request]:
     for sightings in agents:
         own_first, (first, *rest) = sightings[0], _without_mismatches(sightings)
         home, name = _home(first), first.code.name
+        # A provider's converter can hide that the list is unknown, where another, with as many tools, shows it.
+        gaps = (x.code.tool_gaps for x in (first, *rest) if x.code.tool_gaps and len(x.tools) >= len(first.tools))
+        first = first.with_code(tool_gaps=next(gaps, ()))
         if rivals := [other for other, *_ in agents if other is not own_first and _home(other) == home]:
             own = [hop for hop in reversed(first.code.route) if all(hop not in other.code.route for other in rivals)]
             if own:
