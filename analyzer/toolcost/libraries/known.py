@@ -10,6 +10,7 @@ _MODULES = (
     "frameworks.agent_framework",
     "frameworks.agno",
     "sdks.anthropic_sdk",
+    "sdks.any_llm_sdk",
     "sdks.boto3_sdk",
     "frameworks.crewai",
     "sdks.genai_sdk",
@@ -20,11 +21,13 @@ _MODULES = (
     "frameworks.mcp",
     "frameworks.openai_agents",
     "sdks.openai_sdk",
+    "sdks.plain_http",
     "frameworks.pydantic_ai",
     "support.reflection",
     "frameworks.sdk_tools",
     "frameworks.smolagents",
     "frameworks.strands",
+    "support.unknown_agents",
 )
 _LOADED: dict[str, Library] = {name: import_module(f"{__package__}.{name}").LIBRARY for name in _MODULES}
 

@@ -53,26 +53,26 @@ def hosted(target: Target, model: Value | None, *options: Call, default: str = "
         return target
     address = next((value for given in options for key in _ADDRESS_KEYS if (value := given.get(key))), NONE)
     implied = next((host for words, host in _CLIENTS.items() if re.search(words, target.client.lower())), "")
-    if host := next(filter(None, map(_host_in, api.options_of(address))), implied):
-        return _on_host(target, host)
+    if host := next(filter(None, map(host_in, api.options_of(address))), implied):
+        return on_host(target, host)
     if not _may_be_unset(address):
-        return _on_host(target, UNKNOWN_HOST)
+        return on_host(target, UNKNOWN_HOST)
     is_blank = address in _BLANK
     for setting in filter(None, (default, *_process_settings(target, model))):
         values = [x for x in values_of(options[0].machine, setting) if x not in _BLANK]
-        if hosts := {_host_in(x) or UNKNOWN_HOST for x in values if not _may_be_unset(x)}:
+        if hosts := {host_in(x) or UNKNOWN_HOST for x in values if not _may_be_unset(x)}:
             # Which of several holds depends on when the client is made.
-            return _on_host(target, hosts.pop() if len(hosts) == 1 else UNKNOWN_HOST)
+            return on_host(target, hosts.pop() if len(hosts) == 1 else UNKNOWN_HOST)
         is_blank = is_blank and not values
-    return target if is_blank or _is_own_model(target, model) else _on_host(target, UNKNOWN_HOST)
+    return target if is_blank or _is_own_model(target, model) else on_host(target, UNKNOWN_HOST)
 
 
-def _host_in(address: Value) -> str | None:
+def host_in(address: Value) -> str | None:
     found = _HOST.match(api.sample_of(api.parts_of(address, Place(""))).lower())
     return found[1] if found else None
 
 
-def _on_host(target: Target, host: str) -> Target:
+def on_host(target: Target, host: str) -> Target:
     provider = target.provider if host == UNKNOWN_HOST else provider_at(host) or host
     return replace(target, provider=provider, host=host)
 

@@ -1,0 +1,56 @@
+"""any-llm, which takes one of three formats and converts it for the provider that it is given."""
+
+import re
+
+from toolcost.infer import api
+from toolcost.infer.api import Call, Const, ModelTable, Value
+from toolcost.libraries.library import Library
+from toolcost.libraries.shared.arguments import object_from, settings_of
+from toolcost.libraries.shared.hosts import hosted
+from toolcost.libraries.shared.sending import Target, body_of, model_name, send
+from toolcost.model.request import Api
+from toolcost.providers.models import provider_named
+
+calls = ModelTable()
+
+_APIS: dict[str, Api] = {"completion": "chat", "messages": "messages", "responses": "responses"}
+_PROVIDERS = {"azureopenai": "azure", "azureanthropic": "azure", "vertexai": "vertex", "vertexaianthropic": "vertex"}
+
+
+@calls("any_llm.**.AnyLLM.create")
+def _create(call: Call) -> Value:
+    return object_from(call, "any_llm.AnyLLM", *call.args.values)
+
+
+def _provider_in(options: Call, position: int | None = None) -> str | None:
+    given = options.get("provider", position)
+    if isinstance(given, api.Unknown) and api.matches(given.name, "any_llm.**.LLMProvider.*"):
+        return given.name.rpartition(".")[2].lower()
+    return api.string_of(given)
+
+
+@calls("any_llm.**.{,AnyLLM().}{,a}{completion,messages,responses}")
+def _ask(call: Call) -> Value:
+    wire, model = _APIS[call.method.removeprefix("a")], call.get("model", 0)
+    client = settings_of(call.machine, call.receiver, call.place)
+    name = _provider_in(call) or _provider_in(client, 0)
+    is_in_model = "AnyLLM" not in call.name and call.get("provider") is None
+    if is_in_model and (parts := re.fullmatch(r"(\w+)[:/](.+)", model_name(model) or "")):
+        name = parts[1].lower()
+        model = model if provider_named(name) else Const(parts[2])
+    provider = name and (_PROVIDERS.get(name) or provider_named(name) or name)
+    if wire == "responses":
+        talk = body_of(call.place, input=call.get("input_data", 1))
+    else:
+        talk = body_of(call.place, messages=call.get("messages", 1))
+    body = api.updated(api.updated(talk, call.keywords), body_of(call.place, model=model))
+    target = hosted(Target(library="any-llm", api=wire, provider=provider), model, call, client)
+    return send(call.machine, call.place, target, body)
+
+
+LIBRARY = Library(
+    calls=calls,
+    telltales=("any_llm",),
+    anchors=(*_APIS, *(f"a{name}" for name in _APIS)),
+    landmarks={"any_llm": "any_llm"},
+)
