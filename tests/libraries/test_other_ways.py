@@ -35,6 +35,8 @@ ANY_LLM = {
     "any_llm.completion('vertexaianthropic:claude-sonnet-4-6', USER)": ("vertex", "chat", CLAUDE[2]),
     "any_llm.completion('portkey:claude-sonnet-4-6', USER)": ("portkey", "chat", CLAUDE[2]),
     "await any_llm.amessages(provider='bedrock', **BODY)": ("bedrock", *CLAUDE[1:]),
+    "any_llm.messages(client.model, USER, 99, provider=client.provider)": (None, "chat", None),
+    "any_llm.messages(provider=client.provider, **BODY)": CLAUDE,
     "AnyLLM.create('ollama').completion('qwen3:8b', USER)": ("ollama", "chat", "qwen3:8b"),
     "AnyLLM.create(client.provider).completion('qwen3:8b', USER)": (None, "chat", "qwen3:8b"),
     "AnyLLM.create(LLMProvider.AZUREOPENAI).responses('gpt-5.4', 'Hi')": ("azure", "responses", "gpt-5.4"),

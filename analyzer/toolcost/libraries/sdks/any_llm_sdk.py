@@ -2,14 +2,16 @@
 
 import re
 
+from msgspec.structs import replace
+
 from toolcost.infer import api
 from toolcost.infer.api import Call, Const, ModelTable, Value
 from toolcost.libraries.library import Library
 from toolcost.libraries.shared.arguments import object_from, settings_of
 from toolcost.libraries.shared.hosts import hosted
 from toolcost.libraries.shared.sending import Target, body_of, model_name, send
-from toolcost.model.request import Api
-from toolcost.providers.models import provider_named
+from toolcost.model.request import Api, Request
+from toolcost.providers.models import identify, provider_named
 
 calls = ModelTable()
 
@@ -45,7 +47,13 @@ def _ask(call: Call) -> Value:
         talk = body_of(call.place, messages=call.get("messages", 1))
     body = api.updated(api.updated(talk, call.keywords), body_of(call.place, model=model))
     target = hosted(Target(library="any-llm", api=wire, provider=provider), model, call, client)
-    return send(call.machine, call.place, target, body)
+
+    def adjust(request: Request) -> Request:
+        # Anthropic's format is converted for any provider, so it is no sign of Claude.
+        is_open = wire == "messages" and not (target.provider or identify(request.model or "")[0])
+        return replace(request, provider=None, api="chat") if is_open else request
+
+    return send(call.machine, call.place, target, body, adjust=adjust)
 
 
 LIBRARY = Library(
