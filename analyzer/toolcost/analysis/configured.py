@@ -1,4 +1,4 @@
-"""What the settings add to a request: tools that arrive at run time, and a model where the code names none."""
+"""What the settings add to a request: tools that arrive at run time, and a model where the code leaves it open."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from toolcost.config import AgentSettings, Settings
 from toolcost.model.errors import ToolcostError
 from toolcost.model.request import Request
-from toolcost.providers.models import identify
+from toolcost.providers.models import identify, profile
 from toolcost.providers.routes import on_model
 from toolcost.source.files import Files
 from toolcost.source.limits import MAX_TOOL_FILE_BYTES, Unreadable
@@ -33,14 +33,34 @@ def read_catalogue(files: Files, path: str) -> Request:
 
 def configured(request: Request, settings: Settings, catalogue: Callable[[str], Request]) -> Request:
     own = settings.for_agent(request.code.name, request.code.place.path if request.code.place else "")
-    variants = tuple(_given(variant, own, catalogue) for variant in request.code.variants)
-    return _given(request, own, catalogue).with_code(variants=variants)
+    ways = [request, *request.code.variants]
+    if model := settings.forced_model:
+        ways = [on_model(_without_own_model(way), model) for way in _ways_to(model, request)]
+    first, *variants = (_given(way, own, catalogue, is_alone=len(ways) == 1) for way in ways)
+    return first.with_code(variants=tuple(variants))
 
 
-def _given(request: Request, own: AgentSettings, catalogue: Callable[[str], Request]) -> Request:
+def _ways_to(model: str, agent: Request) -> list[Request]:
+    """Of an agent with code for several providers, only the code for this model is judged on it."""
+    first, *others = [way for way in agent.as_sent if _serves(way, model)] or agent.as_sent[:1]
+    return [first.with_code(name=agent.code.name, place=agent.code.place, sent_at=first.code.place), *others]
+
+
+def _serves(request: Request, model: str) -> bool:
+    return identify(model)[0] == request.provider or profile(request).family == profile(Request(model=model)).family
+
+
+def _without_own_model(request: Request) -> Request:
+    places = {key: place for key, place in request.code.setting_places.items() if key != "model"}
+    return request.with_code(model_override=None, setting_places=places)
+
+
+def _given(request: Request, own: AgentSettings, catalogue: Callable[[str], Request], *, is_alone: bool) -> Request:
     if own.tool_files and request.code.library != "json":
         request = with_tools(request, [catalogue(path) for path in own.tool_files])
-    if request.model or not own.model:
+    if own.model and request.code.model_override and (is_alone or _serves(request, own.model)):
+        request = _without_own_model(request)
+    elif request.model or not own.model:
         return on_model(request)
     request, (provider, name) = on_model(request, own.model), identify(own.model)
     return replace(request, model=name) if provider == request.provider else request  # as a name in the code is read

@@ -16,18 +16,19 @@ from toolcost.source.project import Project
 
 
 def analyse_parts(project: Project, paths: list[str], settings: Settings, cache: Cache) -> TaskResult:
-    """Folders whose settings describe different wrappers are analysed apart."""
-    parts: dict[tuple[tuple[str, Wrapper], ...], list[str]] = defaultdict(list)
-    wrappers = {folder: tuple(settings.at(folder).wrappers.items()) for folder in set(map(parent, paths))}
+    """Folders whose settings give different wrappers or environments are analysed apart."""
+    parts: dict[tuple[tuple[tuple[str, Wrapper], ...], tuple[tuple[str, str], ...]], list[str]] = defaultdict(list)
+    local = {folder: settings.at(folder) for folder in set(map(parent, paths))}
+    assumed = {folder: (tuple(at.wrappers.items()), tuple(sorted(at.env.items()))) for folder, at in local.items()}
     for path in paths:
-        parts[wrappers[parent(path)]].append(path)
+        parts[assumed[parent(path)]].append(path)
     is_everything = len(parts) == 1 and "" in project.named
     records = []
-    for own, part in parts.items():
+    for (own, env), part in parts.items():
         # The request of a service may be sent by a shared library, in files that nobody named.
         shared = [] if is_everything else _imported(project, part)
         theirs = {name: each for path in shared for name, each in settings.at(parent(path)).wrappers.items()}
-        record = _analyse_code(project, sorted([*part, *shared]), theirs | dict(own), cache)
+        record = _analyse_code(project, sorted([*part, *shared]), theirs | dict(own), dict(env), cache)
         inside, others = set(part), set(paths).difference(part)
         if shared or others:
             requests = [request for request in record.requests if _belongs(request, inside, set(shared), others)]
@@ -72,10 +73,12 @@ def _joined(records: list[TaskResult]) -> TaskResult:
     return whole
 
 
-def _analyse_code(project: Project, paths: list[str], wrappers: Mapping[str, Wrapper], cache: Cache) -> TaskResult:
+def _analyse_code(
+    project: Project, paths: list[str], wrappers: Mapping[str, Wrapper], env: dict[str, str], cache: Cache
+) -> TaskResult:
     """Every request in these files. The cache is tried for all of them, then for each task."""
     answers = Answers(project)
-    options = repr([(name, wrapper.given()) for name, wrapper in wrappers.items()])
+    options = repr(([(name, wrapper.given()) for name, wrapper in wrappers.items()], env))
     key = digest(options, repr(project.named), *paths, *map(project.files.digest, paths))
     if (stored := decode(cache.get("project", key))) and stored.is_current(answers):
         return stored
@@ -86,7 +89,7 @@ def _analyse_code(project: Project, paths: list[str], wrappers: Mapping[str, Wra
     from toolcost.analysis.tasks import Runner
     from toolcost.libraries.merging import agents_among
 
-    with Runner(project, wrappers, cache, answers, options) as runner:
+    with Runner(project, wrappers, env, cache, answers, options) as runner:
         records = walk_everything(project, paths, wrappers, runner)
     questions = without_searches(question for record in records for question in record.questions)
     imported = {path for method, path, _, _ in questions if method == "module"}

@@ -46,14 +46,21 @@ class _Setting(Struct, frozen=True):
     cache: Cache
     crashed: set[str]
     wrappers: dict[str, dict[str, str]]
+    env: dict[str, str]
 
 
 class Runner(ExitStack):
     def __init__(
-        self, project: Project, wrappers: Mapping[str, Wrapper], cache: Cache, answers: Answers, options: str
+        self,
+        project: Project,
+        wrappers: Mapping[str, Wrapper],
+        env: dict[str, str],
+        cache: Cache,
+        answers: Answers,
+        options: str,
     ) -> None:
         super().__init__()
-        self.cache, self.is_repeatable = cache, True
+        self.cache, self.is_repeatable, self._env = cache, True, env
         self._project, self._wrappers, self._answers, self._options = project, wrappers, answers, options
         if project.modules.cache.folder is None:  # workers share what is parsed through a cache
             project.modules.cache = Cache(self.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
@@ -66,7 +73,7 @@ class Runner(ExitStack):
                 records[task] = stored
         stale = sorted((task for task in tasks if task not in records), key=lambda task: -_links(task))
         parallel = len(stale) > 1 and sum(map(_links, stale)) >= LINKS_WORTH_WORKERS and workers.cores() > 1
-        with closing(_records(self._project, stale, self._wrappers, parallel)) as found:
+        with closing(_records(self._project, stale, self._wrappers, self._env, parallel)) as found:
             for record, task in zip(counted(found, len(stale), "Analysed"), stale, strict=True):
                 records[task] = record
                 # Not if a file changed while a worker ran.
@@ -82,7 +89,7 @@ def _links(task: Task) -> int:
 
 
 def _records(
-    project: Project, tasks: Sequence[Task], wrappers: Mapping[str, Wrapper], parallel: bool
+    project: Project, tasks: Sequence[Task], wrappers: Mapping[str, Wrapper], env: dict[str, str], parallel: bool
 ) -> Generator[TaskResult, None, None]:
     done = 0
     if parallel:
@@ -95,6 +102,7 @@ def _records(
             project.modules.cache,
             project.modules.crashed,
             {name: wrapper.given() for name, wrapper in wrappers.items()},
+            env,
         )
         shared = msgpack.encode(setting)
         jobs = [msgpack.encode((shared, task)) for task in tasks]
@@ -108,30 +116,31 @@ def _records(
                 yield record
     answers = Answers(project)
     for task in tasks[done:]:
-        record = _infer(project, answers, task, wrappers)
+        record = _infer(project, answers, task, wrappers, env)
         yield decode(encode(record)) or replace(record, answers=b"", seen=b"")  # as it would come from the cache
 
 
 def infer_in_worker(job: bytes) -> bytes:
     shared, task = msgpack.decode(job, type=tuple[bytes, Task])
-    project, answers, wrappers = _open(shared)
-    return encode(_infer(project, answers, task, wrappers, fatal=(ToolcostError, MemoryError))) or b""
+    project, answers, wrappers, env = _open(shared)
+    return encode(_infer(project, answers, task, wrappers, env, fatal=(ToolcostError, MemoryError))) or b""
 
 
 @functools.lru_cache(maxsize=1)
-def _open(shared: bytes) -> tuple[Project, Answers, dict[str, Wrapper]]:
+def _open(shared: bytes) -> tuple[Project, Answers, dict[str, Wrapper], dict[str, str]]:
     from toolcost.source.lowering.job import parse
 
     setting = msgpack.decode(shared, type=_Setting)
     root = Path(os.fsdecode(setting.root))
     project = Project(root, named=setting.named, exclude=setting.exclude, cache=setting.cache, view=setting.view)
     project.modules.parse, project.modules.crashed = parse, setting.crashed
-    return project, Answers(project), {name: Wrapper.model_validate(keys) for name, keys in setting.wrappers.items()}
+    wrappers = {name: Wrapper.model_validate(keys) for name, keys in setting.wrappers.items()}
+    return project, Answers(project), wrappers, setting.env
 
 
-def _perform(project: Project, task: Task, wrappers: Mapping[str, Wrapper]) -> TaskResult:
+def _perform(project: Project, task: Task, wrappers: Mapping[str, Wrapper], env: dict[str, str]) -> TaskResult:
     if task.job:
-        found = discover.run_job(project, task.job, wrappers)
+        found = discover.run_job(project, task.job, wrappers, env)
         return TaskResult(requests=found.requests, left_out=list(found.left_out), entered=sorted(found.entered))
     plan = discover.plan_for(project, task.path, wrappers)
     return TaskResult(plan=to_builtins(plan))
@@ -142,11 +151,12 @@ def _infer(
     answers: Answers,
     task: Task,
     wrappers: Mapping[str, Wrapper],
+    env: dict[str, str],
     fatal: tuple[type[Exception], ...] = (ToolcostError,),
 ) -> TaskResult:
     view = project.fresh()
     try:
-        record = tuned(lambda: _perform(view, task, wrappers))
+        record = tuned(lambda: _perform(view, task, wrappers, env))
     except Exception as error:
         if isinstance(error, fatal) or os.environ.get("TOOLCOST_DEBUG"):
             raise

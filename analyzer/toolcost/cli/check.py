@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     type=click.Choice(["error", "warning", "note", "never"], case_sensitive=False),
     help="The least severity that gives exit code 1.  [default: warning]",
 )
+@click.option("--model", metavar="NAME", help="Judge every agent on this model, whatever the code names.")
 @click.option("--base", metavar="REF", help="Report only what is new since this git revision, and the change in cost.")
 @click.option("--tracked", is_flag=True, help="Leave out the files that git does not track, as a commit would.")
 @click.option(

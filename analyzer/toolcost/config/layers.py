@@ -58,6 +58,11 @@ class Settings(TopLevel):
     def files(self) -> SettingsFiles:
         return self._files
 
+    @property
+    def forced_model(self) -> str | None:
+        """Unlike the setting, the flag replaces a model that the code names."""
+        return self._flags.get("model")
+
     @classmethod
     def of(cls, files: SettingsFiles, folder: str, flags: dict[str, Any]) -> Self:
         settings = cls.model_construct(**_merged([_top_level(file) for file in files.over(folder)], flags))
@@ -113,6 +118,7 @@ def _merged(layers: Iterable[dict[str, Any]], flags: dict[str, Any]) -> dict[str
     values: dict[str, Any] = {}
     prices: dict[str, PriceTable] = {}
     wrappers: dict[str, Wrapper] = {}
+    env: dict[str, str] = {}
     for layer in (*layers, flags):
         # A model's price table beats the rates beside it, but not those of a stronger layer.
         if rates := {field: layer[field] for field in Rates.model_fields if field in layer}:
@@ -120,5 +126,6 @@ def _merged(layers: Iterable[dict[str, Any]], flags: dict[str, Any]) -> dict[str
         for model, table in layer.get("prices", {}).items():
             prices[model] = prices.pop(model, table).model_copy(update=table.given())
         wrappers |= layer.get("wrappers", {})
+        env |= layer.get("env", {})
         values |= {field: value for field, value in layer.items() if field not in _NOT_INHERITED}
-    return values | {"prices": prices, "wrappers": wrappers}
+    return values | {"prices": prices, "wrappers": wrappers, "env": env}

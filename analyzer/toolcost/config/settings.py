@@ -1,5 +1,6 @@
 """What can be set."""
 
+import re
 from datetime import date
 from decimal import Decimal
 from difflib import get_close_matches
@@ -11,6 +12,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    StringConstraints,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -59,6 +61,20 @@ def _tool_globs(value: object) -> object:
     return value
 
 
+def _variables(table: object) -> dict[str, str]:
+    """A value may be a secret, so no message quotes one."""
+    if not isinstance(table, dict):
+        raise ValueError('expected a table of variables, as in env = { NAME = "value" }')
+    for name, value in table.items():
+        if not re.fullmatch(r"[^=\s]+", name):
+            raise KeyProblem(name, "a variable's name cannot be empty, or hold a space or `=`")
+        if isinstance(value, dict):
+            raise KeyProblem(name, f"{name} must be text, not a table; a name with a point in it needs quotes")
+        if isinstance(value, bool) or not isinstance(value, str | int):
+            raise KeyProblem(name, f"{name} must be text; put its value in quotes, as the program would read it")
+    return {name: str(value) for name, value in table.items()}
+
+
 def key_of(field: str) -> str:
     return field.replace("_", "-")
 
@@ -72,6 +88,7 @@ Name = Annotated[str, Field(min_length=1)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_listed)]
 ToolGlobs = Annotated[tuple[Name, ...], BeforeValidator(_tool_globs)]
 RuleNames = Annotated[tuple[str, ...], BeforeValidator(_rule_names)]
+Variables = Annotated[dict[str, Annotated[str, StringConstraints(strip_whitespace=False)]], BeforeValidator(_variables)]
 Tokens = Annotated[Count, Field(le=10**9)]
 
 
@@ -195,6 +212,7 @@ class TopLevel(AgentSettings):
     fail_on: Annotated[Literal["error", "warning", "note", "never"], BeforeValidator(_folded)] = "warning"
     agents: dict[str, AgentTable] = {}
     wrappers: dict[str, Wrapper] = {}
+    env: Variables = Field(default={}, repr=False)
 
 
 def names_agent(pattern: str, name: str, path: str) -> bool:

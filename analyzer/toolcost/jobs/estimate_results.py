@@ -111,6 +111,8 @@ def _further_assumptions(projection: Projection, source: Request | None, months:
     work, price = projection.work, projection.price
     if source and source.model and source.model != work.model_name and projection.as_written:
         yield f"As written: the code calls {source.model}, and is taken to call this model with no other change."
+    if source and source.code.model_override and source.model == work.model_name:
+        yield f"The model is the code's default, which {source.code.model_override} overrides (--model)."
     if price and months and work.settings.runs_per_day is not None:
         growth = work.settings.growth
         yield f"Traffic grows by {float(growth * 100):g}% a month." if growth else "Traffic does not grow (--growth)."

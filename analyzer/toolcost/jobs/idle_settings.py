@@ -23,12 +23,12 @@ class IdleTable(NamedTuple):
     spoils_budget: bool
 
 
-def idle_tables(analysis: Analysis, *other_models: str | None) -> Iterator[IdleTable]:
+def idle_tables(analysis: Analysis, *other_models: str | None, prices_too: bool = True) -> Iterator[IdleTable]:
     """Only those of files whose whole folder was analysed: any other may serve an agent that was not."""
     for file in analysis.settings_files:
         if analysis.covers(file.folder):
             yield from _idle_agents(file, analysis)
-            yield from _idle_prices(file, analysis, other_models)
+            yield from _idle_prices(file, analysis, other_models) if prices_too else ()
 
 
 def idle_settings(analysis: Analysis, *other_models: str | None) -> tuple[str, ...]:

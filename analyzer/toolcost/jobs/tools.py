@@ -35,7 +35,7 @@ HANDOFF_ASSUMPTION = "A handoff's bound holds only if the specialist sees the ro
 def list_tools(paths: Sequence[Path], *, use_cache: bool = True, **flags: str | None) -> results.ToolsResult:
     root, written = open_settings(paths)
     settings = written.with_flags(**flags)
-    analysis = analyse(paths, root, settings, use_cache=use_cache)
+    analysis = analyse(paths, root, written, use_cache=use_cache)
     requests = analysis.requests
     if flags.get("model") is not None and settings.model:
         requests = tuple(on_model(request, settings.model) for request in requests)

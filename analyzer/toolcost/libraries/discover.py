@@ -49,12 +49,13 @@ def _as_they_are(found: Anchors) -> Job:
     return Job(tuple(sorted(code.key for code in found)), tuple(sorted(own_links(found))))
 
 
-def run_job(project: Project, job: Job, wrappers: Mapping[str, Wrapper]) -> Findings:
+def run_job(project: Project, job: Job, wrappers: Mapping[str, Wrapper], env: dict[str, str]) -> Findings:
     outside = Outside(
         calls=_CALLS,
         attributes=_ATTRIBUTES,
         frameworks=_FRAMEWORKS,
         wrappers=unknown_wrappers.declared_wrappers(wrappers),
+        environment=env,
         watched_words=WATCHED_WORDS,
         unmodelled=unknown_wrappers.unknown_call,
         list_started=unknown_wrappers.list_started,

@@ -96,6 +96,7 @@ class InCode(Struct, frozen=True, kw_only=True):
     history_causes: tuple[Cause, ...] = ()  # what drops or edits earlier messages
     setting_causes: dict[str, tuple[Cause, ...]] = {}  # by wire name; also model, tool_choice and prompt_cache_key
     setting_places: dict[str, Place] = {}  # where each of `settings`, and the model, is written
+    model_override: str | None = None  # the environment variable that replaces the model, if that is only a default
     library_cache_key: bool = False  # the library makes up a new cache key for each run
     breakpoints_known: bool = True  # false if an unknown part could hold one, so none may be called absent
     handoffs: tuple[str, ...] = ()  # the agents that it can hand over to

@@ -28,7 +28,7 @@ from toolcost.infer.domain.values import (
     options_of,
     string_of,
 )
-from toolcost.infer.evaluate import attributes, calls, conditions, containers, operators
+from toolcost.infer.evaluate import attributes, calls, conditions, containers, environment, operators
 from toolcost.infer.state.machine import Machine
 from toolcost.model.cause import Origin, Place
 
@@ -109,6 +109,8 @@ def _contains(machine: Machine, value: Value, container: Value, place: Place) ->
         wanted, answers = string_of(value), {string_of(option) for option in options_of(container)}
         found = {None if wanted is None or text is None else wanted in text for text in answers}
         return found.pop() if len(found) == 1 else None
+    if environment.is_environment(container) and string_of(value) in machine.outside.environment:
+        return True
     if isinstance(container, Instance) and (method := attributes.method_of(machine, container, "__contains__")):
         return conditions.truth(calls.invoke(machine, method, place, value))
     if isinstance(container, Map) and not container.value.others and (key := key_of(value)) is not None:

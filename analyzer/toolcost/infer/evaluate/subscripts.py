@@ -20,7 +20,7 @@ from toolcost.infer.domain.values import (
     options_of,
     string_of,
 )
-from toolcost.infer.evaluate import assignments, attributes, calls, clocks, containers, expressions, slices
+from toolcost.infer.evaluate import assignments, attributes, calls, clocks, containers, environment, expressions, slices
 from toolcost.infer.state.machine import Machine
 from toolcost.model.cause import Origin, Place
 from toolcost.source import ir
@@ -58,6 +58,8 @@ def _item_of(machine: Machine, value: Value, index: Value, place: Place) -> Valu
             return Const(text[position])
         case Unknown(readings=(_, *_)) if position is not None:
             return clocks.reread(value, lambda reading: reading[position], place)
+        case Unknown() if environment.is_environment(value) and (key := string_of(index)):
+            return environment.variable(machine, key, place, f"os.environ.{key}")
         case Unknown() if (key := string_of(index)) is not None and not _is_generic(value):
             return attributes.get_unknown(machine, value, key, place)
         case Unknown() if _is_generic(value):

@@ -2,7 +2,7 @@
 
 from toolcost.index.syntax import last_name
 from toolcost.infer.domain.values import Class, Field, Function, Instance, Seq, Value, string_of
-from toolcost.infer.evaluate import attributes, calls, classes, containers, expressions
+from toolcost.infer.evaluate import attributes, calls, classes, containers, environment, expressions
 from toolcost.infer.state import scopes
 from toolcost.infer.state.machine import Machine
 from toolcost.source import ir
@@ -19,6 +19,8 @@ def validate(machine: Machine, instance: Instance, cls: Class, given: set[object
     checks = [(name, x) for x in members if isinstance(x, Function) for name in _validated_by(x)]
     for name, field in classes.declared_fields(machine, cls).items():
         value = original = attributes.field_of(instance, name)
+        if is_settings and name not in given and not instance.assumed:
+            value = environment.setting(machine, cls, field, value)
         if value is None:
             continue
         specifier = classes.find_member(machine, cls, name)

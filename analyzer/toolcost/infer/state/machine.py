@@ -452,6 +452,7 @@ class Outside:
     attributes: ModelTable = field(default_factory=ModelTable)
     frameworks: ModelTable = field(default_factory=ModelTable)  # those of the calls that keep what they are given
     wrappers: dict[str, Model] = field(default_factory=dict)  # by qualified name; they replace the project's code too
+    environment: dict[str, str] = field(default_factory=dict)  # the variables that the settings give
     watched_words: re.Pattern[str] = re.compile("(?!)")  # string constants whose place is remembered
     unmodelled: Model = lambda call: None  # sees each call of something unknown
     list_started: Callable[[Machine, Seq], None] = lambda machine, seq: None  # sees a new list get its first item

@@ -35,6 +35,8 @@ calls = ModelTable()
 _RESHAPE = "strip,lstrip,rstrip,lower,upper,title,capitalize,casefold,removeprefix,removesuffix"
 _SPLIT = "split,rsplit,splitlines,partition,rpartition"
 _ASK = "startswith,endswith,count,find,rfind,isdigit,isalpha,isalnum,isupper,islower,isspace,isidentifier"
+_PATTERN_PIECE = re.compile(r"(?s)\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]?|.")
+_NEEDED_SIGN = re.compile(r"(?:\\[^\w\s]|[<%@{])(?![*?]|\{[\d,])")
 
 
 def _plain(value: Value) -> Any:
@@ -169,12 +171,30 @@ def _new_buffer(call: Call) -> Value:
     return call.this
 
 
+def _cannot_match(pattern: str | None, text: str) -> bool:
+    """Whether each alternative starts with a sign that the text lacks, as the pattern of a placeholder does."""
+    if not pattern:
+        return False
+    starts, depth = [0], 0
+    for piece in _PATTERN_PIECE.finditer(pattern):
+        depth += (piece[0] == "(") - (piece[0] == ")")
+        if piece[0] == "|" and not depth:
+            starts.append(piece.end())
+    return all((sign := _NEEDED_SIGN.match(pattern, start)) and sign[0][-1] not in text for start in starts)
+
+
 @calls("re.sub")
 def _substitution(call: Call) -> Value:
     """The user's pattern is never run, as it could take for ever. The text is kept, as a guess at its size."""
     text = call.arg(2, "string")
     if not is_text(text):
         return call.derived()
+    if (
+        isinstance(text, Const)
+        and not call.get("flags", 4)
+        and _cannot_match(call.string("pattern", 0), str(text.value))
+    ):
+        return text
     change = Unknown("a regular expression changes it", call.place, all_causes(call.arg(1, "repl")))
     return Text((Hole(), *parts_of(text, call.place), *parts_of(change, call.place)))
 

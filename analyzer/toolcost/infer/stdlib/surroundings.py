@@ -1,8 +1,8 @@
 """The environment, the machine, and the person at the keyboard or in the browser."""
 
 from toolcost.infer.domain.merge import merge
-from toolcost.infer.domain.values import NONE, Bound, Native, Unknown, Value
-from toolcost.infer.evaluate import handlers
+from toolcost.infer.domain.values import NONE, Bound, Const, Native, Value
+from toolcost.infer.evaluate import environment, handlers
 from toolcost.infer.state.machine import Call, ModelTable
 from toolcost.model.cause import Origin, Varies
 
@@ -13,11 +13,13 @@ properties = ModelTable()
 @calls("os.getenv", "os.environ.{get,setdefault}")
 def _environment(call: Call) -> Value:
     """A constant of the deployment. Its default is the best guess at it."""
-    setting = Unknown(
-        f"the environment variable {call.string('key', 0) or ''} is set at deployment", call.place, name="os.getenv()"
-    )
+    setting = environment.variable(call.machine, call.string("key", 0), call.place, "os.getenv()")
     default = call.get("default", 1)
-    return setting if default in (None, NONE) else merge([default or NONE, setting], call.place)
+    return (
+        setting
+        if isinstance(setting, Const) or default in (None, NONE)
+        else merge([default or NONE, setting], call.place)
+    )
 
 
 @calls("os.getpid", "threading.get_ident")

@@ -20,11 +20,12 @@ def check(
     *paths: str | Path,
     select: Sequence[str] = (),
     ignore: Sequence[str] = (),
+    model: str | None = None,
     base: str | None = None,
     cache: bool = True,
 ) -> CheckResult:
     """Check these paths, or the current folder, as `toolcost check` does. Raises ToolcostError if it cannot."""
-    return CheckResult.of(run_check(paths, select=select, ignore=ignore, base=base, use_cache=cache))
+    return CheckResult.of(run_check(paths, select=select, ignore=ignore, model=model, base=base, use_cache=cache))
 
 
 def run_check(
@@ -33,6 +34,7 @@ def run_check(
     select: Sequence[str] = (),
     ignore: Sequence[str] = (),
     fail_on: str | None = None,
+    model: str | None = None,
     base: str | None = None,
     tracked: bool = False,
     use_cache: bool = True,
@@ -44,14 +46,14 @@ def run_check(
     view = without_untracked(root) if tracked else ON_DISK
     # A rule that is selected by a flag runs even if the settings ignore it.
     settings = Settings.of(settings_in(Files(root, view)), "", {}).with_flags(
-        select=select or None, ignore=ignore or ([] if select else None), fail_on=fail_on
+        select=select or None, ignore=ignore or ([] if select else None), fail_on=fail_on, model=model
     )
     now = open_revision(named, root, settings, view, use_cache=use_cache, compared=base is not None)
 
     for comment in now.analysis.ignores:  # each is judged by the settings of its own folder
         settings.files.over(parent(comment.place.path))
     texts = [part for file in settings.files.read_so_far() for part in (file.path, file.text)]
-    flags = repr((select, ignore, fail_on, tracked, named, now.unseen, Path.cwd(), datetime.now(UTC).date()))
+    flags = repr((select, ignore, fail_on, model, tracked, named, now.unseen, Path.cwd(), datetime.now(UTC).date()))
     key = "report", now.analysis.digest, now.whole.digest, flags, digest(*texts)
     if base is None and (stored := _stored_report(now, key)):
         return stored

@@ -115,6 +115,7 @@ def _agent(request: Request, settings: Settings, root: Path) -> results.Reported
         library=request.code.library,
         provider=request.provider,
         model=request.model,
+        model_override=request.code.model_override,
         tools=len(request.tools),
         complete=request.complete,
         tool_tokens=catalogue_tokens(on_alike(request, settings.for_agent(*key_of(request)))),

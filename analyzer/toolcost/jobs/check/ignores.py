@@ -22,7 +22,7 @@ def apply_ignores(issues: list[Issue], revision: Revision) -> list[Issue]:
     analysis = revision.analysis
     kept, used = _silence(issues, revision.whole.ignores)
     idle = []
-    for comment in analysis.ignores:
+    for comment in () if revision.settings.forced_model else analysis.ignores:  # they serve the code's own model
         # A comment in a file that was only imported may serve an agent that was not checked.
         if not analysis.covers(comment.place.path) or UNUSED.name in comment.rules:
             continue
@@ -75,7 +75,7 @@ def _idle_comment(comment: Ignore, rule: str, settings: Settings) -> Fault | Non
 def _idle_tables(revision: Revision) -> Iterator[Issue]:
     """Where `unused-ignore` is off, `over-budget` itself reports a table that leaves a budget in doubt."""
     analysis = revision.analysis
-    for table in idle_tables(revision.whole):
+    for table in idle_tables(revision.whole, prices_too=not revision.settings.forced_model):
         folder = parent(table.place.path)
         settings = revision.settings.at(folder)
         parts = governed(analysis, revision.settings, folder)

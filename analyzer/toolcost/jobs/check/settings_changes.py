@@ -34,7 +34,7 @@ def settings_changes(now: Revision, base: Base) -> Iterator[SettingChange]:
                     key=".".join(keys),
                     before=old_text,
                     after=new_text,
-                    raises_budget=keys[-1] in map(key_of, BUDGETS) and _is_raised(old, new),
+                    raises_budget=keys[0] != "env" and keys[-1] in map(key_of, BUDGETS) and _is_raised(old, new),
                     location=Location.of(place, now.analysis.root),
                 )
 
@@ -48,6 +48,8 @@ def _values(file: SettingsFile | None) -> dict[Keys, tuple[Any, str]]:
             here = (*keys, key if isinstance(table, dict) else key_of(key))
             if isinstance(text, dict):
                 yield from of(value, text, here)
+            elif keys == ("env",):  # it may be a secret
+                yield here, (value, "(hidden)")
             else:
                 yield here, (value, json.dumps(text, ensure_ascii=False) if isinstance(text, list) else str(text))
 

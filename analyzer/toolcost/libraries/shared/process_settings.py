@@ -26,7 +26,8 @@ def values_of(machine: Machine, setting: str) -> list[Value]:
     if (key := (values_of, setting, start)) not in machine.notes:
         machine.notes[key] = list(_searched(machine, setting, start))
     found: list[Value] = machine.notes[key]
-    return found
+    given = machine.outside.environment.get(setting)
+    return found if found or given is None else [Const(given)]
 
 
 def _searched(machine: Machine, setting: str, start: str) -> Iterator[Value]:

@@ -120,6 +120,7 @@ def send(
         serves_callers=any(frame.serves_callers for frame in machine.frames),
         history_causes=snapshot.settled(_rewrites(talk, carried)),
         setting_places={key: at for key, at in places.items() if at},
+        model_override=api.override_of(machine, named.value) if named and request.model else None,
         client=target.client,
         host=target.host,
     )

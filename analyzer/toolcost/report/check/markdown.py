@@ -43,7 +43,7 @@ def render(report: Report) -> str:
             [
                 agent.name,
                 where(agent.location),
-                agent.model or "unknown",
+                wording.model_of(agent) or "unknown",
                 f"{floor}{agent.tools:,}",
                 f"{floor}{agent.tool_tokens:,}",
             ]

@@ -66,7 +66,7 @@ def _agent(agent: ReportedAgent) -> Iterator[str]:
     tools = counted(agent.tools, "tool") + (f" ({counted(agent.tool_tokens, 'token')})" if agent.tools else "")
     if not agent.complete:
         tools = f"at least {tools}" if agent.tools else "tools unknown"
-    facts = ", ".join(filter(None, [agent.library, agent.model or "model unknown", tools]))
+    facts = ", ".join(filter(None, [agent.library, wording.model_of(agent) or "model unknown", tools]))
     line = f"  {terminal(agent.name)}  {terminal(str(agent.location))}"
     yield f"{line}  {terminal(facts)}" if len(line + facts) + 2 <= WIDTH else f"{line}\n{wrapped(facts, '    ')}"
     for gap in agent.unresolved[:MOST_GAPS]:

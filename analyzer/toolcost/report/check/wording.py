@@ -7,7 +7,17 @@ from pathlib import Path
 
 from toolcost.model.cause import Varies
 from toolcost.model.fault import Severity
-from toolcost.results.check import Change, Comparison, Group, Notice, Report, ReportedFinding, SettingChange, Size
+from toolcost.results.check import (
+    Agent,
+    Change,
+    Comparison,
+    Group,
+    Notice,
+    Report,
+    ReportedFinding,
+    SettingChange,
+    Size,
+)
 from toolcost.results.place import Location
 from toolcost.results.wording import counted, dollars, recurring
 from toolcost.source.git import repository_of
@@ -189,6 +199,10 @@ def size_changes(change: Change) -> tuple[str, str]:
     pairs = zip(figures(change.before), figures(change.after), strict=True)
     tools, tokens = (after if before == after else f"{before} -> {after}" for before, after in pairs)
     return tools, tokens
+
+
+def model_of(agent: Agent) -> str | None:
+    return f"{agent.model} (a default; {agent.model_override} overrides it)" if agent.model_override else agent.model
 
 
 def name_of(change: Change) -> str:
