@@ -208,5 +208,25 @@ def test_bad_variables_are_refused_without_their_values(project, run, text, mess
 )
 def test_a_substitution_keeps_a_text_that_it_cannot_match(project, check, pattern, flags, is_kept):
     flags = f", flags={flags}" if flags else ""
-    project({"agent.py": agent(f're.sub({pattern!r}, "x", "{GPT}"{flags})')})
-    assert models(check()) == [(GPT if is_kept else None, None)]
+    for model in (f're.sub({pattern!r}, "x", "{GPT}"{flags})', f're.compile({pattern!r}{flags}).sub("x", "{GPT}")'):
+        project({"agent.py": agent(model)})
+        assert models(check()) == [(GPT if is_kept else None, None)]
+
+
+def test_a_reason_names_the_variable_in_place_of_its_value(project, check):
+    code = agent(repr(GPT), system='open(os.environ["RULES"] + "/rules.txt").read()')
+    project({"agent.py": code, "toolcost.toml": f'env = {{ RULES = "{SECRET}", A = "not", B = "t", C = "" }}'})
+    (gap,) = check()["agents"][0]["unresolved"]
+    assert gap["reason"] == "`$RULES/rules.txt` is not a readable file in the project"
+
+
+@pytest.mark.parametrize(("setting", "expected"), [(CLAUDE, (GPT, "APP_MODEL")), ("ours", ("ours", None))])
+def test_the_setting_does_not_send_a_makers_sdk_to_a_rival(project, check, setting, expected):
+    code = agent(READS[0][0], "import openai").replace("litellm.completion", "openai.OpenAI().chat.completions.create")
+    project({"agent.py": code, "toolcost.toml": f'model = "{setting}"'})
+    assert (models(check()), rules(check())) == ([expected], [])
+
+
+def test_the_setting_replaces_a_default_where_the_library_reaches_any_provider(project, check):
+    project({"agent.py": agent(READS[0][0]), "toolcost.toml": f'model = "{CLAUDE}"'})
+    assert (models(check()), rules(check())) == ([(CLAUDE, None)], ["cache-not-enabled"])

@@ -9,10 +9,12 @@ from toolcost.config import AgentSettings, Settings
 from toolcost.model.errors import ToolcostError
 from toolcost.model.request import Request
 from toolcost.providers.models import identify, profile
-from toolcost.providers.routes import on_model
+from toolcost.providers.routes import MAKERS, on_model
 from toolcost.source.files import Files
 from toolcost.source.limits import MAX_TOOL_FILE_BYTES, Unreadable
 from toolcost.source.writing import note_inputs
+
+_MAKERS_SDKS = ("anthropic", "openai", "google-genai")
 
 
 def read_catalogue(files: Files, path: str) -> Request:
@@ -50,6 +52,12 @@ def _serves(request: Request, model: str) -> bool:
     return identify(model)[0] == request.provider or profile(request).family == profile(Request(model=model)).family
 
 
+def _may_be_set_to(model: str, request: Request, is_alone: bool) -> bool:
+    """No variable makes a maker's own SDK call a rival, nor the code for one of several providers call another."""
+    is_bound = request.code.library in _MAKERS_SDKS and request.provider in MAKERS and identify(model)[0] is not None
+    return _serves(request, model) or (is_alone and not is_bound)
+
+
 def _without_own_model(request: Request) -> Request:
     places = {key: place for key, place in request.code.setting_places.items() if key != "model"}
     return request.with_code(model_override=None, setting_places=places)
@@ -58,7 +66,7 @@ def _without_own_model(request: Request) -> Request:
 def _given(request: Request, own: AgentSettings, catalogue: Callable[[str], Request], *, is_alone: bool) -> Request:
     if own.tool_files and request.code.library != "json":
         request = with_tools(request, [catalogue(path) for path in own.tool_files])
-    if own.model and request.code.model_override and (is_alone or _serves(request, own.model)):
+    if own.model and request.code.model_override and _may_be_set_to(own.model, request, is_alone):
         request = _without_own_model(request)
     elif request.model or not own.model:
         return on_model(request)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import fields, replace
 
+from toolcost.analysis.hiding import without_values
 from toolcost.analysis.record import Answers, TaskResult, decode, encode, without_searches
 from toolcost.config import Settings, Wrapper
 from toolcost.model.paths import parent
@@ -93,8 +94,9 @@ def _analyse_code(
         records = walk_everything(project, paths, wrappers, runner)
     questions = without_searches(question for record in records for question in record.questions)
     imported = {path for method, path, _, _ in questions if method == "module"}
+    agents = agents_among(request for record in records for request in record.requests)
     whole = TaskResult(
-        requests=agents_among(request for record in records for request in record.requests),
+        requests=[without_values(agent, env) for agent in agents],
         left_out=list(dict.fromkeys(gap for record in records for gap in record.left_out)),
         skipped={path: reason for record in records for path, reason in record.skipped.items()},
         ignores=_ignores(project, sorted({*paths, *imported})),

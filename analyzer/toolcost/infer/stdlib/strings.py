@@ -7,6 +7,8 @@ from collections.abc import Callable
 from string import Template
 from typing import Any
 
+from msgspec.structs import replace
+
 from toolcost.infer.domain import limits
 from toolcost.infer.domain.causes import SHUFFLING, all_causes, only, own_causes, passing, put_into_text
 from toolcost.infer.domain.merge import each
@@ -181,6 +183,17 @@ def _cannot_match(pattern: str | None, text: str) -> bool:
         if piece[0] == "|" and not depth:
             starts.append(piece.end())
     return all((sign := _NEEDED_SIGN.match(pattern, start)) and sign[0][-1] not in text for start in starts)
+
+
+@calls("re.compile")
+def _compiled(call: Call) -> Value | None:
+    return replace(call.derived(), receiver=call.arg(0)) if len(call.values) == 1 and call.string("", 0) else None
+
+
+@calls("re.compile().sub")
+def _compiled_substitution(call: Call) -> Value | None:
+    text = call.string("string", 1)
+    return call.arg(1, "string") if text is not None and _cannot_match(string_of(call.receiver), text) else None
 
 
 @calls("re.sub")
