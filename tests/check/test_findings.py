@@ -35,6 +35,7 @@ def test_the_json_has_the_documented_fields(project, check):
         "library",
         "provider",
         "model",
+        "model_override",
         "tools",
         "complete",
         "tool_tokens",
