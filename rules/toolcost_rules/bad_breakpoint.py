@@ -124,7 +124,7 @@ def never_resent(request: Request, offered: Prefix) -> Iterator[Fault]:
         (index, cause)
         for index, part in enumerate(offered.segments)
         for cause in part.causes
-        if cause.varies in (Varies.STEP, Varies.RUN, Varies.USER)
+        if cause.varies in (Varies.STEP, Varies.TURN, Varies.RUN, Varies.USER)
     ]
     if not varying or min(offered.breakpoints) < varying[0][0]:
         return

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from toolcost.cost.prefix import LITTLE, PAYLOAD, Prefix, prefix, same_source
 from toolcost.cost.stakes import Stake, stake
-from toolcost.model.cause import Cause, Hop, Origin, Place, Varies
+from toolcost.model.cause import Cause, Hop, Origin, Place, Topic, Varies
 from toolcost.model.fault import CacheLost, Fault, Severity
 from toolcost.model.request import Request
 from toolcost.providers.models import profile
@@ -14,6 +14,7 @@ from toolcost.providers.wire import SCHEMA_SETTINGS
 
 HOW_OFTEN = {
     Varies.STEP: "between steps",
+    Varies.TURN: "between turns",
     Varies.RUN: "on every run",
     Varies.USER: "for each user",
     Varies.PROCESS: "in each process",
@@ -21,7 +22,8 @@ HOW_OFTEN = {
     Varies.DAY: "every day",
 }
 _Value = tuple[str | Place, int]  # a block and an offset in it, or else the place of a cause
-_SEVERITIES = {Varies.STEP: Severity.ERROR, Varies.RUN: Severity.ERROR, Varies.DAY: Severity.NOTE}
+_MID_RUN = (Varies.STEP, Varies.TURN)
+_SEVERITIES = dict.fromkeys((*_MID_RUN, Varies.RUN), Severity.ERROR) | {Varies.DAY: Severity.NOTE}
 
 
 def content_causes(request: Request) -> list[Cause]:
@@ -69,7 +71,8 @@ def cache_faults(
             besides = Hop(cause.used_at or cause.place, f"{cause.what} changes it too")
             faults[value] = replace(first, trace=(*first.trace[:-1], besides, *first.trace[-1:]))
             continue
-        unconfirmed = at.assumed or not offered.model.order_confirmed
+        # The source does not say how often the agent writes to a store.
+        unconfirmed = cause.topic is Topic.WRITTEN or at.assumed or not offered.model.order_confirmed
         part = "earlier messages" if rewrites else f"`{setting}`" if setting else _part(request, cause, at)
         change = f"{cause.what[:1].upper()}{cause.what[1:]} changes {part} {HOW_OFTEN[cause.varies]}"
         loss = _rewrite_loss(offered) if rewrites else _loss(request, offered, cause, at)
@@ -123,7 +126,7 @@ def _severity(request: Request, offered: Prefix, cause: Cause, at: Stake) -> Sev
 
     if cause.origin is Origin.CHOICE and _is_block_unknown(at):  # its alternatives may well be one text
         return Severity.NOTE
-    if per_step and at.history:
+    if cause.varies in _MID_RUN and at.history:
         return severity
     sizeable = at.lost - at.added >= LITTLE
     if cause.origin in PAYLOAD and not per_step:
@@ -150,7 +153,7 @@ def _is_doubly_uncertain(request: Request, cause: Cause, at: Stake) -> bool:
     """With only unknown text at stake, a second doubt is one too many."""
     block = at.segment.block if at.segment else None
     is_afterthought = block is not None and block.optional and block in request.system[1:]
-    is_rare = cause.varies not in (Varies.STEP, Varies.RUN)
+    is_rare = cause.varies not in (*_MID_RUN, Varies.RUN)
     return _is_block_unknown(at) or (is_rare and (request.code.prompt_only or is_afterthought))
 
 
@@ -188,7 +191,7 @@ def _loss(request: Request, offered: Prefix, cause: Cause, at: Stake) -> str:
         lost.append(f"{'at least ' * at.unknown}{at.lost:,} static tokens")
     elif at.tools:
         lost.append("the tools")
-    if at.history and cause.varies is Varies.STEP:
+    if at.history and cause.varies in _MID_RUN:
         lost.append("any conversation behind it" if request.code.prompt_only else "the conversation")
     loss = f"so {' and '.join(lost) or 'what follows it'} cannot be read from the cache."
     if _too_short(offered, cause):

@@ -66,7 +66,7 @@ def _missing_breakpoint(request: Request, work: Workload) -> Iterator[Fault]:
 
 
 def _loses_static_text(work: Workload) -> bool:
-    causes = (cause for cause in causes_in(work) if cause.varies in (Varies.STEP, Varies.RUN))
+    causes = (cause for cause in causes_in(work) if cause.varies in (Varies.STEP, Varies.TURN, Varies.RUN))
     return any(stake(work.request, cause).lost >= LITTLE for cause in causes)
 
 

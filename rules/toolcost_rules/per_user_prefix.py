@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from toolcost.config import AgentSettings
-from toolcost.model.cause import Origin, Varies
+from toolcost.model.cause import Origin, Place, Varies
 from toolcost.model.fault import Fault, Severity
 from toolcost.model.request import Request
 from toolcost_rules import remedies
@@ -9,8 +9,20 @@ from toolcost_rules.cache_loss import cache_faults, content_causes, schema_fault
 from toolcost_rules.rule import Rule
 
 
+def _looked_up(request: Request) -> set[Place]:
+    """The sources of text that a store gives anew, which is for `volatile-prefix` to report."""
+    found: set[Place] = set()
+    for block in (*request.system, *request.messages):
+        stored = {x.offset for x in block.variations if x.cause.origin is Origin.STORE and not x.cause.guessed}
+        found |= {x.cause.place for x in block.variations if x.offset in stored}
+    return found
+
+
 def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
-    causes = [cause for cause in content_causes(request) if cause.origin is Origin.USER]
+    looked_up = _looked_up(request)
+    causes = [
+        cause for cause in content_causes(request) if cause.origin is Origin.USER and cause.place not in looked_up
+    ]
     yield from cache_faults(request, causes, lambda cause: remedies.move_later(request, cause))
     yield from schema_faults(request, [Origin.USER], remedies.KEEP_SCHEMA)
     if request.complete:

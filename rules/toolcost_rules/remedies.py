@@ -1,7 +1,7 @@
 """The cache-safe ways to build a request, in the words of its route."""
 
 from toolcost.cost.prefix import prefix
-from toolcost.model.cause import Cause, Origin, Varies
+from toolcost.model.cause import Cause, Origin, Topic, Varies
 from toolcost.model.request import Request
 from toolcost.providers.models import profile
 from toolcost.providers.routes import route_of
@@ -48,6 +48,8 @@ def move_later(request: Request, cause: Cause) -> str:
         remedy = "Put it in the user's message, which comes after the system text and the tools."
     else:
         remedy = "Put it after all of the static text, or in the user's message."
+    if cause.topic is Topic.WRITTEN:
+        return f"{remedy} Or read it only once, when the conversation starts."
     if cause.origin is Origin.CLOCK and cause.varies is not Varies.DAY:
         return f"{remedy} If the date is enough, send only the date."
     return remedy

@@ -47,7 +47,7 @@ def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
 def _is_volatile(cause: Cause) -> bool:
     """A key for each user, tenant or phase is the key's proper use."""
     if cause.origin in (Origin.CLOCK, Origin.RANDOM, Origin.COUNTER):
-        return cause.varies in (Varies.STEP, Varies.RUN)
+        return cause.varies in (Varies.STEP, Varies.TURN, Varies.RUN)
     return cause.origin is Origin.STATE and cause.varies is Varies.STEP
 
 

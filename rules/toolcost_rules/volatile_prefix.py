@@ -8,7 +8,7 @@ from toolcost_rules import remedies
 from toolcost_rules.cache_loss import cache_faults, content_causes, schema_faults
 from toolcost_rules.rule import Rule
 
-ORIGINS = (Origin.CLOCK, Origin.RANDOM, Origin.COUNTER, Origin.STATE, Origin.ITEM, Origin.CHOICE)
+ORIGINS = (Origin.CLOCK, Origin.RANDOM, Origin.COUNTER, Origin.STATE, Origin.ITEM, Origin.CHOICE, Origin.STORE)
 
 
 def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
@@ -24,6 +24,12 @@ Reports a clock, a random value, an id, a counter or a loop's state that stands 
 that would be cached: tools, static text or the conversation. Each request is judged in its provider's order of tools
 and text, with its own breakpoints. A value after the last breakpoint, or in the newest message, is not reported.
 
+Text from a store is reported too, in two cases. One is a query that changes, such as a search for each new question in
+SQL, Redis or a vector store. The other is a file, a table or a Redis key that the agent writes to and reads again
+within one conversation. That is at most a warning, since the source does not say how often it is written, and a note
+if a `WHERE` may leave the written rows out. A store that is read once for a conversation is not reported for its
+writes.
+
 ## Why it matters
 
 A cache matches up to the first byte that differs, and everything behind that byte is paid for again. Claude, and OpenAI
@@ -38,8 +44,10 @@ If the model needs only the date, send only the date. Keep changing values out o
 
 ## Known limits
 
-A value that cannot be followed, such as a database row, is never taken to vary. Environment variables and settings
-count as constants.
+A value that cannot be followed is never taken to vary. Environment variables and settings count as constants, and so
+does a store with no changing query and no write that was seen. Writes are not seen through an ORM, in a vector store,
+in a tool that a framework calls, or in a long function that nothing else in the request depends on. Where each turn has
+a loop of steps, a change between turns is seen only if the loop over the turns is in the code too.
 """
 
 FAULTY = """\

@@ -151,7 +151,7 @@ def _code(work: Workload, written: Plan) -> Iterator[Sentence]:
         yield "As written: the source does not show the breakpoints, so they are taken to be well placed."
     if limit := forced_steps(work):
         yield f"As written: a forced tool call keeps every run going for {limit:,} steps."
-    shared = [entry for entry in written.entries if not entry.varies & {Varies.STEP, Varies.RUN}]
+    shared = [entry for entry in written.entries if not entry.varies & {Varies.STEP, Varies.TURN, Varies.RUN}]
     varies = {often for entry in shared for often in entry.varies}
     if varies & {Varies.PROCESS, Varies.HOST}:
         workers = counted(settings.workers or USUAL_WORKERS, "worker")

@@ -11,7 +11,7 @@ from toolcost.providers.layout import Segment, cache_options, layout
 from toolcost.providers.models import Lifetime, ModelProfile, profile
 
 LITTLE = 128  # tokens; less static text than this is a label around a value, not a prompt
-PAYLOAD = (Origin.USER, Origin.ITEM, Origin.STATE)  # what a message is there to carry
+PAYLOAD = (Origin.USER, Origin.ITEM, Origin.STATE, Origin.STORE)  # what a message is there to carry
 CACHE_SELECTORS = ("model", "prompt_cache_key")  # settings whose change loses everything
 
 

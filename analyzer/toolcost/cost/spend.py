@@ -63,7 +63,9 @@ def step_spend(work: Workload, plan: Plan, price: Price, step: int, *, cold: boo
 def warm_chance(work: Workload, entry: CacheEntry) -> Decimal:
     """The chance that an earlier run has left this entry alive, when runs arrive at random."""
     settings = work.settings
-    if entry.varies & {Varies.STEP, Varies.RUN} or (Varies.USER in entry.varies and not settings.users_per_day):
+    if entry.varies & {Varies.STEP, Varies.TURN, Varies.RUN} or (
+        Varies.USER in entry.varies and not settings.users_per_day
+    ):
         return NEVER
     runs = work.runs
     if Varies.USER in entry.varies:

@@ -35,7 +35,7 @@ from toolcost.model.cause import Cause, Origin, Place, Unresolved, Variation
 from toolcost.model.traced import Facts, facts_of, traced
 
 # The sample of these is one of the changing values. That of the others is fixed text which the cause rearranges.
-_REPLACE_THEIR_SAMPLE = (Origin.ITEM, Origin.STATE, Origin.USER)
+_REPLACE_THEIR_SAMPLE = (Origin.ITEM, Origin.STATE, Origin.USER, Origin.STORE)
 
 
 @dataclass
@@ -109,7 +109,9 @@ class Snapshot:
             variations += self._variations(without(part.causes, *_REPLACE_THEIR_SAMPLE), offset, left > 0)
             offset += len(part.sample)
             variations += self._variations(only(part.causes, *_REPLACE_THEIR_SAMPLE), offset, left > 0)
-        unresolved = tuple(dict.fromkeys(x.unresolved for x in unknown if x.unresolved and not self.settled(x.causes)))
+        # To know that stored text changes is not to know its size.
+        unsized = (x for x in unknown if not self.settled(without(x.causes, Origin.STORE)))
+        unresolved = tuple(dict.fromkeys(x.unresolved for x in unsized if x.unresolved))
         return traced(sample_of(parts), Facts(place, tuple(variations), unresolved))
 
     def _list(self, value: Value, place: Place, depth: int) -> Any:

@@ -30,6 +30,7 @@ class Varies(StrEnum):
     """How often a value changes, most often first."""
 
     STEP = "step"
+    TURN = "turn"  # from one message of the user to the next; only told of what is read from a store
     RUN = "run"
     USER = "user"
     PROCESS = "process"
@@ -44,6 +45,7 @@ class Origin(StrEnum):
     STATE = "state"  # model replies, tool results and what a loop builds up
     ITEM = "item"  # the element that a loop of requests is working on
     USER = "user"
+    STORE = "store"  # what a file, a database or a search gives
     ORDER = "order"
     CHOICE = "choice"  # fixed alternatives, picked anew between the steps of a run
     WINDOW = "window"  # earlier messages are dropped
@@ -66,6 +68,8 @@ class Topic(StrEnum):
 
     REPLY = "a model's reply"
     TOOL_CALL = "a tool call"
+    FOUND = "text that is looked up for a changing query"
+    WRITTEN = "text from a store that the agent writes to"
     OLDER = "the older messages"
     NEWEST_FIRST = "the messages from the newest back"
 

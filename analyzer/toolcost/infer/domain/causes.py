@@ -24,7 +24,7 @@ from toolcost.model.cause import PENDING, Cause, Hop, Origin, Place, Topic, Vari
 ABOUT_HISTORY = frozenset({Origin.WINDOW, Origin.EDIT, Origin.RECENCY})
 STRUCTURAL = (Origin.ORDER, Origin.WINDOW, Origin.RECENCY)  # these belong to a sequence, not to its items
 UNFINISHED = (Origin.SKIPPED, Origin.TOUCHED, Origin.LOST)  # what walks such a sequence is unfinished too
-_BLAMELESS = (Origin.USER, Origin.COUNTER, Origin.STATE, Origin.ITEM)
+_BLAMELESS = (Origin.USER, Origin.COUNTER, Origin.STATE, Origin.ITEM, Origin.STORE)
 SHUFFLING = (Origin.ORDER, Origin.RANDOM)
 CHANGE_MID_RUN = frozenset({Origin.COUNTER, Origin.STATE, Origin.CHOICE})
 

@@ -151,7 +151,7 @@ def _call_outside(machine: Machine, callee: Unknown, call: Call) -> Value:
 def _unknown_result(callee: Unknown, call: Call) -> Unknown:
     """A look-up by the caller's id is as personal as the id, but a clock among the arguments proves nothing."""
     inputs = Call(call.machine, call.place, call.args, call.keywords) if isinstance(callee.receiver, Instance) else call
-    carried = union(callee.causes, only(inputs.causes, Origin.USER, Origin.STATE))
+    carried = union(callee.causes, only(inputs.causes, Origin.USER, Origin.STATE, Origin.STORE))
     reason = callee.reason if callee.name.startswith(_UNKNOWN_ORIGINS) else ""
     result = call.unknown(reason, passing(carried, call.place, "passed through a call here"))
     return replace(result, receiver=callee.receiver)

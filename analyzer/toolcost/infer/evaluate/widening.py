@@ -50,7 +50,7 @@ def widen_steps(machine: Machine, since: Mark, loop_start: Mark) -> None:
     """What a later pass of a loop of requests changed differs from step to step."""
 
     def explain(origin: Origin, place: Place, known: Causes) -> Causes:
-        if any(cause.born > loop_start.tick for cause in real(known)):
+        if any(cause.born > loop_start.tick for cause in without(real(known), Origin.USER)):
             return ()
         what = {Origin.COUNTER: "a counter", Origin.STATE: "text that grows"}.get(origin, "a change made between steps")
         return (machine.cause(origin, what, place, "changed on each pass here"),)

@@ -13,6 +13,7 @@ from toolcost.infer.stdlib import (
     mappings,
     objects,
     sequences,
+    stores,
     strings,
     surroundings,
     times,
@@ -20,6 +21,6 @@ from toolcost.infer.stdlib import (
 
 CALLS = ModelTable(
     *(module.calls for module in (builtin, chance, concurrency, data, databases, files, iteration)),
-    *(module.calls for module in (jinja, mappings, objects, sequences, strings, surroundings, times)),
+    *(module.calls for module in (jinja, mappings, objects, sequences, stores, strings, surroundings, times)),
 )
 ATTRIBUTES = ModelTable(files.properties, surroundings.properties)

@@ -2,16 +2,23 @@
 
 import re
 
+from msgspec.structs import replace
+
 from toolcost.infer.domain.causes import only, own_causes, union
 from toolcost.infer.domain.text import is_text, parts_of, sample_of
 from toolcost.infer.domain.values import Causes, Cell, Instance, Text, Unknown, Value
 from toolcost.infer.state.machine import Call, ModelTable
+from toolcost.infer.stdlib import stores
 from toolcost.model.cause import Origin, Place, Varies
 
 calls = ModelTable()
 
 _SELECT = re.compile(r"\s*select\b", re.IGNORECASE)
 _ORDERED_OR_SINGLE = re.compile(r"\border\s+by\b|\blimit\s+1\b", re.IGNORECASE)
+_NAME = r"[\"`]?([\w.]+)[\"`]?"
+_READS = re.compile(rf"\b(?:from|join)\s+{_NAME}")
+_ADDS_OR_DROPS = re.compile(rf"\s*(insert\s+into|(?:insert\s+or\s+\w+|replace)\s+into|delete\s+from)\s+{_NAME}")
+_UPDATES = re.compile(rf"\s*update\s+{_NAME}\s+set\b(.*?)(?:\bwhere\b|$)", re.DOTALL)
 _ORM_QUERY = re.compile(r"^(?:sqlalchemy|sqlmodel)\b.*\b(?:select|query)\(\)|\.objects\.(?:all|filter)\(\)")
 
 
@@ -22,7 +29,23 @@ def _unordered(call: Call, place: Place) -> Causes:
 
 
 def _rows(call: Call, causes: Causes) -> Unknown:
-    return call.unknown("it comes from a database", union(causes, only(call.causes, Origin.USER)))
+    return call.unknown("it comes from a database", union(causes, only(call.causes, Origin.USER, Origin.STORE)))
+
+
+def _note_write(call: Call, sql: str) -> None:
+    """An update changes only the columns that it sets, and so a read of them or of `*`."""
+    if match := _ADDS_OR_DROPS.match(sql):
+        stores.write(call, (match[2], ""), adds=match[1].split() == ["insert", "into"] and "conflict" not in sql)
+    elif match := _UPDATES.match(sql):
+        for column in (*re.findall(r"(\w+)\W?\s*=", match[2]), "*"):
+            stores.write(call, (match[1], column), adds="+" in match[2])
+
+
+def _written(call: Call, sql: str) -> Causes:
+    """Whether a write reaches the rows that a WHERE picks is a guess."""
+    columns = ("", *re.findall(r"\w+|(?<!\()\*", sql))
+    causes = stores.written(call.machine, call.place, *((table, x) for table in _READS.findall(sql) for x in columns))
+    return tuple(replace(cause, guessed=True) for cause in causes) if "where" in columns else causes
 
 
 @calls("sqlalchemy.**.text")
@@ -30,18 +53,21 @@ def _sql(call: Call) -> Value:
     return call.arg(0)
 
 
-@calls("*.{execute,exec,fetch,fetch_all,execute_fetchall,scalars}")
+@calls("*.{execute,executemany,exec,fetch,fetch_all,execute_fetchall,scalars}")
 def _execute(call: Call) -> Value | None:
     query = call.get("query", 0)
     if isinstance(query, Unknown) and _ORM_QUERY.search(query.name):
-        return _rows(call, () if "order_by" in query.name else _unordered(call, call.place))
-    if query is None or not is_text(query) or not _SELECT.match(sql := sample_of(parts_of(query, call.place))):
+        return _rows(call, union(stores.found(call), () if "order_by" in query.name else _unordered(call, call.place)))
+    if query is None or not is_text(query):
+        return None
+    if not _SELECT.match(sql := sample_of(parts_of(query, call.place)).lower()):
+        _note_write(call, sql)
         return None
     may_be_ordered = _ORDERED_OR_SINGLE.search(sql) or (
         isinstance(query, Text) and not isinstance(query.parts[-1], str)
     )
     causes = () if may_be_ordered else _unordered(call, call.place)
-    rows = _rows(call, causes)
+    rows = _rows(call, union(causes, stores.found(call), _written(call, sql)))
     call.machine.heap.write(_last_query(call), rows, call.place)
     return rows
 
@@ -55,14 +81,21 @@ def _last_query(call: Call) -> Cell[Value | None]:
 @calls("*.{fetchall,fetchmany}")
 def _fetch_all(call: Call) -> Value:
     """A cursor holds the rows of the query that was last executed."""
-    return _rows(call, only(own_causes(_last_query(call).value or call.this), Origin.ORDER))
+    return _rows(call, only(own_causes(_last_query(call).value or call.this), Origin.ORDER, Origin.STORE))
 
 
 @calls("*.{fetchone,first,one,one_or_none,scalar,scalar_one,scalar_one_or_none}")
 def _fetch_one(call: Call) -> Value | None:
-    return _rows(call, ()) if only(call.causes, Origin.ORDER) else None
+    last = _last_query(call).value if call.method == "fetchone" else None
+    stored = only(own_causes(last), Origin.STORE) if last else ()
+    return _rows(call, stored) if stored or only(call.causes, Origin.ORDER) else None
 
 
 @calls("*.query()*.all")
 def _all(call: Call) -> Value:
     return _rows(call, () if "order_by" in call.name else _unordered(call, call.place))
+
+
+@calls("*.query()*.{filter,filter_by}", "*.objects.filter")
+def _filter(call: Call) -> Value | None:
+    return _rows(call, union(only(call.causes, Origin.STATE), causes)) if (causes := stores.found(call)) else None

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from toolcost.config.file import FILE_NAMES
 from toolcost.infer.domain import limits
-from toolcost.infer.domain.causes import all_causes, only
+from toolcost.infer.domain.causes import all_causes, only, tainted, union
 from toolcost.infer.domain.merge import each
 from toolcost.infer.domain.text import concat
 from toolcost.infer.domain.values import (
@@ -22,12 +22,14 @@ from toolcost.infer.domain.values import (
     Unknown,
     Value,
     gap,
+    options_of,
     sequence,
     string_of,
 )
 from toolcost.infer.evaluate import attributes
 from toolcost.infer.evaluate.modules import PROJECT_FOLDER
 from toolcost.infer.state.machine import Call, Machine, ModelTable
+from toolcost.infer.stdlib import stores
 from toolcost.model.cause import Origin, Place, Varies
 
 calls = ModelTable()
@@ -82,20 +84,20 @@ def read(machine: Machine, path: Value, place: Place, encoding: Value | None = N
     encoding = encoding or (attributes.field_of(path, "encoding") if isinstance(path, Instance) else None)
 
     def read_one(option: Value) -> Value:
-        found = locate(machine, option)
+        found, changes = locate(machine, option), stores.written(machine, place, (FILE, stores.identity(option)))
         try:
             text = machine.project.read_text(found, string_of(encoding) or "utf-8") if found else None
         except (LookupError, ValueError):
             return Unknown(f"`{string_of(encoding)}` is not a text encoding", place)
         if text is not None and len(text) <= limits.TEXT:
-            return Const(text)
+            return tainted(Const(text), changes)
         name = string_of(path_text(option))
         shown = (
             f"`{name.removeprefix(PROJECT_FOLDER + '/')}` is not a readable file in the project"
             if name
             else "a file's path is not known"
         )
-        return Unknown(shown, place, only(all_causes(option), Origin.USER))
+        return Unknown(shown, place, union(changes, only(all_causes(option), Origin.USER)))
 
     return each(path_text(path) or path, place, read_one)
 
@@ -179,7 +181,25 @@ def _exists(call: Call) -> Value:
 @calls("builtins.open", "{io,codecs,aiofiles}.open", f"{PATH}().open")
 def _open(call: Call) -> Value:
     path = call.receiver or call.arg(0, "file")
-    return call.machine.instance(FILE, call.place, path_text(path) or path, encoding=call.get("encoding") or NONE)
+    mode, encoding = call.get("mode", 0 if call.receiver else 1) or NONE, call.get("encoding") or NONE
+    return call.machine.instance(FILE, call.place, path_text(path) or path, encoding=encoding, mode=mode)
+
+
+@calls(f"{PATH}().{{write_text,write_bytes}}", f"{FILE}().{{write,writelines}}")
+def _write(call: Call) -> None:
+    _note_write(call, call.this)
+
+
+@calls("json.dump", "builtins.print")
+def _write_into(call: Call) -> None:
+    _note_write(call, call.get("file") if call.method == "print" else call.get("fp", 1))
+
+
+def _note_write(call: Call, target: Value | None) -> None:
+    if isinstance(target, Instance):
+        adds = "a" in (string_of(attributes.field_of(target, "mode")) or "")
+        for name in filter(None, map(stores.identity, options_of(path_text(target) or NONE))):
+            stores.write(call, (FILE, name), adds=adds)
 
 
 @calls(f"{PATH}().{{read_text,read_bytes}}", f"{FILE}().read")
@@ -191,7 +211,8 @@ def _read(call: Call) -> Value:
 def _read_lines(call: Call) -> Value:
     if (text := string_of(content := read(call.machine, call.this, call.place))) is None:
         return content
-    return call.machine.seq([Const(line) for line in text.splitlines(keepends=True)], call.place)
+    lines = call.machine.seq([Const(line) for line in text.splitlines(keepends=True)], call.place)
+    return tainted(lines, only(all_causes(content), Origin.STORE))
 
 
 def _matching(machine: Machine, folder: str, pattern: list[str]) -> Iterator[str]:

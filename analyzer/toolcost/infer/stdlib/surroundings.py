@@ -1,5 +1,7 @@
 """The environment, the machine, and the person at the keyboard or in the browser."""
 
+from msgspec.structs import replace
+
 from toolcost.infer.domain.merge import merge
 from toolcost.infer.domain.values import NONE, Bound, Native, Unknown, Value
 from toolcost.infer.evaluate import handlers
@@ -42,7 +44,9 @@ def _host(call: Call) -> Value:
     "streamlit.**.{chat_input,text_input,text_area}",
 )
 def _typed(call: Call) -> Value:
-    return handlers.about_caller(call.machine, "what the user types", call.place)
+    """It is dated, so that a search for each new question is told from one for a name that was asked for once."""
+    typed = handlers.about_caller(call.machine, "what the user types", call.place)
+    return replace(typed, causes=(replace(typed.causes[0], born=call.machine.heap.next_tick()),))
 
 
 @calls("{fastapi.FastAPI,fastapi.APIRouter,starlette.**.Starlette}().on_event")

@@ -56,7 +56,7 @@ def without_guesswork(request: Request, body: Entries) -> Request:
         return bool(api.without(api.marks_in(*(x.value for x in _under(body, *keys)), turns_too=False), Origin.GIVEN))
 
     def proved(causes: Causes, is_doubted: bool, of_provider: tuple[Origin, ...] = (Origin.CHOICE,)) -> Causes:
-        kept = api.without(causes, Origin.STATE, Origin.CHOICE, Origin.USER) if is_doubted else causes
+        kept = api.without(causes, Origin.STATE, Origin.CHOICE, Origin.USER, Origin.STORE) if is_doubted else causes
         return tuple(cause for cause in kept if cause.origin not in of_provider or cause.place.path != provider)
 
     def blocks(given: tuple[Block, ...], is_doubted: bool, *of_provider: Origin) -> tuple[Block, ...]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -95,6 +95,7 @@ def send(
     )
     if pace.conversation and pace.run and not pace.run.assumed:
         machine.conversations.add(pace.run)
+    pace.find_turns(machine, site)
     snapshot = Snapshot(machine, pace.settle, lambda value: convert(_as_sent(value)))
     taken = snapshot.take(machine.map(body, place), place)
     named = body.known.get("model") or body.known.get("modelId")
@@ -194,6 +195,17 @@ class _Pace:
     since: int
     conversation: bool
     framework: Loop | None
+    began: int | None = None  # when the outermost loop of the conversation first sent the request
+    opens_turn: bool = False  # the steps have a loop of their own, inside the one that repeats the request
+    read_each_step: set[Place] = field(default_factory=set)
+
+    def find_turns(self, machine: Machine, site: Hashable) -> None:
+        carrying, self.read_each_step = machine.notes.setdefault((_Pace, site), (set(), set()))
+        if self.conversation:
+            carrying.add(self.run)
+        loops, places = machine.loops, {run.place for run in carrying if run}
+        self.began = next((run.first_sent[site] for run in loops if run in carrying), None)
+        self.opens_turn = any(run.place in places and run not in carrying for run in loops[-1:])
 
     def loop(self) -> Loop | None:
         if self.framework or self.run is None:
@@ -207,12 +219,25 @@ class _Pace:
         is_step = (
             self.conversation and not self.framework and (cause.born > self.since or cause.origin is Origin.WINDOW)
         )
-        varies = Varies.STEP if is_step else cause.varies
+        if cause.origin is Origin.STORE:
+            pace = self._of_store(cause, is_step=is_step)
+            return replace(cause, varies=pace, born=0) if pace else None
+        varies = Varies.STEP if is_step and cause.origin is not Origin.USER else cause.varies
         if cause.origin is Origin.WINDOW and varies is Varies.PROCESS:
             varies = Varies.RUN
         if cause.origin is Origin.CHOICE and varies is not Varies.STEP:
             return None
         return replace(cause, varies=varies, born=0)
+
+    def _of_store(self, cause: Cause, *, is_step: bool) -> Varies | None:
+        if is_step and not self.opens_turn:
+            self.read_each_step.add(cause.place)
+        if cause.varies is Varies.STEP or (is_step and cause.place in self.read_each_step):
+            return Varies.STEP
+        if self.began is not None and cause.born > self.began:
+            return Varies.TURN
+        # It is read once for the conversation, or the user's own cause says it all.
+        return None if cause.topic is Topic.WRITTEN or cause.varies is Varies.USER else cause.varies
 
 
 def _listed(request: Request) -> tuple[Tool, ...]:

@@ -14,6 +14,7 @@ from toolcost.source.git import repository_of
 
 HOW_OFTEN = {
     Varies.STEP: "on every step",
+    Varies.TURN: "on every turn",
     Varies.RUN: "on every run",
     Varies.USER: "for each user",
     Varies.PROCESS: "in each process",

@@ -1,0 +1,106 @@
+"""What is read from a store varies as its query does, or as the store does where the agent writes to it.
+
+The causes are made here. Whether they fall within one conversation is settled where the request is sent.
+"""
+
+import re
+from collections.abc import Hashable
+
+from msgspec.structs import replace
+
+from toolcost.infer.conversation import history
+from toolcost.infer.domain.causes import all_causes, only, passing, real, union
+from toolcost.infer.domain.text import parts_of
+from toolcost.infer.domain.values import Causes, Instance, Text, Unknown, Value, options_of, string_of
+from toolcost.infer.state.machine import Call, Machine, ModelTable
+from toolcost.model.cause import Cause, Hop, Origin, Place, Topic, Varies
+
+calls = ModelTable()
+
+# A clock in a query proves nothing: most often it only leaves out what has expired.
+_ASKING = (Origin.ITEM, Origin.STATE, Origin.COUNTER, Origin.USER, Origin.STORE)
+_NAMES_ONE_VALUE = re.compile(r"[?\w.]+|os\.getenv\(\)")
+_REDIS = "{redis,valkey}.**.{Redis,StrictRedis,Valkey,from_url}()"
+_VECTOR_STORES = "langchain{,_core,_community,_chroma,_postgres,_qdrant,_pinecone,_milvus,_weaviate}"
+
+
+def identity(name: Value | None) -> Hashable | None:
+    """What is equal for two uses of one path or key, even if it is known only in part. None if we cannot tell."""
+    if name is None or (text := string_of(name)) is not None:
+        return name and text
+    made = frozenset((cause.place, cause.born) for cause in real(all_causes(name)))
+    if isinstance(name, Unknown) and _NAMES_ONE_VALUE.fullmatch(name.name):
+        return name.reason, name.place, name.name, made
+    if isinstance(name, Text):
+        parts = parts_of(name, Place(""))
+        if any(isinstance(part, str) and part.strip("/") for part in parts):
+            return tuple(part if isinstance(part, str) else part.unresolved for part in parts), made
+    return None
+
+
+def write(call: Call, store: Hashable, *, adds: bool) -> None:
+    """Note a write that follows a request. To write the same thing over again changes nothing."""
+    machine = call.machine
+    if history.last_sent(machine) and (adds or real(_given(call))):
+        cause = machine.cause(Origin.STORE, Topic.WRITTEN, call.place, "the store is written to here")
+        written = Unknown("a store is written to", call.place, (replace(cause, born=machine.heap.next_tick()),))
+        machine.heap.write(machine.state((write, store)), written, call.place)
+
+
+def written(machine: Machine, place: Place, *stores: Hashable) -> Causes:
+    """The cause of a read, if one of these stores has been written to."""
+    writes = only(all_causes(*filter(None, (machine.state((write, x)).value for x in stores))), Origin.STORE)
+    if not writes or machine.pace is Varies.PROCESS:  # a module's constant or a cached call is walked late, or again
+        return ()
+    last = max(writes, key=lambda cause: cause.born)
+    return (replace(last, trace=(Hop(place, "read from the store here"), *last.trace)),)
+
+
+def found(call: Call) -> Causes:
+    """The cause of a read whose arguments change. It is as old as the newest of them."""
+    asking = [cause for cause in only(_given(call), *_ASKING) if cause.topic is not Topic.WRITTEN]
+    if not asking:
+        return ()
+    last = max(asking, key=lambda cause: cause.born)
+    trace = (Hop(call.place, "looked up here"), Hop(last.place, f"the query follows {last.what}"))
+    guessed = last.guessed or bool(call.machine.guessing)
+    return (Cause(Origin.STORE, last.varies, Topic.FOUND.value, trace, None, last.born, Topic.FOUND, guessed),)
+
+
+def _given(call: Call) -> Causes:
+    return all_causes(*call.values)
+
+
+def _result(call: Call, causes: Causes) -> Unknown:
+    carried = passing(only(call.causes, Origin.USER, Origin.STATE), call.place, "passed through a call here")
+    return call.unknown("it comes from a store", union(causes, carried))
+
+
+def _entries(call: Call) -> list[Hashable]:
+    """A key on the server that one client talks to."""
+    client = call.receiver.place if isinstance(call.receiver, Instance) else None
+    keys = map(identity, options_of(call.arg(0, "name")))
+    return [(client, key) for key in keys if key is not None]
+
+
+@calls(f"{_REDIS}.{{get,getrange,lrange,lindex,smembers,zrange,zrevrange,hgetall,hvals,xrange,xrevrange}}")
+def _get(call: Call) -> Value:
+    return _result(call, union(found(call), written(call.machine, call.place, *_entries(call))))
+
+
+@calls(f"{_REDIS}.{{set,setex,hset,sadd,zadd,append,incr,incrby,hincrby,lpush,rpush,xadd}}")
+def _set(call: Call) -> None:
+    for entry in _entries(call):
+        write(call, entry, adds=call.method not in ("set", "setex", "hset", "sadd", "zadd"))
+
+
+@calls(
+    f"{_REDIS}.hget",
+    "{chromadb,pinecone}.*().query",
+    "{qdrant_client,pymilvus,elasticsearch,opensearchpy,mem0}.*().{search,query,query_points}",
+    f"{_VECTOR_STORES}.*().{{,a}}similarity_search{{,_with_score,_with_relevance_scores,_by_vector}}",
+    f"{_VECTOR_STORES}.*.as_retriever().{{invoke,ainvoke,get_relevant_documents}}",
+    "llama_index.*.as_retriever().{retrieve,aretrieve}",
+)
+def _search(call: Call) -> Value:
+    return _result(call, found(call))
