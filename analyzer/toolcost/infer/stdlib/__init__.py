@@ -14,6 +14,7 @@ from toolcost.infer.stdlib import (
     objects,
     scanning,
     sequences,
+    stores,
     strings,
     surroundings,
     times,
@@ -21,6 +22,6 @@ from toolcost.infer.stdlib import (
 
 CALLS = ModelTable(
     *(module.calls for module in (builtin, chance, concurrency, data, databases, files, iteration)),
-    *(module.calls for module in (jinja, mappings, objects, scanning, sequences, strings, surroundings, times)),
+    *(module.calls for module in (jinja, mappings, objects, scanning, sequences, stores, strings, surroundings, times)),
 )
 ATTRIBUTES = ModelTable(files.properties, surroundings.properties)
