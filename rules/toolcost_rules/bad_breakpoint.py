@@ -217,7 +217,8 @@ conversation one that moves to the newest message. Put the longer lifetime first
 
 ## Known limits
 
-Breakpoints that only some paths through the code set are not counted towards the limit.
+Breakpoints that only some paths through the code set are not counted towards the limit. Those that a
+LangChain model sets in `_get_request_payload` are counted at the sixth step, with one tool call in each step.
 """
 
 FAULTY = """\

@@ -106,6 +106,9 @@ def _no_breakpoint(request: Request, offered: Prefix) -> Iterator[Fault]:
         trace = (Hop(named, "this model caches only what it is asked to"),)
     if explicit := request.code.setting_places.get("prompt_cache_options"):
         trace = (Hop(explicit, "automatic caching is switched off here"),)
+    for key, place in request.code.misspelt_markers.items():
+        message += f" The key `{key}` sets none."
+        remedy, trace = "Spell the key `cache_control`.", (*trace, Hop(place, f"`{key}` is set here"))
     yield from _fault(request, severity, message, remedy, tokens, trace)
 
 
@@ -163,7 +166,7 @@ EXPLANATION = """\
 
 Reports a prefix that is sent again and again, but never cached:
 
-- Claude or Bedrock with no breakpoint anywhere in the request.
+- Claude or Bedrock with no breakpoint anywhere in the request. A misspelt key, such as `cacheControl`, is pointed out.
 - GPT-5.6 or later in explicit mode, with no breakpoint.
 - Static text with no breakpoint of its own, on Claude or on GPT-5.6 or later. Only whole requests are then cached.
 - A route that cannot cache, such as the OpenAI SDK at Anthropic's address.

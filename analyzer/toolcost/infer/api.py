@@ -6,7 +6,7 @@ Of `call.machine`, adapters use `seq`, `map`, `instance` and `cause`. Its budget
 """
 
 from toolcost.infer.conversation.converters import condense, conversations_in
-from toolcost.infer.conversation.history import last_sent, reply, window
+from toolcost.infer.conversation.history import FROM_REPLY, last_sent, reply, window
 from toolcost.infer.conversation.needs import marks_in, of_turns, require_prompt
 from toolcost.infer.conversation.providers import is_relay
 from toolcost.infer.conversation.roles import is_message, is_system, may_hold_marker, role_of

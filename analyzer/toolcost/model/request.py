@@ -98,6 +98,7 @@ class InCode(Struct, frozen=True, kw_only=True):
     setting_places: dict[str, Place] = {}  # where each of `settings`, and the model, is written
     library_cache_key: bool = False  # the library makes up a new cache key for each run
     breakpoints_known: bool = True  # false if an unknown part could hold one, so none may be called absent
+    misspelt_markers: dict[str, Place] = {}  # keys that look like a breakpoint's, but are not
     handoffs: tuple[str, ...] = ()  # the agents that it can hand over to
     mounted: tuple[Place, ...] = ()  # the MCP servers that are part of this one, and so are not listed themselves
     wrapper: str | None = None  # the qualified name of an unknown callee, for the `wrappers` setting

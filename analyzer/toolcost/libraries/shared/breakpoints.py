@@ -6,16 +6,18 @@ from typing import Any
 from msgspec.structs import replace
 
 from toolcost.infer import api
-from toolcost.infer.api import Machine, Value
-from toolcost.model.cause import Origin
+from toolcost.infer.api import Machine, Map, Snapshot, Value
+from toolcost.model.cause import Origin, Place
 from toolcost.model.paths import parent
 from toolcost.model.request import Breakpoint, Request
 from toolcost.model.traced import facts_of
+from toolcost.providers.wire import read_request
 from toolcost.providers.wire.parts import MARKER_KEYS, as_list, get
 
 _ANY_MARKER = re.compile(
     rb"(?i)cach(?:e_?control|e_?point|e_breakpoint|(?<=promptcach)|(?<=prompt_cach)|(?<=anthropic_cach))"
 )
+_RIGHT_KEY = re.compile(rb"""cache_control(?!["']\s+(?:not\s+)?in\b)""")  # a test for it sets none
 _MAY_HOLD_MARKERS = ("tools", "toolConfig", "system", "extra_body", "messages", "input", "content")
 
 
@@ -32,6 +34,16 @@ def marked(
         blocks[last] = replace(blocks[last], breakpoint=marker)
         request = replace(request, system=tuple(blocks))
     return replace(request, breakpoint=marker) if history else request
+
+
+def read_markers(machine: Machine, body: Value, request: Request, place: Place) -> Request | None:
+    """Read a body that the project's code has made of this request, for its breakpoints."""
+    machine.demand.require(api.marks_in(body))
+    if not all(isinstance(option, Map) for option in api.options_of(body)):
+        return None
+    taken = Snapshot(machine).take(body, place)
+    found = read_request(taken, api=request.api)
+    return found.with_code(breakpoints_known=are_all_known(request, taken, machine))
 
 
 def with_lasting_markers(request: Request, body: Any, machine: Machine, talk: list[Value]) -> Request:
@@ -62,7 +74,9 @@ def may_be_set_unseen(machine: Machine, request: Request, sign: re.Pattern[bytes
 
 def are_all_known(request: Request, body: Any, machine: Machine) -> bool:
     """Whether a breakpoint that was not seen can be called absent."""
-    return not (machine.demand.lost or _may_hide_marker(body)) or not may_be_set_unseen(machine, request, _ANY_MARKER)
+    # A misspelt key accounts for the program's talk of caching, so only the right key is then a sign of more.
+    sign = _RIGHT_KEY if request.code.misspelt_markers and request.provider == "anthropic" else _ANY_MARKER
+    return not (machine.demand.lost or _may_hide_marker(body)) or not may_be_set_unseen(machine, request, sign)
 
 
 def _may_hide_marker(value: Any, key: str = "") -> bool:
@@ -70,7 +84,7 @@ def _may_hide_marker(value: Any, key: str = "") -> bool:
     facts = facts_of(value)
     if isinstance(value, dict):
         inner = (_may_hide_marker(value[name], name) for name in _MAY_HOLD_MARKERS if name in value)
-        return bool(facts.unresolved) or any(inner)
+        return any(x.reason != api.FROM_REPLY for x in facts.unresolved) or any(inner)
     if isinstance(value, list):
         return any(map(_may_hide_marker, value))
     return facts.gap and key != "content" and not any(x.cause.origin is Origin.STATE for x in facts.variations)

@@ -11,7 +11,7 @@ from toolcost.model.traced import causes_within, facts_of, plain
 from toolcost.providers.models import identify
 from toolcost.providers.routes import CLOUDS, MAKERS
 from toolcost.providers.wire.messages import REWRITES, read_messages, read_system
-from toolcost.providers.wire.parts import as_dict, as_list, breakpoint_on, get, known_text
+from toolcost.providers.wire.parts import as_dict, as_list, breakpoint_on, get, known_text, misspelt_markers
 from toolcost.providers.wire.tools import ToolList, read_tool_choice
 
 # The SDKs nest some of the wire's fields in these.
@@ -83,6 +83,7 @@ def read_request(
         settings=plain(settings),
         code=InCode(
             tool_causes=tuple(dict.fromkeys(tools.causes)),
+            misspelt_markers=misspelt_markers(fields),
             tool_gaps=tuple(dict.fromkeys(tools.gaps)),
             history_causes=tuple(
                 cause for cause in causes_within(fields.get(messages_key)) if cause.origin in REWRITES

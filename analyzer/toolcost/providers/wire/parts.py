@@ -9,6 +9,8 @@ from toolcost.model.request import Breakpoint
 from toolcost.model.traced import facts_of
 
 MARKER_KEYS = ("cache_control", "prompt_cache_breakpoint", "cachePoint")
+_HOLDERS = ("tools", "system", "messages", "content")
+_MISSPELT = re.compile(r"(?!cache_control$)(?i:cache[-_ ]?control)")
 
 
 def as_dict(value: object) -> dict[str, Any]:
@@ -61,6 +63,18 @@ def breakpoint_on(holder: object, *, certain: bool = True) -> Breakpoint | None:
         made=facts.made,
         certain=certain and not (facts.gap or facts.optional or facts_of(holder).optional),
     )
+
+
+def misspelt_markers(holder: object) -> dict[str, Place]:
+    """Keys of a body, tool, message or block that are `cache_control` but for case and punctuation."""
+    found: dict[str, Place] = {}
+    for key, value in as_dict(holder).items():
+        if key in _HOLDERS:
+            for inner in as_list(value):
+                found = misspelt_markers(inner) | found
+        elif get(value, "type") == "ephemeral" and _MISSPELT.fullmatch(str(key)) and (place := facts_of(value).place):
+            found[key] = place
+    return found
 
 
 @lru_cache(maxsize=256)

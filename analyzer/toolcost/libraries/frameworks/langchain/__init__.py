@@ -8,6 +8,7 @@ from toolcost.libraries.frameworks.langchain import (
     graphs,
     messages,
     middleware,
+    payload_hook,
     prompts,
     state,
     tools,
@@ -16,7 +17,8 @@ from toolcost.libraries.library import Library
 
 LIBRARY = Library(
     calls=ModelTable(
-        *(x.calls for x in (agents, chains, chat_models, graphs, messages, middleware, prompts, state, tools))
+        *(x.calls for x in (agents, chains, chat_models, graphs, messages, middleware, prompts, state, tools)),
+        payload_hook.calls,
     ),
     attributes=ModelTable(messages.attributes, middleware.attributes, state.attributes),
     telltales=("langchain", "langgraph", "bind_tools", "with_structured_output"),

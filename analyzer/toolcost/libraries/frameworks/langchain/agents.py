@@ -17,7 +17,14 @@ from toolcost.infer.api import (
     Unknown,
     Value,
 )
-from toolcost.libraries.frameworks.langchain import chains, chat_models, middleware, stock_middleware, tools
+from toolcost.libraries.frameworks.langchain import (
+    chains,
+    chat_models,
+    middleware,
+    payload_hook,
+    stock_middleware,
+    tools,
+)
 from toolcost.libraries.frameworks.langchain.chat_models import RUN, input_of
 from toolcost.libraries.frameworks.langchain.graphs import step_limit
 from toolcost.libraries.frameworks.langchain.messages import CORE, listed_messages
@@ -99,6 +106,7 @@ def _describe(machine: Machine, agent: Instance, run: Call | None) -> Value:
     def adjusted(request: Request) -> Request:
         for adjustment in (adjust, *step.adjustments):
             request = adjustment(request)
+        request = payload_hook.with_its_markers(machine, step.get("model"), request, place)
         if any(tools.returns_directly(machine, x) for x in step.offered().values):
             request = replace(request, tool_choice=replace(request.tool_choice, every_step=False))
         return once_a_run(request, outer)

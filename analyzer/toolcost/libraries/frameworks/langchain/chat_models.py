@@ -23,7 +23,7 @@ from toolcost.infer.api import (
     Unknown,
     Value,
 )
-from toolcost.libraries.frameworks.langchain import tools
+from toolcost.libraries.frameworks.langchain import payload_hook, tools
 from toolcost.libraries.frameworks.langchain.pace import is_trial
 from toolcost.libraries.sdks import openai_sdk
 from toolcost.libraries.shared.arguments import given, settings_of
@@ -184,7 +184,8 @@ def request(machine: Machine, model: Value, messages: Value, place: Place, extra
 
     def adjusted(sent: Request) -> Request:
         route = takewhile(lambda hop: hop.place != place, sent.code.route)
-        return adjust(sent.with_code(name=name or sent.code.name, route=tuple(route)))
+        sent = adjust(sent.with_code(name=name or sent.code.name, route=tuple(route)))
+        return payload_hook.with_its_markers(machine, model, sent, place)
 
     reply = send(machine, place, target, body, adjust=adjusted)
     _merge_alternatives(machine, place)

@@ -6,12 +6,26 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from toolcost.infer import api
-from toolcost.infer.api import NONE, Call, Cell, Const, Entries, Instance, Items, Machine, ModelTable, Native, Value
+from toolcost.infer.api import (
+    NONE,
+    Call,
+    Cell,
+    Const,
+    Either,
+    Entries,
+    Instance,
+    Items,
+    Machine,
+    ModelTable,
+    Native,
+    Seq,
+    Value,
+)
 from toolcost.libraries.frameworks.langchain.messages import text_of
 from toolcost.libraries.shared.arguments import settings_of
 from toolcost.libraries.shared.callbacks import as_decorator
 from toolcost.libraries.shared.sending import body_of
-from toolcost.model.cause import Place
+from toolcost.model.cause import Origin, Place
 from toolcost.model.request import Request
 
 calls, attributes = ModelTable(), ModelTable()
@@ -29,6 +43,17 @@ def _decorator(call: Call) -> Value:
         return Instance(None, _HOOKED, call.machine.map(fields, call.place), call.place)
 
     return as_decorator(call, make)
+
+
+@calls("*Middleware().{wrap_model_call,awrap_model_call,modify_request}")
+def _inherited(call: Call) -> Value | None:
+    """What a library's middleware adds is applied apart from this, so here it hands on the request as it is."""
+    request = call.arg(0, "request")
+    if not any(isinstance(x, Instance) and x.library == _REQUEST for x in api.options_of(request)):
+        return None
+    if call.method == "modify_request":
+        return request
+    return api.invoke(call.machine, call.arg(1, "handler"), call.place, request)
 
 
 def hook(machine: Machine, middleware: Value, name: str) -> Value | None:
@@ -58,7 +83,10 @@ def _folded(machine: Machine, fields: Entries) -> Entries:
 
 @calls(f"{_REQUEST}().override")
 def _override(call: Call) -> Value:
-    return api.changed_copy(call, call.this, _folded(call.machine, call.keywords))
+    # Made whole: a copy that is changed afterwards looks like its original where two branches are merged.
+    machine, place = call.machine, call.place
+    fields = api.updated(api.entries_of(machine, call.this, place), _folded(machine, call.keywords))
+    return Instance(None, _REQUEST, machine.map(fields, place), place)
 
 
 @attributes(f"{_REQUEST}().{{system_prompt,system_message}}")
@@ -117,4 +145,19 @@ class ModelCall:
             return api.reply(self.machine, call.place)
 
         api.invoke(self.machine, wrapper, place, self.request(), Native(handler))
-        self.fields = handed.value or self.fields
+        self.fields = self._at_filter(handed.value) if handed.value else self.fields
+
+    def _at_filter(self, fields: Entries) -> Entries:
+        """A choice between the list that came in and another is placed where the other is made."""
+        old, new = self.fields.known["tools"], fields.known["tools"]
+        others = [x for x in api.options_of(new.value) if isinstance(x, Seq) and x not in api.options_of(old.value)]
+        if not others or not isinstance(new.value, Either):
+            return fields
+        causes = (
+            replace(x, trace=(replace(x.trace[0], place=others[0].made), *x.trace[1:]))
+            if x.origin is Origin.CHOICE and x.place == old.place and x not in api.own_causes(old.value)
+            else x
+            for x in new.value.causes
+        )
+        tools = replace(new, value=replace(new.value, causes=tuple(causes)))
+        return replace(fields, known=fields.known | {"tools": tools})
