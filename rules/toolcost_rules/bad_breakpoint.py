@@ -9,7 +9,7 @@ from toolcost.cost.prefix import PAYLOAD, Prefix, markers, prefix
 from toolcost.cost.spend import run_cost
 from toolcost.cost.stakes import stake
 from toolcost.cost.workload import workload
-from toolcost.model.cause import Hop, Varies
+from toolcost.model.cause import NEVER_SHARED, Hop, Varies
 from toolcost.model.fault import CacheOff, Fault, Severity
 from toolcost.model.request import Block, Breakpoint, Request, Tool
 from toolcost.providers.models import profile
@@ -124,7 +124,7 @@ def never_resent(request: Request, offered: Prefix) -> Iterator[Fault]:
         (index, cause)
         for index, part in enumerate(offered.segments)
         for cause in part.causes
-        if cause.varies in (Varies.STEP, Varies.TURN, Varies.RUN, Varies.USER)
+        if cause.varies in (*NEVER_SHARED, Varies.USER)
     ]
     if not varying or min(offered.breakpoints) < varying[0][0]:
         return

@@ -9,7 +9,7 @@ from toolcost.cost.prefix import LITTLE, PAYLOAD, Prefix, markers, prefix
 from toolcost.cost.spend import run_cost
 from toolcost.cost.stakes import stake
 from toolcost.cost.workload import Workload, workload
-from toolcost.model.cause import Hop, Varies
+from toolcost.model.cause import NEVER_SHARED, Hop
 from toolcost.model.fault import CacheOff, Fault, Severity
 from toolcost.model.request import Request
 from toolcost.providers.layout import layout
@@ -66,7 +66,7 @@ def _missing_breakpoint(request: Request, work: Workload) -> Iterator[Fault]:
 
 
 def _loses_static_text(work: Workload) -> bool:
-    causes = (cause for cause in causes_in(work) if cause.varies in (Varies.STEP, Varies.TURN, Varies.RUN))
+    causes = (cause for cause in causes_in(work) if cause.varies in NEVER_SHARED)
     return any(stake(work.request, cause).lost >= LITTLE for cause in causes)
 
 

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from toolcost.config import AgentSettings
 from toolcost.cost.prefix import prefix, same_source
-from toolcost.model.cause import Cause, Origin, Varies
+from toolcost.model.cause import NEVER_SHARED, Cause, Origin, Varies
 from toolcost.model.fault import CacheUnshared, Fault, Severity
 from toolcost.model.request import Request
 from toolcost_rules.cache_loss import cache_faults, sent_here
@@ -47,7 +47,7 @@ def check(request: Request, settings: AgentSettings) -> Iterator[Fault]:
 def _is_volatile(cause: Cause) -> bool:
     """A key for each user, tenant or phase is the key's proper use."""
     if cause.origin in (Origin.CLOCK, Origin.RANDOM, Origin.COUNTER):
-        return cause.varies in (Varies.STEP, Varies.TURN, Varies.RUN)
+        return cause.varies in NEVER_SHARED
     return cause.origin is Origin.STATE and cause.varies is Varies.STEP
 
 

@@ -9,12 +9,10 @@ from toolcost.config import AgentSettings, Settings
 from toolcost.model.errors import ToolcostError
 from toolcost.model.request import Request
 from toolcost.providers.models import identify, profile
-from toolcost.providers.routes import MAKERS, on_model
+from toolcost.providers.routes import MAKERS, OWN_SDKS, on_model
 from toolcost.source.files import Files
 from toolcost.source.limits import MAX_TOOL_FILE_BYTES, Unreadable
 from toolcost.source.writing import note_inputs
-
-_MAKERS_SDKS = ("anthropic", "openai", "google-genai")
 
 
 def read_catalogue(files: Files, path: str) -> Request:
@@ -54,7 +52,9 @@ def _serves(request: Request, model: str) -> bool:
 
 def _may_be_set_to(model: str, request: Request, is_alone: bool) -> bool:
     """No variable makes a maker's own SDK call a rival, nor the code for one of several providers call another."""
-    is_bound = request.code.library in _MAKERS_SDKS and request.provider in MAKERS and identify(model)[0] is not None
+    is_bound = (
+        request.code.library in OWN_SDKS.values() and request.provider in MAKERS and identify(model)[0] is not None
+    )
     return _serves(request, model) or (is_alone and not is_bound)
 
 

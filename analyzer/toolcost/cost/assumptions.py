@@ -16,7 +16,7 @@ from toolcost.cost.plans import (
 )
 from toolcost.cost.prices import PROXY_PREFIX, Price, asked_tier, table_notes, why_unknown
 from toolcost.cost.workload import USUAL_RUNS, USUAL_STEPS, USUAL_WORKERS, Workload, forced_steps, has_size
-from toolcost.model.cause import Origin, Varies
+from toolcost.model.cause import NEVER_SHARED, Origin, Varies
 from toolcost.model.request import TIER_SETTINGS, Request
 from toolcost.providers.routes import route_of
 from toolcost.results.wording import Option, Sentence, counted
@@ -151,7 +151,7 @@ def _code(work: Workload, written: Plan) -> Iterator[Sentence]:
         yield "As written: the source does not show the breakpoints, so they are taken to be well placed."
     if limit := forced_steps(work):
         yield f"As written: a forced tool call keeps every run going for {limit:,} steps."
-    shared = [entry for entry in written.entries if not entry.varies & {Varies.STEP, Varies.TURN, Varies.RUN}]
+    shared = [entry for entry in written.entries if not entry.varies & NEVER_SHARED]
     varies = {often for entry in shared for often in entry.varies}
     if varies & {Varies.PROCESS, Varies.HOST}:
         workers = counted(settings.workers or USUAL_WORKERS, "worker")

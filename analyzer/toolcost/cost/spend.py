@@ -9,7 +9,7 @@ from math import ceil
 from toolcost.cost.plans import CacheEntry, Plan, hit_rate
 from toolcost.cost.prices import Price
 from toolcost.cost.workload import USUAL_WORKERS, Part, Workload
-from toolcost.model.cause import Varies
+from toolcost.model.cause import NEVER_SHARED, Varies
 from toolcost.providers.models import Lifetime
 
 MILLION = Decimal(1_000_000)
@@ -63,9 +63,7 @@ def step_spend(work: Workload, plan: Plan, price: Price, step: int, *, cold: boo
 def warm_chance(work: Workload, entry: CacheEntry) -> Decimal:
     """The chance that an earlier run has left this entry alive, when runs arrive at random."""
     settings = work.settings
-    if entry.varies & {Varies.STEP, Varies.TURN, Varies.RUN} or (
-        Varies.USER in entry.varies and not settings.users_per_day
-    ):
+    if entry.varies & NEVER_SHARED or (Varies.USER in entry.varies and not settings.users_per_day):
         return NEVER
     runs = work.runs
     if Varies.USER in entry.varies:

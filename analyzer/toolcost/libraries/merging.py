@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from toolcost.model.cause import Cause, Hop, Place
 from toolcost.model.request import Request
 from toolcost.providers.models import identify
+from toolcost.providers.routes import OWN_SDKS
 
 K = TypeVar("K", bound=Hashable)
-_SDKS = {"anthropic": "anthropic", "openai": "openai", "gemini": "google-genai"}  # by the maker of a model
 _SHARED_WORDS = 0.6  # of the shorter prompt, for two to be one agent's
 
 
@@ -178,9 +178,9 @@ def _without_mismatches(sightings: list[Request]) -> list[Request]:
     """Where one setting picks the SDK and another the model or the address, those go with their maker's own SDK."""
 
     def is_mismatch(request: Request) -> bool:
-        own_sdk = _SDKS.get((identify(request.model)[0] if request.model else request.provider) or "")
+        own_sdk = OWN_SDKS.get((identify(request.model)[0] if request.model else request.provider) or "")
         is_served = any(x.code.library == own_sdk and x.model == request.model for x in sightings)
-        return is_served and request.code.library != own_sdk and request.code.library in _SDKS.values()
+        return is_served and request.code.library != own_sdk and request.code.library in OWN_SDKS.values()
 
     return [request for request in sightings if not is_mismatch(request)]
 

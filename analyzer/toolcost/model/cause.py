@@ -38,6 +38,9 @@ class Varies(StrEnum):
     DAY = "day"
 
 
+NEVER_SHARED = frozenset({Varies.STEP, Varies.TURN, Varies.RUN})  # no two runs have such a value in common
+
+
 class Origin(StrEnum):
     CLOCK = "clock"
     RANDOM = "random"  # also ids, temporary paths and samples

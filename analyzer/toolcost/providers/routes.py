@@ -13,6 +13,7 @@ from toolcost.model.request import UNKNOWN_HOST, Api, Request
 from toolcost.providers.models import identify, profile
 
 MAKERS = ("anthropic", "openai", "gemini", "deepseek", "xai", "mistral")  # each serves only its own models
+OWN_SDKS = {"anthropic": "anthropic", "openai": "openai", "gemini": "google-genai"}  # by maker
 CLOUDS = ("azure", "bedrock", "vertex")
 
 

@@ -77,8 +77,7 @@ def member(machine: Machine, module: Module, name: str, place: Place) -> Value:
     if submodule and (value is None or isinstance(value, Unknown)):
         return load_module(machine, submodule, place)
     if value is None and module.cut_short:
-        reason = f"the top level of {module.path} takes too many steps to follow"
-        return Unknown(reason, place, (machine.lost(reason, place),))
+        return scopes.cut_off(machine, module, place)
     return value or Unknown(f"`{name}` was not found in {module.path}", place)
 
 

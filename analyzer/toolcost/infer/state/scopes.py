@@ -45,9 +45,14 @@ def load(machine: Machine, name: str, place: Place) -> Value:
     if hasattr(builtins, name):
         return Unknown(f"the built-in `{name}` is not followed", place, name=f"builtins.{name}")
     if scope.module.cut_short:
-        reason = f"the top level of {scope.module.path} takes too many steps to follow"
-        return Unknown(reason, place, (machine.lost(reason, place),))
+        return cut_off(machine, scope.module, place)
     return Unknown(f"`{name}` is not set on this path", place)
+
+
+def cut_off(machine: Machine, module: Module, place: Place) -> Unknown:
+    """A name that the module may set in a part of its top level that was not walked."""
+    reason = f"the top level of {module.path} takes too many steps to follow"
+    return Unknown(reason, place, (machine.lost(reason, place),))
 
 
 def bind(machine: Machine, scope: Scope, name: str, value: Value | Lazy | None, place: Place) -> None:
